@@ -1,0 +1,17 @@
+//! ARNs and IAM policies, read as AWS reads them.
+//!
+//! This crate must not know about entities, scans or a store.
+
+mod arn;
+mod condition;
+mod document;
+mod pattern;
+mod policy;
+mod principal;
+
+pub use arn::{Arn, InvalidArn, PrincipalKind};
+pub use condition::{Condition, Context, Truth};
+pub use document::InvalidPolicy;
+pub use pattern::{Patterns, glob_covers, glob_matches, globs_overlap, has_wildcard};
+pub use policy::{Effect, Policy, Statement};
+pub use principal::{AwsPrincipal, Principals};
