@@ -2,6 +2,7 @@
 //!
 //! This crate must not know what a row means, nor which database holds it.
 
+pub mod backend;
 mod error;
 mod queue;
 mod read;

@@ -14,6 +14,20 @@ pub enum Write {
     Erase(&'static Table, String),
 }
 
+impl Write {
+    pub fn table(&self) -> &'static Table {
+        match self {
+            Self::Put(table, _) | Self::Close(table, _) | Self::Erase(table, _) => table,
+        }
+    }
+
+    pub fn key(&self) -> &str {
+        match self {
+            Self::Put(_, Row { key, .. }) | Self::Close(_, key) | Self::Erase(_, key) => key,
+        }
+    }
+}
+
 /// A change outside the tenant's history.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Effect {
