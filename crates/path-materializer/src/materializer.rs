@@ -1,0 +1,123 @@
+//! Keeps a tenant's routes and grants in step with its graph.
+
+use std::collections::{BTreeSet, HashSet};
+use std::mem::take;
+use std::sync::Arc;
+
+use selvage_domain::{EntityId, EntityType};
+
+use crate::grants::grants_of;
+use crate::graph::{Leg, Node};
+use crate::halves::Halves;
+use crate::rights::Focus;
+use crate::search::{Direction, Search, closure};
+use crate::{Change, Estate, Grant, HolderSize, PathChanges, Route};
+
+/// Stage any number of changes on its [`Estate`], then [`settle`](Self::settle). A full run is everything staged on a
+/// new one. The getters answer as of the last `settle`.
+#[derive(Debug, Clone, Default)]
+pub struct Materializer {
+    estate: Estate,
+    /// By workload and holder. Only routes to a holder with a grant are kept.
+    routes: Halves<Route>,
+    /// By holder and destination.
+    grants: Halves<Grant>,
+    live_paths: u64,
+}
+
+impl Materializer {
+    pub fn estate(&self) -> &Estate {
+        &self.estate
+    }
+
+    pub fn estate_mut(&mut self) -> &mut Estate {
+        &mut self.estate
+    }
+
+    /// Derives again the grants of the holders, and the routes of the workloads, that lead to something staged.
+    pub fn settle(&mut self) -> PathChanges {
+        let mut changes = PathChanges::default();
+        let touched = take(&mut self.estate.touched);
+        let mut rerouted = touched.routes;
+        for holder in self.estate.holders_above(touched.grants) {
+            let held_any = self.grants.count_from(holder) > 0;
+            self.regrant(holder, &mut changes.grants);
+            if held_any != (self.grants.count_from(holder) > 0) {
+                rerouted.insert(holder);
+            }
+        }
+        for workload in self.upstream_of(rerouted) {
+            self.reroute(workload, &mut changes.routes);
+        }
+        changes.routes.sort_unstable_by_key(|change| change.key);
+        changes.grants.sort_unstable_by_key(|change| change.key);
+        self.count(&mut changes);
+        changes
+    }
+
+    fn regrant(&mut self, holder: Node, changes: &mut Vec<Change<Grant>>) {
+        let graph = &self.estate.graph;
+        let has_any = [Leg::Role, Leg::Permission].into_iter().any(|leg| graph.targets(holder, leg).next().is_some());
+        let grants = (has_any && graph.can_hold(holder)).then(|| grants_of(graph, holder, &Focus::default()));
+        self.grants.replace(graph, holder, grants.unwrap_or_default(), changes);
+    }
+
+    /// Searching the new graph is enough: the first broken step of an old route starts at a touched entity, and the
+    /// steps before it still stand.
+    fn upstream_of(&self, touched: HashSet<Node>) -> HashSet<Node> {
+        closure(touched, |node| self.estate.graph.sources(node, Leg::Route))
+    }
+
+    fn reroute(&mut self, node: Node, changes: &mut Vec<Change<Route>>) {
+        let graph = &self.estate.graph;
+        let mut routes = Vec::new();
+        if graph.facts(node).is_some_and(|facts| facts.entity_type == EntityType::Workload) {
+            let search = Search::run(graph, node, Leg::Route, Direction::Forward);
+            let holders = search.found().filter(|&holder| self.grants.count_from(holder) > 0);
+            routes.extend(holders.map(|holder| (holder, search.route(graph, holder))));
+        }
+        self.routes.replace(graph, node, routes, changes);
+    }
+
+    fn count(&mut self, changes: &mut PathChanges) {
+        let holders = changes.routes.iter().map(|change| change.key.1);
+        let holders: BTreeSet<_> = holders.chain(changes.grants.iter().map(|change| change.key.0)).collect();
+        changes.holders = holders.into_iter().map(|holder| (holder, self.size_of(holder))).collect();
+        let (opened, closed) = changes.opened_and_closed();
+        self.live_paths = self.live_paths + opened - closed;
+        changes.live_paths = self.live_paths;
+    }
+
+    pub fn live_paths(&self) -> u64 {
+        self.live_paths
+    }
+
+    pub fn size_of(&self, holder: EntityId) -> HolderSize {
+        let size = |node| HolderSize { routes: self.routes.count_to(node), grants: self.grants.count_from(node) };
+        self.node(holder).map(size).unwrap_or_default()
+    }
+
+    /// Sorted by holder.
+    pub fn routes_of(&self, workload: EntityId) -> Vec<Arc<Route>> {
+        self.node(workload).map(|node| self.routes.starting_at(&self.estate.graph, node)).unwrap_or_default()
+    }
+
+    /// Sorted by workload.
+    pub fn routes_to(&self, holder: EntityId) -> Vec<Arc<Route>> {
+        self.node(holder).map(|node| self.routes.ending_at(&self.estate.graph, node)).unwrap_or_default()
+    }
+
+    /// Sorted by destination.
+    pub fn grants_of(&self, holder: EntityId) -> Vec<Arc<Grant>> {
+        self.node(holder).map(|node| self.grants.starting_at(&self.estate.graph, node)).unwrap_or_default()
+    }
+
+    /// Sorted by holder.
+    pub fn grants_on(&self, destination: EntityId) -> Vec<Arc<Grant>> {
+        self.node(destination).map(|node| self.grants.ending_at(&self.estate.graph, node)).unwrap_or_default()
+    }
+
+    fn node(&self, id: EntityId) -> Option<Node> {
+        self.estate.graph.find(id)
+    }
+}

@@ -1,0 +1,131 @@
+//! A path and its two halves.
+
+use std::fmt;
+use std::iter::once;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use selvage_domain::{Assurance, CorrelationId, EntityId, InvalidId};
+use serde::{Deserialize, Serialize};
+
+use crate::Step;
+
+/// The best way from a workload, or from wherever a search began, to a holder.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Route {
+    pub origin_id: EntityId,
+    pub holder_id: EntityId,
+    /// None when the origin is the holder.
+    pub steps: Vec<Arc<Step>>,
+    pub assurance: Assurance,
+    /// In order of first appearance.
+    pub source_systems: Vec<Arc<str>>,
+    /// Whether any entity on it is stale.
+    pub stale: bool,
+}
+
+/// What one holder may do to one destination, over all the chains of roles and permissions between them.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Grant {
+    pub holder_id: EntityId,
+    pub destination_id: EntityId,
+    pub destination_system: Arc<str>,
+    /// The roles on any chain, sorted.
+    pub via_roles: Vec<EntityId>,
+    /// Sorted. They may hold wildcards.
+    pub actions: Arc<[String]>,
+    /// What is carved out of those wildcards.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_actions: Vec<String>,
+    /// The best chain: its roles, its permission and the destination.
+    pub chain: Vec<Arc<Step>>,
+    pub assurance: Assurance,
+    /// Whether every chain has a stale entity on it.
+    pub stale: bool,
+}
+
+/// A route and a grant that meet at their holder.
+#[derive(Debug, Clone, Copy)]
+pub struct Path<'a> {
+    pub route: &'a Route,
+    pub grant: &'a Grant,
+}
+
+/// The three ids that make a path, joined by `-`. It leads to both halves, so no table of paths is needed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PathId {
+    pub workload_id: EntityId,
+    pub holder_id: EntityId,
+    pub destination_id: EntityId,
+}
+
+impl Route {
+    /// From the origin to the holder, both included.
+    pub fn entity_ids(&self) -> impl Iterator<Item = EntityId> {
+        once(self.origin_id).chain(self.steps.iter().map(|step| step.to_id))
+    }
+}
+
+impl Path<'_> {
+    pub fn id(self) -> PathId {
+        let Route { origin_id, holder_id, .. } = *self.route;
+        PathId { workload_id: origin_id, holder_id, destination_id: self.grant.destination_id }
+    }
+
+    pub fn entity_ids(self) -> Vec<EntityId> {
+        self.route.entity_ids().chain([self.grant.destination_id]).collect()
+    }
+
+    pub fn assurance(self) -> Assurance {
+        self.route.assurance.min(self.grant.assurance)
+    }
+
+    pub fn is_stale(self) -> bool {
+        self.route.stale || self.grant.stale
+    }
+
+    /// In order of first appearance.
+    pub fn source_systems(self) -> Vec<String> {
+        let systems = self.route.source_systems.iter().chain([&self.grant.destination_system]);
+        systems.unique().map(ToString::to_string).collect()
+    }
+
+    /// In the order of the route.
+    pub fn correlation_ids(self) -> Vec<CorrelationId> {
+        self.route.steps.iter().flat_map(|step| step.correlation_ids()).collect()
+    }
+
+    /// Whether it spans systems or uses a correlation.
+    pub fn is_stitched(self) -> bool {
+        self.route.source_systems.iter().any(|system| *system != self.grant.destination_system)
+            || self.route.steps.iter().any(|step| step.correlation_ids().next().is_some())
+    }
+}
+
+impl fmt::Display for PathId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}-{}", self.workload_id, self.holder_id, self.destination_id)
+    }
+}
+
+impl FromStr for PathId {
+    type Err = InvalidPathId;
+
+    fn from_str(text: &str) -> Result<Self, InvalidPathId> {
+        let (workload, holder, destination) = text.split('-').collect_tuple().ok_or(InvalidPathId)?;
+        Ok(Self { workload_id: workload.parse()?, holder_id: holder.parse()?, destination_id: destination.parse()? })
+    }
+}
+
+selvage_domain::serde_as_text!(PathId, { "type": "string", "pattern": "^[0-9a-f]{32}(-[0-9a-f]{32}){2}$" });
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("expected the ids of a workload, a holder and a destination, joined by `-`")]
+pub struct InvalidPathId;
+
+impl From<InvalidId> for InvalidPathId {
+    fn from(_: InvalidId) -> Self {
+        Self
+    }
+}

@@ -1,0 +1,94 @@
+//! One move from an entity to the next, with everything that supports it.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use selvage_domain::{Assurance, ConnectorId, CorrelationId, EdgeType, EntityId};
+use serde::{Deserialize, Serialize};
+
+/// It starts where the step before it ended.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Step {
+    pub to_id: EntityId,
+    /// The strongest first. Never empty.
+    pub evidence: Vec<Evidence>,
+    /// What makes the step at best conditional whatever its evidence says, such as leaving a disabled entity.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub caveat: Option<Arc<str>>,
+}
+
+/// One reason to believe that a step can be taken.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Evidence {
+    /// A connector reports the edge.
+    Edge {
+        edge_type: EdgeType,
+        connector_id: ConnectorId,
+        /// What the edge rests on, when it is conditional.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        condition: Option<Arc<str>>,
+    },
+    /// A rule linked the two entities.
+    Correlation(Box<CorrelationEvidence>),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct CorrelationEvidence {
+    pub correlation_id: CorrelationId,
+    pub rule_id: String,
+    pub match_key_value: String,
+    /// The edge that a bridge stands for. A same-entity link has none.
+    pub edge_type: Option<EdgeType>,
+    pub assurance: Assurance,
+    pub reason: String,
+}
+
+impl Step {
+    pub fn assurance(&self) -> Assurance {
+        let best = self.evidence.first().map_or(Assurance::Inferred, Evidence::assurance);
+        if self.caveat.is_some() { best.min(Assurance::Conditional) } else { best }
+    }
+
+    pub fn correlation_ids(&self) -> impl Iterator<Item = CorrelationId> {
+        self.evidence.iter().filter_map(Evidence::correlation_id)
+    }
+
+    pub(crate) fn with_caveat(&self, caveat: &str) -> Arc<Self> {
+        let caveat = self.caveat.as_ref().map_or(caveat.into(), |earlier| format!("{earlier}; {caveat}").into());
+        Arc::new(Self { caveat: Some(caveat), ..self.clone() })
+    }
+}
+
+impl Evidence {
+    pub fn assurance(&self) -> Assurance {
+        match self {
+            Self::Edge { condition: None, .. } => Assurance::Configured,
+            Self::Edge { .. } => Assurance::Conditional,
+            Self::Correlation(correlation) => correlation.assurance,
+        }
+    }
+
+    pub fn edge_type(&self) -> Option<&EdgeType> {
+        match self {
+            Self::Edge { edge_type, .. } => Some(edge_type),
+            Self::Correlation(correlation) => correlation.edge_type.as_ref(),
+        }
+    }
+
+    pub fn correlation_id(&self) -> Option<CorrelationId> {
+        match self {
+            Self::Edge { .. } => None,
+            Self::Correlation(correlation) => Some(correlation.correlation_id),
+        }
+    }
+
+    pub(crate) fn is_edge(&self, wanted: &EdgeType) -> bool {
+        matches!(self, Self::Edge { edge_type, .. } if edge_type == wanted)
+    }
+}
+
+/// A sequence of steps is as good as its weakest.
+pub(crate) fn weakest(steps: &[Arc<Step>]) -> Assurance {
+    steps.iter().map(|step| step.assurance()).min().unwrap_or(Assurance::Configured)
+}
