@@ -1,0 +1,209 @@
+//! IAM Identity Center: its people and groups, and the permission sets that they hold in each account.
+
+use std::collections::BTreeMap;
+
+use selvage_connector_kit::Record;
+use selvage_domain::{EdgeType, EntityType};
+use serde::Deserialize;
+
+use super::AWS;
+use crate::import::{Batch, Draft, Extent, Format, ImportError, Listing, Page, Shape};
+
+const SOURCE_SYSTEM: &str = "aws_identity_center";
+
+pub(crate) static USERS: Format = Format {
+    system: &AWS,
+    id: "sso-users",
+    command: "aws identitystore list-users --identity-store-id ID",
+    shape: Shape::Wrapped("Users", &["UserId", "IdentityStoreId"]),
+    extent: Extent::MarksGaps,
+    instance: identity_store,
+    read: read_users,
+};
+
+pub(crate) static GROUPS: Format = Format {
+    system: &AWS,
+    id: "sso-groups",
+    command: "aws identitystore list-groups --identity-store-id ID",
+    shape: Shape::Wrapped("Groups", &["GroupId", "IdentityStoreId"]),
+    extent: Extent::MarksGaps,
+    instance: identity_store,
+    read: read_groups,
+};
+
+pub(crate) static MEMBERSHIPS: Format = Format {
+    system: &AWS,
+    id: "sso-memberships",
+    command: "aws identitystore list-group-memberships --identity-store-id ID --group-id ID",
+    shape: Shape::Wrapped("GroupMemberships", &["GroupId", "MemberId"]),
+    extent: Extent::Unknown,
+    instance: identity_store,
+    read: read_memberships,
+};
+
+pub(crate) static ASSIGNMENTS: Format = Format {
+    system: &AWS,
+    id: "sso-assignments",
+    command: "aws sso-admin list-account-assignments --instance-arn ARN --account-id ID --permission-set-arn ARN",
+    shape: Shape::Wrapped("AccountAssignments", &["PermissionSetArn", "PrincipalId"]),
+    extent: Extent::Unknown,
+    instance: sso_instance,
+    read: read_assignments,
+};
+
+pub(crate) static PERMISSION_SETS: Format = Format {
+    system: &AWS,
+    id: "sso-permission-sets",
+    command: "aws sso-admin describe-permission-set --instance-arn ARN --permission-set-arn ARN",
+    shape: Shape::Wrapped("PermissionSet", &["PermissionSetArn", "Name"]),
+    extent: Extent::Unknown,
+    instance: sso_instance,
+    read: read_permission_sets,
+};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct User {
+    user_id: String,
+    // Asking for it keeps the look-alike output of `aws iam list-users` out.
+    identity_store_id: String,
+    user_name: String,
+    display_name: Option<String>,
+    user_status: Option<String>,
+    #[serde(default)]
+    emails: Vec<Email>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Email {
+    value: String,
+    #[serde(default)]
+    primary: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Group {
+    group_id: String,
+    identity_store_id: String,
+    #[serde(default)]
+    display_name: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Membership {
+    group_id: String,
+    member_id: Member,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Member {
+    user_id: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Assignment {
+    account_id: String,
+    permission_set_arn: String,
+    principal_type: String,
+    principal_id: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct PermissionSet {
+    permission_set_arn: String,
+    name: String,
+}
+
+/// A permission set in one account. The IAM dump and the assignments both know it by name, and meet here.
+pub(super) fn claim_permission_set(draft: &mut Draft, account: &str, name: &str) -> Record {
+    let id = format!("{account}/permission-set/{}", name.to_lowercase());
+    let record = Record::new(EntityType::Identity, SOURCE_SYSTEM, id);
+    let node = draft.scan.claim(&record).name(format!("{name} in {account}"));
+    node.set("subtype", "permission_set").set("account_id", account);
+    record
+}
+
+fn person(id: &str) -> Record {
+    Record::new(EntityType::HumanIdentity, SOURCE_SYSTEM, id.to_lowercase())
+}
+
+fn group(id: &str) -> Record {
+    Record::new(EntityType::Identity, SOURCE_SYSTEM, id.to_lowercase())
+}
+
+fn identity_store(page: &Page, batch: &Batch<'_>) -> Result<String, ImportError> {
+    if page.document.has_columns(&["Arn"]) {
+        return Err(ImportError::Unrecognised { file: page.document.name.clone() });
+    }
+    let named = |page: &Page| page.document.texts("/IdentityStoreId").map(str::to_lowercase).collect();
+    batch.find_instance(page, named, "identity store")
+}
+
+fn sso_instance(page: &Page, batch: &Batch<'_>) -> Result<String, ImportError> {
+    let instance = |arn: &str| arn.split('/').nth(1).map(str::to_lowercase);
+    let named = |page: &Page| page.document.texts("/PermissionSetArn").filter_map(instance).collect();
+    batch.find_instance(page, named, "Identity Center instance")
+}
+
+fn read_users(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    for user in listing.rows::<User>()? {
+        let email = user.emails.iter().min_by_key(|email| (!email.primary, &email.value));
+        let node = draft.scan.claim(&person(&user.user_id)).name(user.display_name.as_ref().unwrap_or(&user.user_name));
+        node.set("email", email.map(|email| email.value.as_str())).set("identity_store_id", user.identity_store_id);
+        node.set("upn", Some(user.user_name.as_str()).filter(|name| name.contains('@')));
+        node.set("user_name", user.user_name).set("enabled", user.user_status.map(|status| status == "ENABLED"));
+        draft.take("users");
+    }
+    Ok(())
+}
+
+fn read_groups(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    for row in listing.rows::<Group>()? {
+        let node = draft.scan.claim(&group(&row.group_id)).name(row.display_name);
+        node.set("subtype", "group").set("identity_store_id", row.identity_store_id);
+        draft.take("groups");
+    }
+    Ok(())
+}
+
+fn read_memberships(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    for row in listing.rows::<Membership>()? {
+        draft.scan.edge(&person(&row.member_id.user_id), EdgeType::MEMBER_OF, &group(&row.group_id));
+        draft.take("group memberships");
+    }
+    Ok(())
+}
+
+fn read_assignments(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    let sets = listing.batch.rows_of::<PermissionSet>(&PERMISSION_SETS)?;
+    let names: BTreeMap<_, _> = sets.into_iter().map(|set| (set.permission_set_arn, set.name)).collect();
+    for row in listing.rows::<Assignment>()? {
+        let Some(name) = names.get(&row.permission_set_arn) else {
+            draft.skip("assignments whose permission set's name is unknown");
+            draft
+                .mark_partial("give `aws sso-admin describe-permission-set` of each set together with its assignments");
+            continue;
+        };
+        let principal =
+            if row.principal_type == "GROUP" { group(&row.principal_id) } else { person(&row.principal_id) };
+        let in_account = claim_permission_set(draft, &row.account_id, name);
+        draft.scan.edge(&principal, EdgeType::AUTHENTICATES_AS, &in_account);
+        draft.take("account assignments");
+    }
+    Ok(())
+}
+
+fn read_permission_sets(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    for PermissionSet { permission_set_arn, name } in listing.rows()? {
+        let record = Record::new(EntityType::Role, SOURCE_SYSTEM, permission_set_arn);
+        draft.scan.claim(&record).name(name).set("subtype", "permission_set");
+        draft.take("permission sets");
+    }
+    Ok(())
+}

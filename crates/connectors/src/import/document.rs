@@ -1,0 +1,123 @@
+//! One JSON value of a file, taken out of whatever wrapper its tool put around the records.
+
+use std::io::Read;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use selvage_domain::Digest;
+use serde_json::{Map, Value};
+
+use super::{ImportError, Input, format};
+
+/// Wrappers that say nothing about what they hold: Graph and ARM, ServiceNow (two), and Foundry and AzureHound.
+const PLAIN_WRAPPERS: [&str; 4] = ["value", "result", "records", "data"];
+const NEXT_PAGE_FIELDS: [&str; 7] =
+    ["@odata.nextLink", "nextLink", "NextToken", "nextToken", "NextMarker", "Marker", "PaginationToken"];
+
+pub(crate) struct Document {
+    pub(crate) name: String,
+    /// Of the whole file.
+    pub(crate) sha256: Digest,
+    /// The field that held the records.
+    pub(crate) wrapper: Option<&'static str>,
+    /// The fields beside the records.
+    pub(crate) envelope: Map<String, Value>,
+    /// Without their null fields, which mean the same as absent ones.
+    pub(crate) rows: Vec<Value>,
+}
+
+impl Document {
+    /// A file holds several values when a loop appended the output of several calls to it.
+    pub(crate) fn read_all(input: &Input) -> Result<Vec<Self>, ImportError> {
+        let not_json = |reason: String| ImportError::NotJson { file: input.name.clone(), reason };
+        let mut text = String::new();
+        let mut decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(&input.bytes[..]);
+        decoder.read_to_string(&mut text).map_err(|_| not_json("its text is neither UTF-8 nor UTF-16".into()))?;
+        let values: Result<Vec<Value>, _> = serde_json::Deserializer::from_str(&text).into_iter().collect();
+        let values = values.map_err(|error| not_json(error.to_string()))?;
+        if values.is_empty() {
+            return Err(not_json("the file is empty".into()));
+        }
+        let sha256 = Digest::of(&input.bytes);
+        Ok(values.into_iter().map(|value| Self::new(input.name.clone(), sha256, value)).collect())
+    }
+
+    pub(crate) fn new(name: String, sha256: Digest, value: Value) -> Self {
+        let (wrapper, envelope, content) = match value {
+            Value::Object(mut fields) => match find_wrapper(&fields) {
+                Some(wrapper) => {
+                    let content = fields.remove(wrapper).unwrap_or_default();
+                    (Some(wrapper), fields, content)
+                }
+                None => (None, Map::new(), fields.into()),
+            },
+            other => (None, Map::new(), other),
+        };
+        let mut rows = match content {
+            Value::Array(rows) => rows,
+            Value::Null => Vec::new(),
+            row => vec![row],
+        };
+        rows.iter_mut().for_each(drop_nulls);
+        Self { name, sha256, wrapper, envelope, rows }
+    }
+
+    pub(crate) fn record_count(&self) -> usize {
+        let lists = crate::aws::DUMP_LISTS.iter().filter_map(|list| self.field(list)?.as_array());
+        lists.map(Vec::len).reduce(|a, b| a + b).unwrap_or(self.rows.len())
+    }
+
+    /// Whether the source had more to give after this.
+    pub(crate) fn continues(&self) -> bool {
+        let is_set = |name: &&str| self.field(name).and_then(Value::as_str).is_some_and(|text| !text.is_empty());
+        let is_true = |name: &&str| self.field(name) == Some(&Value::Bool(true));
+        NEXT_PAGE_FIELDS.iter().any(is_set) || ["IsTruncated", "has_more"].iter().any(is_true)
+    }
+
+    /// A top-level field. With no wrapper, the top level is the only record.
+    pub(crate) fn field(&self, name: &str) -> Option<&Value> {
+        match (self.wrapper, &self.rows[..]) {
+            (None, [only]) => only.get(name),
+            _ => self.envelope.get(name),
+        }
+    }
+
+    /// What a Graph reply says that it lists, such as `applications('ID')/federatedIdentityCredentials`.
+    pub(crate) fn graph_context(&self) -> Option<&str> {
+        Some(self.field("@odata.context")?.as_str()?.split_once('#')?.1)
+    }
+
+    /// In lower case, without its folder.
+    pub(crate) fn file_name(&self) -> String {
+        self.name.rsplit(['/', '\\']).next().unwrap_or_default().to_lowercase()
+    }
+
+    /// The text at a JSON pointer in each record that has it.
+    pub(crate) fn texts<'a>(&'a self, pointer: &'a str) -> impl Iterator<Item = &'a str> {
+        self.rows.iter().filter_map(move |row| row.pointer(pointer)?.as_str())
+    }
+
+    /// Whether some record has all these fields.
+    pub(crate) fn has_columns(&self, columns: &[&str]) -> bool {
+        self.rows.iter().any(|row| columns.iter().all(|column| row.get(column).is_some()))
+    }
+
+    pub(crate) fn invalid(&self, reason: impl Into<String>) -> ImportError {
+        ImportError::Invalid { file: self.name.clone(), reason: reason.into() }
+    }
+}
+
+fn find_wrapper(fields: &Map<String, Value>) -> Option<&'static str> {
+    let holds_records = |name: &&str| fields.get(*name).is_some_and(|v| v.is_array() || v.is_object() || v.is_null());
+    PLAIN_WRAPPERS.into_iter().chain(format::wrappers()).find(holds_records)
+}
+
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.retain(|_, field| !field.is_null());
+            fields.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
+    }
+}

@@ -1,0 +1,104 @@
+//! A scan while it is being made, and the receipt that says what went into it.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use selvage_connector_kit::{Record, ScanBuilder};
+use selvage_domain::scan::{Run, RunInput, RunWindow, ScanErrors, ScanMode, ScanScope};
+use selvage_domain::{EdgeType, EntityType};
+use serde::Serialize;
+
+use super::{Extent, ImportError, ImportedScan, Listing};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Receipt {
+    /// How many records of each kind were read. The kinds are plural nouns, such as `roles`.
+    pub taken: BTreeMap<String, u64>,
+    /// How many records were left out, by what they are and why.
+    pub skipped: BTreeMap<String, u64>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Draft {
+    pub(crate) scan: ScanBuilder,
+    pub(crate) windows: Vec<RunWindow>,
+    receipt: Receipt,
+    /// Why the content shows that records are missing, whatever the options say.
+    gap: Option<String>,
+}
+
+impl Draft {
+    pub(crate) fn take(&mut self, kind: &str) {
+        *self.receipt.taken.entry(kind.to_owned()).or_default() += 1;
+    }
+
+    pub(crate) fn skip(&mut self, what_and_why: &str) {
+        *self.receipt.skipped.entry(what_and_why.to_owned()).or_default() += 1;
+    }
+
+    pub(crate) fn warn(&mut self, warning: impl Into<String>) {
+        self.receipt.warnings.push(warning.into());
+    }
+
+    pub(crate) fn mark_partial(&mut self, reason: impl Into<String>) {
+        self.gap.get_or_insert(reason.into());
+    }
+
+    /// Gives `role` one permission on `resource`, and returns the permission for the caller to describe.
+    pub(crate) fn grant(&mut self, role: &Record, resource: &Record, condition: Option<&str>) -> Record {
+        let permission = role.part(EntityType::Permission, "permission");
+        self.scan.claim(&permission);
+        self.scan.edge_if(role, EdgeType::GRANTS, &permission, condition);
+        self.scan.edge(&permission, EdgeType::APPLIES_TO, resource);
+        permission
+    }
+
+    pub(super) fn finish(mut self, listing: &Listing<'_>) -> Result<ImportedScan, ImportError> {
+        let bad_name = |_| ImportError::BadOption { value: listing.instance.clone(), expected: "an instance's name" };
+        let connector_id = listing.format.connector_id(&listing.instance).parse().map_err(bad_name)?;
+        let scope = self.scope(listing);
+        let options = listing.batch.options;
+        let mut scan = self.scan.build((options.sync_ids)(), connector_id, options.scanned_at());
+        scan.connector_type = Some(listing.format.system.connector_type.to_owned());
+        scan.connector_version = Some(env!("CARGO_PKG_VERSION").to_owned());
+        scan.scan_scope = scope;
+        let run = scan.run.insert(Run::default());
+        run.inputs = Some(inputs(listing));
+        run.windows = Some(self.windows).filter(|windows| !windows.is_empty());
+        self.receipt.warnings = self.receipt.warnings.into_iter().sorted().dedup().collect();
+        Ok(ImportedScan { scan, receipt: self.receipt })
+    }
+
+    fn scope(&mut self, listing: &Listing<'_>) -> ScanScope {
+        let is_log = listing.format.extent == Extent::Log;
+        let doubt = self.gap.take().or(listing.doubt().map(str::to_owned));
+        let mut scope = ScanScope::new(if is_log || doubt.is_some() { ScanMode::Incremental } else { ScanMode::Full });
+        if let Some(doubt) = doubt.filter(|_| !is_log) {
+            self.warn(format!("incremental, so nothing will be removed: {doubt}"));
+        }
+        let (denied, failed): (Vec<_>, Vec<_>) = listing.failures().partition(|failure| failure.denied);
+        for failure in denied.iter().chain(&failed) {
+            self.warn(failure.to_string());
+        }
+        if let count @ 1.. = denied.len() + failed.len() {
+            let texts = |failures: Vec<_>| Some(failures.iter().take(100).map(ToString::to_string).collect());
+            let errors = scope.errors.insert(ScanErrors::default());
+            errors.errors_encountered = Some(count as u64);
+            (errors.permission_denied, errors.partial_failures) = (texts(denied), texts(failed));
+        }
+        scope
+    }
+}
+
+fn inputs(listing: &Listing<'_>) -> Vec<RunInput> {
+    let documents = listing.pages.iter().map(|page| &page.document);
+    let files = documents.chunk_by(|document| (&document.name, document.sha256));
+    let input = |((name, sha256), records): ((&String, _), usize)| RunInput {
+        uri: name.clone(),
+        sha256,
+        records: Some(records as u64),
+    };
+    files.into_iter().map(|(file, parts)| (file, parts.map(|part| part.record_count()).sum())).map(input).collect()
+}

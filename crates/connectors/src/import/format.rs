@@ -1,0 +1,86 @@
+//! The kinds of export, and how a file is recognised as one.
+
+use serde_json::Value;
+
+use super::{Batch, Document, Draft, ImportError, Listing, Page};
+
+/// One kind of export. Each kind has its own connector id, so one never makes another's entities go missing.
+pub(crate) struct Format {
+    pub(crate) system: &'static System,
+    /// Unique within its system. It ends the connector id, so it must never change.
+    pub(crate) id: &'static str,
+    /// The command that produces it.
+    pub(crate) command: &'static str,
+    pub(crate) shape: Shape,
+    pub(crate) extent: Extent,
+    /// The account, tenant or other instance that a page is from.
+    pub(crate) instance: fn(&Page, &Batch<'_>) -> Result<String, ImportError>,
+    pub(crate) read: fn(&Listing<'_>, &mut Draft) -> Result<(), ImportError>,
+}
+
+pub(crate) struct System {
+    pub(crate) title: &'static str,
+    pub(crate) connector_type: &'static str,
+}
+
+pub(crate) enum Shape {
+    /// The tool's own name for the list, and the fields that mark the records when they come without it.
+    Wrapped(&'static str, &'static [&'static str]),
+    Test(fn(&Document) -> bool),
+}
+
+/// What a file can show about whether it holds every record.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Extent {
+    /// In its wrapper, it is whole unless it has a next-page marker.
+    MarksGaps,
+    /// It could be one page, or filtered, and look the same.
+    Unknown,
+    /// Rows of a log. They only ever add.
+    Log,
+}
+
+/// Where two formats fit a file, the earlier one is the more specific.
+fn all() -> impl Iterator<Item = &'static Format> {
+    [crate::aws::FORMATS].into_iter().flatten().copied()
+}
+
+/// `None` for an empty listing that does not say what it lists.
+pub(super) fn recognise(document: &Document) -> Result<Option<&'static Format>, ImportError> {
+    let file = || document.name.clone();
+    if let Some(code) = error_code(document) {
+        return Err(ImportError::ErrorReply { file: file(), code: code.chars().take(100).collect() });
+    }
+    match all().find(|format| format.fits(document)) {
+        None if !document.rows.is_empty() => Err(ImportError::Unrecognised { file: file() }),
+        found => Ok(found),
+    }
+}
+
+pub(super) fn wrappers() -> impl Iterator<Item = &'static str> {
+    all().filter_map(|format| if let Shape::Wrapped(wrapper, _) = format.shape { Some(wrapper) } else { None })
+}
+
+pub(super) fn supported() -> String {
+    let lines = all().map(|format| format!("  {:<11} {}", format.system.title, format.command));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+/// Graph, ARM and ServiceNow all put a failure under `error`, and ServiceNow may put it after half a result.
+fn error_code(document: &Document) -> Option<&str> {
+    let error = document.field("error")?;
+    error.get("code").or(error.get("message")).and_then(Value::as_str)
+}
+
+impl Format {
+    pub(super) fn connector_id(&self, instance: &str) -> String {
+        format!("{}-{instance}-{}", self.system.connector_type, self.id)
+    }
+
+    fn fits(&self, document: &Document) -> bool {
+        match self.shape {
+            Shape::Wrapped(wrapper, columns) => document.wrapper == Some(wrapper) || document.has_columns(columns),
+            Shape::Test(test) => test(document),
+        }
+    }
+}

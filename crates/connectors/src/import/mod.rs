@@ -1,0 +1,118 @@
+//! Turns exported files into scans: recognise each file, gather the pages of each listing, and read each listing.
+
+mod document;
+mod draft;
+mod error;
+mod format;
+mod listing;
+mod shape;
+
+use std::collections::BTreeMap;
+
+pub(crate) use document::Document;
+pub(crate) use draft::Draft;
+pub use draft::Receipt;
+pub use error::ImportError;
+pub(crate) use format::{Extent, Format, Shape, System};
+pub(crate) use listing::{Batch, Listing, Page};
+use selvage_domain::scan::Scan;
+use selvage_domain::{SyncId, Time};
+pub use shape::{SHAPE_BYTES, is_scan};
+
+/// Makes one scan for each kind of export and each instance (account, tenant, subscription) among the files. The
+/// order of the files does not matter.
+pub fn import(inputs: &[Input], options: &ImportOptions) -> Result<Import, ImportError> {
+    let mut pages = Vec::new();
+    let mut empty_files = Vec::new();
+    for input in inputs {
+        for document in Document::read_all(input)? {
+            match format::recognise(&document)? {
+                Some(format) => pages.push(Page::new(format, document)),
+                None => empty_files.push(document.name),
+            }
+        }
+    }
+    if pages.is_empty() {
+        return Err(ImportError::NoRecords { files: empty_files });
+    }
+    let mut import = import_pages(pages, options)?;
+    import.warnings.extend(empty_files.iter().map(|name| format!("{name} lists no records, so it changes nothing")));
+    Ok(import)
+}
+
+/// One file as it was saved.
+#[derive(Clone)]
+pub struct Input {
+    /// Its path or name. Some exports are told apart by it.
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+/// What an export does not say of itself.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ImportOptions {
+    pub entra_tenant: Option<String>,
+    /// The AWS account, Azure subscription, Foundry `ACCOUNT/PROJECT` or ServiceNow instance.
+    pub instance: Option<String>,
+    /// The files hold every record of their kind, so what they lack has gone.
+    pub complete: bool,
+    /// When the files were exported. `now` by default.
+    pub scanned_at: Option<Time>,
+    pub now: Time,
+    /// Called once for each scan.
+    pub sync_ids: fn() -> SyncId,
+}
+
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Import {
+    /// Sorted by connector id.
+    pub scans: Vec<ImportedScan>,
+    /// About files that belong to no scan.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ImportedScan {
+    pub scan: Scan,
+    pub receipt: Receipt,
+}
+
+impl Input {
+    pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.into(), bytes: bytes.into() }
+    }
+}
+
+impl ImportOptions {
+    /// With random sync ids.
+    pub fn new(now: Time) -> Self {
+        let sync_ids = selvage_connector_kit::new_sync_id;
+        Self { entra_tenant: None, instance: None, complete: false, scanned_at: None, now, sync_ids }
+    }
+
+    pub(crate) fn scanned_at(&self) -> Time {
+        self.scanned_at.unwrap_or(self.now)
+    }
+}
+
+pub(crate) fn import_pages(mut pages: Vec<Page>, options: &ImportOptions) -> Result<Import, ImportError> {
+    pages.sort_by(|a, b| (&a.document.name, a.document.sha256).cmp(&(&b.document.name, b.document.sha256)));
+    let batch = Batch { pages: &pages, options };
+    let mut listings = BTreeMap::new();
+    for page in &pages {
+        let (format, instance) = (page.format, batch.instance_of(page)?);
+        let key = format.connector_id(&instance);
+        listings.entry(key).or_insert_with(|| Listing { format, instance, pages: Vec::new(), batch }).pages.push(page);
+    }
+    let scans = listings.values().map(read).collect::<Result<_, _>>()?;
+    Ok(Import { scans, warnings: Vec::new() })
+}
+
+fn read(listing: &Listing<'_>) -> Result<ImportedScan, ImportError> {
+    let mut draft = Draft::default();
+    (listing.format.read)(listing, &mut draft)?;
+    draft.finish(listing)
+}

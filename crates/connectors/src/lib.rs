@@ -1,0 +1,11 @@
+//! Turns the exports of AWS, Entra, Azure and ServiceNow into scans, and collects the same data from live systems.
+//!
+//! This crate must not know about a store or a server. [`import`] is pure.
+
+mod aws;
+mod collect;
+mod federation;
+mod guid;
+mod import;
+
+pub use import::{Import, ImportError, ImportOptions, ImportedScan, Input, Receipt, SHAPE_BYTES, import, is_scan};
