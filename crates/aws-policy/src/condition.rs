@@ -49,9 +49,9 @@ impl Condition {
         self.key.eq_ignore_ascii_case(key)
     }
 
-    /// The values that the key may have, if the condition pins it to a list of exact ones and needs it to be present.
+    /// The exact values that the condition accepts for a key that every request has.
     pub fn exact_values(&self) -> impl Iterator<Item = &str> {
-        let operator = self.operator.trim_start_matches("ForAnyValue:");
+        let operator = self.operator.rsplit(':').next().unwrap_or_default().trim_end_matches("IfExists");
         self.values.iter().map(String::as_str).filter(move |value| {
             let is_literal = match operator {
                 "StringEquals" | "StringEqualsIgnoreCase" => true,

@@ -3,6 +3,7 @@
 //! This crate must not know about entities, scans or a store.
 
 mod arn;
+mod assume;
 mod condition;
 mod document;
 mod pattern;
@@ -10,8 +11,9 @@ mod policy;
 mod principal;
 
 pub use arn::{Arn, InvalidArn, PrincipalKind};
+pub use assume::{ASSUME_ROLE, Admission, Caller, Refusal, TrustingRole};
 pub use condition::{Condition, Context, Truth};
 pub use document::InvalidPolicy;
-pub use pattern::{Patterns, glob_covers, glob_matches, globs_overlap, has_wildcard};
+pub use pattern::{Patterns, glob_covers, glob_matches, globs_overlap, has_wildcard, widen_variables};
 pub use policy::{Effect, Policy, Statement};
 pub use principal::{AwsPrincipal, Principals};

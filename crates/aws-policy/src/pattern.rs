@@ -72,6 +72,13 @@ pub fn has_wildcard(pattern: &str) -> bool {
     pattern.contains(['*', '?'])
 }
 
+/// The pattern with `*` for each policy variable, such as `${aws:username}`: all that it could come to match.
+pub fn widen_variables(pattern: &str) -> String {
+    let mut pieces = pattern.split("${");
+    let head = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(head, |widened, piece| widened + "*" + piece.split_once('}').map_or("", |(_, rest)| rest))
+}
+
 /// Whether `pattern` matches all of `text`, with case.
 pub fn glob_matches(pattern: &str, text: &str) -> bool {
     if has_wildcard(pattern) { WildMatch::new(pattern).matches(text) } else { pattern == text }

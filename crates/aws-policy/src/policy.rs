@@ -43,6 +43,11 @@ impl Policy {
     pub fn with_effect(&self, effect: Effect) -> impl Iterator<Item = &Statement> {
         self.statements.iter().filter(move |statement| statement.effect == effect)
     }
+
+    /// The statements with this effect whose actions include `action`.
+    pub fn about(&self, effect: Effect, action: &str) -> impl Iterator<Item = &Statement> {
+        self.with_effect(effect).filter(move |statement| statement.actions.matches(action))
+    }
 }
 
 impl FromIterator<Statement> for Policy {

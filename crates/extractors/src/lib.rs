@@ -1,0 +1,27 @@
+//! Reads match keys from entities. All the source-specific parsing that rules need is here.
+//!
+//! This crate must not know about rules, settings or any second entity.
+
+mod aws;
+mod endpoint;
+mod entra;
+mod extractor;
+mod federation;
+mod people;
+mod record;
+mod servicenow;
+#[cfg(test)]
+mod tests;
+mod trusts;
+
+pub use aws::{ARN_CANONICAL, EXTERNAL_PRINCIPAL_ARN, caller, trusting_role};
+pub use endpoint::ENDPOINT_URI_NORMALIZED;
+pub use entra::{
+    ENTRA_APP_ID_LOWER, ENTRA_APP_ROLE_AWS_PAIR, ENTRA_FEDERATED_AWS_SUBJECT, ENTRA_SP_OBJECT_ID, ENV_ENTRA_CLIENT_ID,
+};
+pub use extractor::{Direction, Extractor, Key};
+pub use federation::{AWS_ROLE_OIDC_TRUST_SUBJECT, AWS_ROLE_SAML_PAIR, AWS_ROLE_SAML_TRUST_SUBJECT};
+pub use people::EMAIL_LOWER;
+pub use record::Record;
+pub use servicenow::OAUTH_CLIENT_ID_LOWER;
+pub use trusts::{Trust, Trusted, aws_trusts};
