@@ -3,6 +3,8 @@
 //! This crate must not know what a row means, nor which database holds it.
 
 pub mod backend;
+#[cfg(feature = "conformance")]
+pub mod conformance;
 mod error;
 mod queue;
 mod read;

@@ -1,0 +1,214 @@
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use futures::FutureExt;
+use mongodb::Database;
+use mongodb::bson::doc;
+use selvage_domain::{Digest, Revision, TenantId, Time};
+use selvage_storage::{
+    ClaimRequest, Effect, Job, JobId, Lease, Page, Record, Select, Store, StoreError, Table, Version, VersionPage,
+    Write,
+};
+
+use crate::claim::{self, Claimed};
+use crate::failure::Failure;
+use crate::lease::{self, Ending};
+use crate::read::{self, Source};
+use crate::sessions::Sessions;
+use crate::transaction::{PATIENCE, transact};
+use crate::{blobs, connect, queue, schema, undo, write};
+
+/// A store on MongoDB 8.0 or newer, as a replica set or a sharded cluster.
+pub struct MongoStore {
+    db: Database,
+    tables: Arc<[&'static Table]>,
+    sessions: Arc<Sessions>,
+    description: String,
+}
+
+impl MongoStore {
+    /// Opens the store in the URI's database, or in `selvage` if it names none.
+    pub async fn open(uri: &str, tables: &[&'static Table]) -> Result<Self, StoreError> {
+        let (uri, tables) = (uri.to_owned(), Arc::<[_]>::from(tables));
+        to_completion(async move {
+            let (db, description) = connect::connect(&uri).await?;
+            schema::prepare(&db, &tables).await?;
+            Ok(Self { db, tables, sessions: Arc::default(), description })
+        })
+        .await
+    }
+
+    async fn end(&self, lease: &Lease, ending: Ending, effects: &[Effect]) -> Result<(), StoreError> {
+        let (db, sessions, lease, effects) = (self.db.clone(), self.sessions.clone(), lease.clone(), effects.to_vec());
+        to_completion(async move {
+            let mut session = sessions.lock(&db, &lease).await?;
+            transact(&db, &mut session, PATIENCE, |txn| lease::end(txn, &lease, &ending, &effects).boxed()).await?;
+            sessions.forget(&lease);
+            Ok(())
+        })
+        .await
+    }
+}
+
+/// The driver's futures must not be dropped, and a caller may drop ours, so each runs as a task of its own.
+async fn to_completion<T: Send + 'static>(
+    work: impl Future<Output = Result<T, Failure>> + Send + 'static,
+) -> Result<T, StoreError> {
+    Ok(tokio::spawn(work.boxed()).await.map_err(|error| StoreError::Unavailable(error.to_string()))??)
+}
+
+impl std::fmt::Debug for MongoStore {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.description)
+    }
+}
+
+#[async_trait]
+impl Store for MongoStore {
+    fn describe(&self) -> String {
+        self.description.clone()
+    }
+
+    async fn ping(&self) -> Result<(), StoreError> {
+        let db = self.db.clone();
+        to_completion(async move { Ok(db.run_command(doc! { "ping": 1 }).await.map(drop)?) }).await
+    }
+
+    async fn tenants(&self) -> Result<Vec<TenantId>, StoreError> {
+        let db = self.db.clone();
+        to_completion(async move { queue::tenants(&db).await }).await
+    }
+
+    async fn head(&self, tenant: &TenantId) -> Result<Revision, StoreError> {
+        let (db, tenant) = (self.db.clone(), tenant.clone());
+        to_completion(async move { lease::head(&db, &tenant).await }).await
+    }
+
+    async fn rows(
+        &self,
+        tenant: &TenantId,
+        table: &'static Table,
+        at: Revision,
+        select: &Select,
+        page: &Page,
+    ) -> Result<Vec<Version>, StoreError> {
+        let (db, tenant, select, page) = (self.db.clone(), tenant.clone(), select.clone(), page.clone());
+        to_completion(async move { read::rows(Source { db: &db, tenant: &tenant, table }, at, &select, &page).await })
+            .await
+    }
+
+    async fn history(
+        &self,
+        tenant: &TenantId,
+        table: &'static Table,
+        at: Revision,
+        key: &str,
+    ) -> Result<Vec<Version>, StoreError> {
+        let (db, tenant, key) = (self.db.clone(), tenant.clone(), key.to_owned());
+        to_completion(async move { read::history(Source { db: &db, tenant: &tenant, table }, at, &key).await }).await
+    }
+
+    async fn versions(
+        &self,
+        tenant: &TenantId,
+        table: &'static Table,
+        page: &VersionPage,
+    ) -> Result<Vec<Version>, StoreError> {
+        let (db, tenant, page) = (self.db.clone(), tenant.clone(), page.clone());
+        to_completion(async move { read::versions(Source { db: &db, tenant: &tenant, table }, &page).await }).await
+    }
+
+    async fn records(
+        &self,
+        tenant: &TenantId,
+        table: &'static Table,
+        select: &Select,
+        page: &Page,
+    ) -> Result<Vec<Record>, StoreError> {
+        let (db, tenant, select, page) = (self.db.clone(), tenant.clone(), select.clone(), page.clone());
+        to_completion(async move { read::records(Source { db: &db, tenant: &tenant, table }, &select, &page).await })
+            .await
+    }
+
+    async fn commit(&self, tenant: &TenantId, effects: &[Effect]) -> Result<(), StoreError> {
+        let (db, tenant, effects) = (self.db.clone(), tenant.clone(), effects.to_vec());
+        to_completion(async move {
+            let mut session = db.client().start_session().await?;
+            transact(&db, &mut session, PATIENCE, |txn| write::effects(txn, &tenant, &effects).boxed()).await
+        })
+        .await
+    }
+
+    async fn missing_blobs(&self, tenant: &TenantId, digests: &[Digest]) -> Result<Vec<Digest>, StoreError> {
+        let (db, tenant, digests) = (self.db.clone(), tenant.clone(), digests.to_vec());
+        to_completion(async move { blobs::missing(&db, &tenant, &digests).await }).await
+    }
+
+    async fn put_blobs(&self, tenant: &TenantId, blobs: Vec<(Digest, Vec<u8>)>) -> Result<(), StoreError> {
+        let (db, tenant) = (self.db.clone(), tenant.clone());
+        to_completion(async move { blobs::put(&db, &tenant, blobs).await }).await
+    }
+
+    async fn blobs(&self, tenant: &TenantId, digests: &[Digest]) -> Result<Vec<Option<Vec<u8>>>, StoreError> {
+        let (db, tenant, digests) = (self.db.clone(), tenant.clone(), digests.to_vec());
+        to_completion(async move { blobs::get(&db, &tenant, &digests).await }).await
+    }
+
+    async fn claim(&self, request: &ClaimRequest) -> Result<Option<Lease>, StoreError> {
+        let (db, sessions, tables, request) =
+            (self.db.clone(), self.sessions.clone(), self.tables.clone(), request.clone());
+        to_completion(async move {
+            let mut session = db.client().start_session().await?;
+            let claimed = claim::claim(&db, &mut session, &request).await?;
+            let Some(Claimed { lease, unpublished }) = claimed else { return Ok(None) };
+            if unpublished {
+                undo::undo(&db, &mut session, &lease, &request, &tables).await?;
+            }
+            sessions.keep(&lease, session);
+            Ok(Some(lease))
+        })
+        .await
+    }
+
+    async fn heartbeat(&self, lease: &Lease, until: Time) -> Result<(), StoreError> {
+        let (db, lease) = (self.db.clone(), lease.clone());
+        to_completion(async move { lease::heartbeat(&db, &lease, until).await }).await
+    }
+
+    async fn write(&self, lease: &Lease, batch: Vec<Write>) -> Result<(), StoreError> {
+        let (db, sessions, lease) = (self.db.clone(), self.sessions.clone(), lease.clone());
+        to_completion(async move {
+            let mut session = sessions.lock(&db, &lease).await?;
+            transact(&db, &mut session, PATIENCE, |txn| lease::write(txn, &lease, &batch).boxed()).await
+        })
+        .await
+    }
+
+    async fn publish(&self, lease: &Lease, effects: &[Effect]) -> Result<(), StoreError> {
+        self.end(lease, Ending::Publish, effects).await
+    }
+
+    async fn fail(
+        &self,
+        lease: &Lease,
+        error: &str,
+        retry_at: Option<Time>,
+        effects: &[Effect],
+    ) -> Result<(), StoreError> {
+        self.end(lease, Ending::Fail { error: error.to_owned(), retry_at }, effects).await
+    }
+
+    async fn release(&self, lease: &Lease) -> Result<(), StoreError> {
+        self.end(lease, Ending::Release, &[]).await
+    }
+
+    async fn jobs(&self, tenant: Option<&TenantId>) -> Result<Vec<Job>, StoreError> {
+        let (db, tenant) = (self.db.clone(), tenant.cloned());
+        to_completion(async move { queue::jobs(&db, tenant.as_ref()).await }).await
+    }
+
+    async fn revive(&self, tenant: &TenantId, job: &JobId, now: Time) -> Result<bool, StoreError> {
+        let (db, tenant, job) = (self.db.clone(), tenant.clone(), *job);
+        to_completion(async move { queue::revive(&db, &tenant, job, now).await }).await
+    }
+}
