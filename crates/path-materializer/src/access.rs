@@ -40,19 +40,26 @@ impl Estate {
         sorted(found)
     }
 
-    /// Everything that has a grant on `id`, can get to something that has, or can act as it. Sorted by origin and holder.
-    pub fn reachable_by(&self, id: EntityId, action: Option<&str>) -> Vec<Access> {
-        let focus = Focus { action: action.map(str::to_owned), ..Focus::default() };
-        let mut found = self.granted(&[Cover { resource_id: id, condition: None }], &focus);
-        if let Some(node) = self.live_node(id).filter(|_| action.is_none()) {
-            found.extend(self.access_to(node, &[None]).into_iter().filter(|access| access.route.origin_id != id));
-        }
-        sorted(found)
+    /// All that has a grant on `id`, can get to something that has, or can act as it. Sorted by origin and holder.
+    pub fn reachable_by(&self, id: EntityId) -> Vec<Access> {
+        self.who_can(Some(id), None, &[Cover { resource_id: id, condition: None }], None)
     }
 
-    /// Everything that can act on `target` through one of its covers. Sorted by origin, holder and cover.
-    pub fn who_can(&self, target: &Target, covers: &[Cover], action: Option<&str>) -> Vec<Access> {
-        sorted(self.granted(covers, &Focus { action: action.map(str::to_owned), ..target.focus() }))
+    /// All that can get to a grant on one of `covers`, with the grants narrowed to `target` and `action`. Unless an
+    /// action is asked about, also all that can act as `actor`. Sorted by origin, holder and cover.
+    pub fn who_can(
+        &self,
+        actor: Option<EntityId>,
+        target: Option<&Target>,
+        covers: &[Cover],
+        action: Option<&str>,
+    ) -> Vec<Access> {
+        let focus = Focus { action: action.map(str::to_owned), ..target.map(Target::focus).unwrap_or_default() };
+        let mut found = self.granted(covers, &focus);
+        if let Some(actor) = actor.filter(|_| action.is_none()).and_then(|id| self.live_node(id)) {
+            found.extend(self.access_to(actor, &[None]).into_iter().filter(|access| !access.route.steps.is_empty()));
+        }
+        sorted(found)
     }
 
     fn granted(&self, covers: &[Cover], focus: &Focus) -> Vec<Access> {
@@ -92,6 +99,10 @@ impl Estate {
 }
 
 impl Access {
+    pub fn assurance(&self) -> Assurance {
+        self.grant.iter().map(|grant| grant.assurance).fold(self.route.assurance, Assurance::min)
+    }
+
     /// The origin, the holder and the destination, by which lists of access are sorted.
     pub fn key(&self) -> [EntityId; 3] {
         let Route { origin_id, holder_id, .. } = *self.route;

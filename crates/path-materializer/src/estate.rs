@@ -104,10 +104,7 @@ impl Estate {
                 .into()
         });
         self.edit(from, leg, to, |all| {
-            all.retain(|old| {
-                !(old.is_edge(edge_type)
-                    && matches!(old, Evidence::Edge { connector_id, .. } if *connector_id == reporter))
-            });
+            all.retain(|old| !(old.is_edge(edge_type) && old.connector_id() == Some(&reporter)));
             all.extend(is_live.then(|| Evidence::Edge {
                 edge_type: edge_type.clone(),
                 connector_id: reporter,

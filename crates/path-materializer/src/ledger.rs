@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 const MAX_SPANS: usize = 4;
 
 /// Oldest first. Only the last can be open or held.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Spans(Vec<Span>);
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 struct Span {
     opened: Moment,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -23,7 +23,7 @@ struct Span {
 }
 
 /// When a stitch run opened or ended a half, and why.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Moment {
     pub revision: Revision,
     pub at: Time,
@@ -33,7 +33,7 @@ pub struct Moment {
     pub sync_id: Option<SyncId>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Ending {
     pub moment: Moment,
     /// The half can no longer be derived, but its removal waits for review.
@@ -61,10 +61,10 @@ pub enum PathStatus {
 
 impl Spans {
     /// The half is derived. One whose removal was only held never went away, so its span goes on.
-    pub fn open(&mut self, moment: impl FnOnce() -> Moment) {
+    pub fn open(&mut self, moment: Moment) {
         match self.0.last_mut() {
             Some(last) if last.ending.as_ref().is_none_or(|ending| ending.held) => last.ending = None,
-            _ => self.0.push(Span { opened: moment(), ending: None }),
+            _ => self.0.push(Span { opened: moment, ending: None }),
         }
         self.0.drain(..self.0.len().saturating_sub(MAX_SPANS));
     }

@@ -83,6 +83,13 @@ impl Evidence {
         }
     }
 
+    pub fn connector_id(&self) -> Option<&ConnectorId> {
+        match self {
+            Self::Edge { connector_id, .. } => Some(connector_id),
+            Self::Correlation(_) => None,
+        }
+    }
+
     pub(crate) fn is_edge(&self, wanted: &EdgeType) -> bool {
         matches!(self, Self::Edge { edge_type, .. } if edge_type == wanted)
     }
