@@ -1,0 +1,9 @@
+//! The materializer through its public interface.
+
+mod covers;
+mod laws;
+mod ledger;
+mod limits;
+mod naive;
+mod routes;
+mod sketch;
