@@ -12,7 +12,14 @@ use mongodb::bson::doc;
 
 pub(crate) const URI_VARIABLE: &str = "SELVAGE_TEST_MONGO";
 const REPLICA_SET: &str = "selvage";
-const OPTIONS: [&str; 4] = ["--replSet", REPLICA_SET, "--wiredTigerCacheSizeGB", "0.5"];
+const OPTIONS: [&str; 5] = [
+    "--replSet",
+    REPLICA_SET,
+    "--wiredTigerCacheSizeGB=0.5",
+    // With the defaults, the files of a dropped test database stay open for five minutes or more.
+    "--setParameter=minSnapshotHistoryWindowInSeconds=5",
+    "--syncdelay=5",
+];
 /// MongoDB keeps a file open for each collection and index of each test database.
 const OPEN_FILES: u64 = 64_000;
 const START_LIMIT: Duration = Duration::from_secs(60);
