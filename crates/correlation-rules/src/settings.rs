@@ -15,6 +15,8 @@ use crate::{MAX_CLASS_SIZE, RULES, Rule};
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct CorrelationSettings {
+    /// The same as `tenant_id`.
+    pub id: Option<TenantId>,
     pub tenant_id: Option<TenantId>,
     /// By rule id. A rule that is not here keeps its default.
     pub rules: BTreeMap<String, RuleSwitch>,

@@ -1,0 +1,10 @@
+//! The linker and its explanations, through the crate's public interface.
+
+#![cfg(test)]
+
+mod canonical;
+mod estate;
+mod explanations;
+mod laws;
+mod rules;
+mod settings;
