@@ -36,6 +36,7 @@ pub struct SideKeys {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
+#[schemars(rename = "RuleVerdict")]
 pub enum Verdict {
     Linked,
     /// The rule is about other types or source systems.

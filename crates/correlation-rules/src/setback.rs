@@ -27,6 +27,7 @@ pub struct Setback {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
+#[schemars(rename = "SetbackCause")]
 pub enum Cause {
     Ambiguous,
     LostCollision,

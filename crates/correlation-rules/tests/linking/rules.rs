@@ -1,6 +1,6 @@
 //! Each rule, and what happens when its matches collide.
 
-use selvage_correlation_rules::{CorrelationSettings, Linker, MAX_CLASS_SIZE};
+use selvage_correlation_rules::{CorrelationSettings, Linker, MAX_CLASS_SIZE, RULES};
 use selvage_domain::EntityType::{Connection, Credential, Identity, Resource, Workload};
 use selvage_domain::{Entity, EntityStatus};
 use serde_json::json;
@@ -189,4 +189,15 @@ fn no_class_grows_past_the_limit() {
     let crowded = link_with(&bridge, &[&people[..MAX_CLASS_SIZE], &[sp("sp", "k")]].concat());
     assert!(!crowded.canonical_ids.contains_key(&id("p34")));
     assert!(crowded.audit().contains(&"class_too_large: p10 p34".to_owned()));
+}
+
+#[test]
+fn the_manual_names_every_rule_and_key_type() {
+    let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/stitching.md")).unwrap();
+    for rule in RULES {
+        let key_types = [rule.source_a, rule.source_b].into_iter().flat_map(|side| side.extractor.key_types);
+        for name in key_types.chain([&rule.id]) {
+            assert!(manual.contains(&format!("`{name}`")), "docs/stitching.md lacks `{name}`");
+        }
+    }
 }
