@@ -1,0 +1,131 @@
+//! Loads only the part of the graph that one search can touch, a level at a time and by index.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use itertools::Itertools;
+use selvage_domain::{Edge, Entity, EntityId, Link, Reference};
+use selvage_path_materializer::{Estate, Leg};
+
+use crate::Result;
+use crate::linking::rows::{CorrelationRow, correlations_of};
+use crate::snapshot::Snapshot;
+
+#[derive(Default)]
+pub(super) struct Closure {
+    pub(super) estate: Estate,
+    /// What edges say of the entities that were met and that no connector claims.
+    pub(super) unclaimed: BTreeMap<EntityId, Reference>,
+    /// Whether each entity that was met is live. `None` for one that nobody claims.
+    met: HashMap<EntityId, Option<bool>>,
+}
+
+#[derive(Clone, Copy)]
+enum Way {
+    Forward,
+    Backward,
+}
+
+/// An entity, and a leg of a path whose edges are wanted there.
+type Want = (EntityId, Leg);
+
+impl Closure {
+    /// All that these entities can get to.
+    pub(super) async fn below(snapshot: &Snapshot, origins: &[EntityId]) -> Result<Self> {
+        let wants = origins.iter().flat_map(|&id| Way::Forward.onward(id, Leg::Route)).collect();
+        Self::load(snapshot, Way::Forward, wants).await
+    }
+
+    /// All that can get to a grant on one of `destinations`, or to `actor` itself.
+    pub(super) async fn above(snapshot: &Snapshot, destinations: &[EntityId], actor: Option<EntityId>) -> Result<Self> {
+        let wants = destinations.iter().map(|&id| (id, Leg::Destination)).chain(actor.map(|id| (id, Leg::Route)));
+        Self::load(snapshot, Way::Backward, wants.collect()).await
+    }
+
+    async fn load(snapshot: &Snapshot, way: Way, mut level: HashSet<Want>) -> Result<Self> {
+        let (mut closure, mut seen) = (Self::default(), level.clone());
+        while !level.is_empty() {
+            closure.meet(snapshot, &level).await?;
+            level.retain(|(id, _)| closure.met.get(id) == Some(&Some(true)));
+            let (edges, links) = way.read(snapshot, &level).await?;
+            let mut next = Vec::new();
+            for edge in edges.iter().filter(|edge| edge.is_live()) {
+                let [near, far] = way.orient(edge.ends());
+                if let Some(leg) = Leg::of(&edge.edge_type).filter(|&leg| level.contains(&(near, leg))) {
+                    closure.estate.stage_edge(edge);
+                    closure.unclaimed.extend(edge.references.iter().map(|reference| (reference.id, reference.clone())));
+                    next.extend(way.onward(far, leg));
+                }
+            }
+            for CorrelationRow { link, .. } in links.iter().filter(|row| row.is_active()) {
+                closure.estate.stage_link(link);
+                next.extend(way.across(link, &level).flat_map(|far| way.onward(far, Leg::Route)));
+            }
+            level = next.into_iter().filter(|&want| seen.insert(want)).collect();
+        }
+        closure.unclaimed.retain(|id, _| closure.met.get(id) == Some(&None));
+        Ok(closure)
+    }
+
+    async fn meet(&mut self, snapshot: &Snapshot, level: &HashSet<Want>) -> Result<()> {
+        let new = level.iter().map(|&(id, _)| id).filter(|id| !self.met.contains_key(id)).collect_vec();
+        self.met.extend(new.iter().map(|&id| (id, None)));
+        for entity in snapshot.get_many::<Entity>(new).await? {
+            self.met.insert(entity.id, Some(entity.is_live()));
+            self.estate.stage_entity(&entity);
+        }
+        Ok(())
+    }
+}
+
+/// The entities themselves and all that have, or once had, a route to one of them.
+pub(super) async fn upstream_of(snapshot: &Snapshot, ids: &BTreeSet<EntityId>) -> Result<BTreeSet<EntityId>> {
+    let mut found = ids.clone();
+    let mut level: HashSet<_> = ids.iter().map(|&id| (id, Leg::Route)).collect();
+    while !level.is_empty() {
+        let (edges, links) = Way::Backward.read(snapshot, &level).await?;
+        let by_edge = edges.iter().filter(|edge| edge.edge_type.is_forwarding()).map(|edge| edge.from_id);
+        let by_link = links.iter().flat_map(|row| Way::Backward.across(&row.link, &level));
+        level = by_edge.chain(by_link).filter(|&id| found.insert(id)).map(|id| (id, Leg::Route)).collect();
+    }
+    Ok(found)
+}
+
+impl Way {
+    /// The edges and links on this side of the level, live or not.
+    async fn read(self, snapshot: &Snapshot, level: &HashSet<Want>) -> Result<(Vec<Edge>, Vec<CorrelationRow>)> {
+        let on =
+            |wanted: fn(Leg) -> bool| level.iter().filter(|(_, leg)| wanted(*leg)).map(|(id, _)| *id).collect_vec();
+        let edges = match self {
+            Self::Forward => snapshot.by_prefix(on(|_| true)).await?,
+            Self::Backward => snapshot.by_index("to", on(|_| true)).await?,
+        };
+        Ok((edges, correlations_of(snapshot, on(|leg| leg == Leg::Route)).await?))
+    }
+
+    /// The end that the search is at, then the other.
+    fn orient(self, [from, to]: [EntityId; 2]) -> [EntityId; 2] {
+        match self {
+            Self::Forward => [from, to],
+            Self::Backward => [to, from],
+        }
+    }
+
+    fn across(self, link: &Link, level: &HashSet<Want>) -> impl Iterator<Item = EntityId> {
+        let hops = link.hops.iter().map(move |hop| self.orient([hop.from_id, hop.to_id]));
+        hops.filter(|[near, _]| level.contains(&(*near, Leg::Route))).map(|[_, far]| far)
+    }
+
+    /// What is wanted at an entity that was come to over `leg`.
+    fn onward(self, id: EntityId, leg: Leg) -> impl Iterator<Item = Want> {
+        let legs: &[Leg] = match (self, leg) {
+            (Self::Forward, Leg::Route) => &[Leg::Route, Leg::Role, Leg::Permission],
+            (Self::Forward, Leg::Role) => &[Leg::Role, Leg::Permission],
+            // The destination has to be met too, and the search has no use for what it applies to.
+            (Self::Forward, Leg::Permission | Leg::Destination) => &[Leg::Destination],
+            (Self::Backward, Leg::Destination) => &[Leg::Permission],
+            (Self::Backward, Leg::Permission | Leg::Role) => &[Leg::Role, Leg::Route],
+            (Self::Backward, Leg::Route) => &[Leg::Route],
+        };
+        legs.iter().map(move |&leg| (id, leg))
+    }
+}
