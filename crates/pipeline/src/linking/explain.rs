@@ -1,0 +1,64 @@
+//! Why two entities are linked, or why not.
+
+use schemars::JsonSchema;
+use selvage_correlation_rules::{BlockedPair, Concluded, RuleExplanation, explain};
+use selvage_domain::{EntityId, TenantId};
+use serde::{Deserialize, Serialize};
+
+use super::correlations::documents;
+use super::filing::{FIRST, Filed, SECOND};
+use super::rows::{CorrelationRow, canonical_ids};
+use super::{Correlation, ReviewItem, settings};
+use crate::entities::resolve;
+use crate::page::AsOf;
+use crate::{EntitySummary, Error, Result, Service};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct LinkExplanation {
+    pub a: EntitySummary,
+    pub b: EntitySummary,
+    /// Set when they are one identity, directly or through other records.
+    pub canonical_identity_id: Option<EntityId>,
+    /// The active correlations between the two, manual links included.
+    pub correlations: Vec<Correlation>,
+    /// Their entry in the blocklist.
+    pub blocked: Option<BlockedPair>,
+    pub rules: Vec<RuleExplanation>,
+}
+
+impl Service {
+    /// `a` and `b` are ids or names.
+    pub async fn explain_link(
+        &self,
+        tenant: &TenantId,
+        a: &str,
+        b: &str,
+        as_of: Option<AsOf>,
+    ) -> Result<LinkExplanation> {
+        let snapshot = self.snapshot(tenant, as_of, None).await?;
+        let (a, b) = (resolve(&snapshot, a).await?, resolve(&snapshot, b).await?);
+        if a.id == b.id {
+            return Err(Error::BadRequest(format!("both names are the entity `{}`; give two", a.display_name)));
+        }
+        let ends = [a.id.min(b.id), a.id.max(b.id)];
+        let mut rows: Vec<CorrelationRow> = snapshot.by_index(FIRST, [ends[0]]).await?;
+        rows.retain(|row| row.is_active() && row.link.entity_ids == ends);
+        let links: Vec<_> = rows.iter().map(|row| row.link.clone()).collect();
+        let mut filed: Vec<Filed<ReviewItem>> = snapshot.by_index(FIRST, ends).await?;
+        filed.extend(snapshot.by_index(SECOND, ends).await?);
+        let setbacks: Vec<_> = filed.into_iter().map(|row| row.entry.setback).collect();
+        let canonical = canonical_ids(&snapshot, ends).await?;
+        let settings = settings::load(&snapshot).await?;
+        let is_theirs = |pair: &BlockedPair| ends.contains(&pair.entity_a) && ends.contains(&pair.entity_b);
+
+        Ok(LinkExplanation {
+            canonical_identity_id: canonical.get(&a.id).filter(|&id| canonical.get(&b.id) == Some(id)).copied(),
+            correlations: documents(&snapshot, rows).await?,
+            rules: explain(&a, &b, &settings, Concluded { links: &links, setbacks: &setbacks }),
+            blocked: settings.blocklist.into_iter().find(is_theirs),
+            a: (&a).into(),
+            b: (&b).into(),
+        })
+    }
+}
