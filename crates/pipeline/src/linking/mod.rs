@@ -10,6 +10,8 @@ mod reconcile;
 pub(crate) mod rows;
 mod rules;
 pub(crate) mod settings;
+#[cfg(test)]
+mod tests;
 
 pub use audit::{ReviewItem, ReviewQuery, StitchAuditEntry, StitchAuditQuery, StitchDecision};
 pub use correlations::{Correlation, CorrelationQuery, CorrelationSource, CorrelationStatus, CorrelationStatusFilter};
@@ -18,6 +20,6 @@ pub use identities::{
     CorrelationEvent, CorrelationHistory, CorrelationHistoryQuery, Lineage, RuleFiring, SourceRecord,
 };
 pub use reconcile::LinkCounts;
-pub(crate) use reconcile::{Unchanged, reconcile};
+pub(crate) use reconcile::{LinkPlan, Unchanged, reconcile};
 pub(crate) use rows::{canonical_ids, links_touching, members};
 pub use rules::{CorrelationRule, RuleSide};

@@ -11,7 +11,7 @@ use serde_json::{Value, from_value, json};
 
 use super::*;
 use crate::stitch::stamp::{Extent, Stamp};
-use crate::{Caller, Config, Service, TABLES};
+use crate::{Caller, Config, IngestOptions, Service, TABLES};
 
 const EMAIL_RULE: &str = "human-identity-by-email";
 
@@ -36,7 +36,7 @@ impl Estate {
             "properties": {"email": "hr@example.com"}});
         let scan = json!({"syncId": name, "connectorId": system, "scannedAt": self.service.now(),
             "scanScope": {"mode": "incremental"}, "nodes": [node], "edges": []});
-        let options = from_value(json!({"wait": true})).unwrap();
+        let options = IngestOptions { wait: true };
         self.service.ingest(&self.admin, Cursor::new(scan.to_string()), options).await.unwrap();
     }
 
