@@ -1,8 +1,9 @@
 //! From what the materializer derived to the rows that a stitch run writes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::iter::chain;
 
+use selvage_circuit_breaker::{Reason, SafetySettings, path_breaker};
 use selvage_domain::SyncId;
 use selvage_path_materializer::{Ending, Moment, PathChanges};
 
@@ -17,11 +18,8 @@ use crate::stitch::stamp::{Extent, Stamp};
 
 /// The path breaker, as it applies to one run.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct PathPolicy {
-    /// Removals are held when they are over this share of the live paths.
-    pub(crate) threshold: f64,
-    /// And at least this many.
-    pub(crate) minimum_count: u64,
+pub(crate) struct PathPolicy<'a> {
+    pub(crate) settings: &'a SafetySettings,
     /// The run covers only operators' actions and scans that only created.
     pub(crate) exempt: bool,
     /// Nothing is held, and all that was held is released.
@@ -34,6 +32,8 @@ pub(crate) struct PathPlan {
     pub(crate) routes: Vec<RouteRow>,
     pub(crate) grants: Vec<GrantRow>,
     pub(crate) counts: PathCounts,
+    /// Why the path breaker held the removals.
+    pub(crate) tripped: Option<Reason>,
 }
 
 /// The plan is the same whether `changes` came from a warm materializer or a new one: it looks only at what is stored
@@ -44,7 +44,7 @@ pub(crate) async fn reconcile(
     changes: &PathChanges,
     extent: Extent,
     causes: &Causes,
-    policy: PathPolicy,
+    policy: PathPolicy<'_>,
 ) -> Result<PathPlan> {
     let judge = Judge { stamp, causes, policy };
     let mut routes = transitions(snapshot, &changes.routes, extent, &judge).await?;
@@ -53,13 +53,14 @@ pub(crate) async fn reconcile(
     routes.iter_mut().filter(|route| has_no_grant(route.holder_id())).for_each(Transition::leave_ending_to_grants);
 
     let mut counts = PathCounts::of(changes, &routes, &grants);
-    if policy.trips(&counts, causes) {
+    let tripped = policy.trips(&counts, causes);
+    if tripped.is_some() {
         routes.iter_mut().filter(|route| !has_no_grant(route.holder_id())).for_each(|route| route.hold(causes));
         grants.iter_mut().for_each(|grant| grant.hold(causes));
         counts = PathCounts { breaker_tripped: true, ..PathCounts::of(changes, &routes, &grants) };
     }
 
-    let mut plan = PathPlan { routes: rows(routes), grants: rows(grants), counts };
+    let mut plan = PathPlan { routes: rows(routes), grants: rows(grants), counts, tripped };
     if policy.force || !causes.approved.is_empty() {
         judge.release(snapshot, &mut plan.routes).await?;
         judge.release(snapshot, &mut plan.grants).await?;
@@ -73,6 +74,13 @@ fn rows<T: Half>(transitions: Vec<Transition<T>>) -> Vec<HalfRow<T>> {
 }
 
 impl PathPlan {
+    /// The syncs for which a removal is still held once this plan is written.
+    pub(crate) async fn syncs_with_held_removals(&self, snapshot: &Snapshot) -> Result<BTreeSet<SyncId>> {
+        let mut syncs = held_for(snapshot, &self.routes).await?;
+        syncs.extend(held_for(snapshot, &self.grants).await?);
+        Ok(syncs)
+    }
+
     pub(crate) fn write_to(self, changes: &mut Changes) -> PathCounts {
         changes.put_all(self.routes);
         changes.put_all(self.grants);
@@ -80,14 +88,19 @@ impl PathPlan {
     }
 }
 
-impl PathPolicy {
+async fn held_for<T: Half>(snapshot: &Snapshot, planned: &[HalfRow<T>]) -> Result<BTreeSet<SyncId>> {
+    let rewritten: BTreeSet<_> = planned.iter().map(|row| row.value.ends()).collect();
+    let stored: Vec<HalfRow<T>> = snapshot.by_index("held", [HELD]).await?;
+    let rows = stored.iter().filter(|row| !rewritten.contains(&row.value.ends())).chain(planned);
+    Ok(rows.filter_map(|row| row.spans.held()?.moment.sync_id.clone()).collect())
+}
+
+impl PathPolicy<'_> {
     /// What is held already, or was approved, is not at stake.
-    fn trips(self, counts: &PathCounts, causes: &Causes) -> bool {
+    fn trips(self, counts: &PathCounts, causes: &Causes) -> Option<Reason> {
         let approved = causes.approved.iter().filter_map(|sync_id| counts.by_sync.get(sync_id));
         let at_stake = counts.closed - approved.map(|sync| sync.closed).sum::<u64>();
-        !(self.exempt || self.force)
-            && at_stake >= self.minimum_count
-            && at_stake as f64 > self.threshold * counts.live_before as f64
+        path_breaker(at_stake, counts.live_before, self.settings).filter(|_| !(self.exempt || self.force))
     }
 }
 
@@ -95,7 +108,7 @@ impl PathPolicy {
 pub(super) struct Judge<'a> {
     stamp: &'a Stamp,
     causes: &'a Causes,
-    policy: PathPolicy,
+    policy: PathPolicy<'a>,
 }
 
 impl Judge<'_> {

@@ -9,6 +9,7 @@ use std::str::FromStr;
 
 use itertools::Itertools;
 use schemars::JsonSchema;
+use selvage_circuit_breaker::SafetySettings;
 use selvage_domain::{Assurance, EntityId, Revision, SyncId, TenantId};
 use selvage_path_materializer::{Grant, PathChanges, PathId};
 use selvage_storage::Boundary;
@@ -150,7 +151,7 @@ pub(crate) async fn preview_changes(
     changes: &PathChanges,
     names: BTreeMap<EntityId, EntitySummary>,
 ) -> Result<AccessChanges> {
-    let policy = PathPolicy { threshold: 1.0, minimum_count: 0, exempt: true, force: false };
+    let policy = PathPolicy { settings: &SafetySettings::default(), exempt: true, force: false };
     let PathPlan { routes, grants, .. } =
         reconcile(snapshot, stamp, changes, Extent::Changed, &Causes::default(), policy).await?;
     let holders = HolderDeltas::load(snapshot, routes, grants).await?;
