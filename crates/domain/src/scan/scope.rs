@@ -61,6 +61,16 @@ impl ScanScope {
             && self.scanned_entity_types.as_ref().is_none_or(|types| types.contains(&entity_type))
     }
 
+    /// Whether this covers every record that `other` does.
+    pub fn includes(&self, other: &Self) -> bool {
+        fn is_wider<T: Ord>(ours: Option<&BTreeSet<T>>, theirs: Option<&BTreeSet<T>>) -> bool {
+            ours.is_none_or(|ours| theirs.is_some_and(|theirs| ours.is_superset(theirs)))
+        }
+        self.mode != ScanMode::Incremental
+            && is_wider(self.source_systems.as_ref(), other.source_systems.as_ref())
+            && is_wider(self.scanned_entity_types.as_ref(), other.scanned_entity_types.as_ref())
+    }
+
     /// Whether the two cover the same records.
     pub fn same_extent(&self, other: &Self) -> bool {
         (self.mode == ScanMode::Incremental) == (other.mode == ScanMode::Incremental)
