@@ -1,0 +1,71 @@
+//! The jobs, the worker loop and the queries. A job loads from a snapshot, decides with the pure crates, and hands
+//! the worker a value to commit.
+//!
+//! This crate must not know which database holds its rows, nor anything of HTTP.
+
+mod alerts;
+mod blocking;
+mod caller;
+mod changes;
+mod clock;
+mod connector;
+mod entities;
+mod error;
+mod graph;
+mod impact;
+mod journal;
+mod keys;
+mod linking;
+mod page;
+mod paths;
+mod payload;
+mod records;
+mod replay;
+mod review;
+mod safety;
+mod service;
+mod snapshot;
+mod status;
+mod stitch;
+mod syncs;
+mod tables;
+mod task;
+mod timer;
+mod worker;
+
+pub use alerts::{Alert, AlertEvent, AlertId, AlertQuery, AlertSeverity};
+pub use caller::{Action, AuthMethod, Caller, Principal, Role, Trace};
+pub use clock::Clock;
+pub use entities::{
+    ChangeKind, EntityDetail, EntityDocument, EntityQuery, EntitySummary, EntityVersion, Event, EventQuery, EventType,
+    MomentQuery, Relationship, RelationshipDirection, StatusFilter, VersionQuery,
+};
+pub use error::{Error, Result};
+pub use impact::{ChangedEntity, Impact};
+pub use keys::{ApiKey, KeyQuery, KeyRequest, NewApiKey};
+pub use linking::{
+    Correlation, CorrelationEvent, CorrelationHistory, CorrelationHistoryQuery, CorrelationQuery, CorrelationRule,
+    CorrelationSource, CorrelationStatus, CorrelationStatusFilter, Lineage, LinkCounts, LinkExplanation, ReviewItem,
+    ReviewQuery, RuleFiring, RuleSide, SourceRecord, StitchAuditEntry, StitchAuditQuery, StitchDecision,
+};
+pub use page::{AsOf, Cursor, Limit, List};
+pub use paths::{
+    Access, AccessChange, AccessChangeKind, AccessChanges, AccessKind, AccessList, AccessTotals, AuthorityPath,
+    ChangesQuery, Hop, PathCounts, PathGroup, PathQuery, PathStatusFilter, ReachQuery, SyncPathCounts, Trail,
+    WhoCanQuery,
+};
+pub use replay::{Replay, ReplayResult, RowDifference};
+pub use review::{ActionReport, ActionRequest, ActionResult, PurgeReport, PurgeRequest};
+pub use safety::TenantSafetySettings;
+pub use selvage_circuit_breaker::{Guard, HealthReport, HealthStatus, Reason, RollbackCounts, SafetySettings};
+pub use selvage_path_materializer::{CorrelationEvidence, Evidence, PathId, PathStatus};
+pub use selvage_storage::{JobId, Queue, Store, StoreError};
+pub use service::{Config, Service};
+pub use status::TenantStatus;
+pub use stitch::{StitchMetrics, StitchMode, StitchRequest, StitchRun, StitchRunQuery, StitchStatus, StitchTrigger};
+pub use syncs::{
+    BreakerDetails, ConnectorSync, Decision, DecisionKind, IngestOptions, ReviewState, ReviewSubject, SyncImpact,
+    SyncMetrics, SyncQuery, SyncReview, SyncStatus,
+};
+pub use tables::TABLES;
+pub use worker::{JobStatus, QueuedJob};

@@ -1,0 +1,110 @@
+//! The handle through which everything is asked and done.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use selvage_domain::scan::Limits;
+use selvage_domain::{Revision, TenantId, Time};
+use selvage_storage::Store;
+use tokio::sync::Notify;
+
+use crate::page::{AsOf, Cursor};
+use crate::snapshot::Snapshot;
+use crate::stitch::Stitchers;
+use crate::{Clock, Error, Result, journal};
+
+/// Selvage on one store. Its methods are spread over the modules that they belong to. Clones share everything.
+#[derive(Clone)]
+pub struct Service {
+    pub(crate) store: Arc<dyn Store>,
+    pub(crate) config: Arc<Config>,
+    /// Wakes this process's workers and waiters when the queue moves. Other processes find out by polling.
+    pub(crate) queue_moved: Arc<Notify>,
+    pub(crate) stitchers: Arc<Stitchers>,
+}
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Config {
+    pub clock: Clock,
+    pub limits: Limits,
+    /// How long the stitcher waits for more scans.
+    pub debounce: Duration,
+    /// When false, paths and findings are built with no correlation rules.
+    pub stitcher_enabled: bool,
+    /// How long a dead worker's job waits.
+    pub lease: Duration,
+    /// How long a request waits for a worker to finish its job.
+    pub patience: Duration,
+    /// Whether a caller that waits for a job also runs the queue, as the command line does.
+    pub runs_own_jobs: bool,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            clock: Clock::system(),
+            limits: Limits::default(),
+            debounce: Duration::from_secs(60),
+            stitcher_enabled: true,
+            lease: Duration::from_secs(30),
+            patience: Duration::from_secs(600),
+            runs_own_jobs: false,
+        }
+    }
+}
+
+impl Config {
+    /// For a process with no workers: jobs run at once, with no debounce, while their caller waits.
+    pub fn standalone() -> Self {
+        Self { debounce: Duration::ZERO, runs_own_jobs: true, ..Self::default() }
+    }
+}
+
+impl Service {
+    /// The store must have been opened with [`TABLES`](crate::TABLES).
+    pub fn new(store: Arc<dyn Store>, config: Config) -> Self {
+        Self { store, config: Arc::new(config), queue_moved: Arc::default(), stitchers: Arc::default() }
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    pub fn now(&self) -> Time {
+        self.config.clock.now()
+    }
+
+    /// Succeeds when the store answers.
+    pub async fn ping(&self) -> Result<()> {
+        Ok(self.store.ping().await?)
+    }
+
+    pub async fn head(&self, tenant: &TenantId) -> Result<Revision> {
+        Ok(self.store.head(tenant).await?)
+    }
+
+    /// The tenant as it is now.
+    pub(crate) async fn latest(&self, tenant: &TenantId) -> Result<Snapshot> {
+        Ok(Snapshot { store: self.store.clone(), tenant: tenant.clone(), revision: self.head(tenant).await? })
+    }
+
+    /// The state that a read asks for: its cursor's, or else that of `as_of`, or else the latest.
+    pub(crate) async fn snapshot(
+        &self,
+        tenant: &TenantId,
+        as_of: Option<AsOf>,
+        cursor: Option<&Cursor>,
+    ) -> Result<Snapshot> {
+        let latest = self.latest(tenant).await?;
+        match cursor.map(|cursor| AsOf::Revision(cursor.revision)).or(as_of) {
+            None => Ok(latest),
+            Some(AsOf::Time(time)) => Ok(latest.at(journal::revision_at(&latest, time).await?)),
+            Some(AsOf::Revision(revision)) if revision <= latest.revision => Ok(latest.at(revision)),
+            Some(AsOf::Revision(revision)) => Err(Error::BadRequest(format!(
+                "there is no revision {revision} yet; the latest is {}",
+                latest.revision
+            ))),
+        }
+    }
+}

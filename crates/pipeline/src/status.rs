@@ -1,0 +1,48 @@
+//! Whether a tenant's answers are current, and what waits for an operator.
+
+use schemars::JsonSchema;
+use selvage_domain::{Revision, TenantId};
+use serde::{Deserialize, Serialize};
+
+use crate::stitch::{StitchRun, StitchState, StitchStatus, last_run};
+use crate::{ConnectorSync, JobStatus, Result, Service, syncs};
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TenantStatus {
+    pub tenant_id: TenantId,
+    pub revision: Revision,
+    /// Links and paths are those of the graph at this revision.
+    pub stitched_through: Revision,
+    /// As of the last stitch run.
+    pub entities: u64,
+    pub paths: u64,
+    /// Oldest first. Until each is decided, answers may show access that is gone.
+    pub waiting_for_review: Vec<ConnectorSync>,
+    /// The last stitch run, if the stitch breaker halted it.
+    pub halted_run: Option<StitchRun>,
+    /// Syncs and stitch runs that are queued or running.
+    pub jobs_pending: u64,
+    pub jobs_dead: u64,
+}
+
+impl Service {
+    pub async fn status(&self, tenant: &TenantId) -> Result<TenantStatus> {
+        let jobs = self.jobs(tenant).await?.items;
+        let snapshot = self.latest(tenant).await?;
+        let state = StitchState::load(&snapshot).await?;
+        let dead = jobs.iter().filter(|job| job.status == JobStatus::Dead);
+        let pending = jobs.iter().filter(|job| job.status != JobStatus::Dead && job.kind != "timer");
+        Ok(TenantStatus {
+            tenant_id: tenant.clone(),
+            revision: snapshot.revision,
+            stitched_through: state.through,
+            entities: state.live_entities(),
+            paths: state.live_paths,
+            waiting_for_review: syncs::waiting(&snapshot).await?,
+            halted_run: last_run(&snapshot).await?.filter(|run| run.status == StitchStatus::Halted),
+            jobs_pending: pending.count() as u64,
+            jobs_dead: dead.count() as u64,
+        })
+    }
+}

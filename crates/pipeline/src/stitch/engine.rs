@@ -1,0 +1,139 @@
+//! A tenant's links and paths, derived in memory.
+
+use std::collections::HashSet;
+
+use selvage_correlation_rules::{CorrelationSettings, LinkChanges, Linker, rule_set_hash};
+use selvage_domain::{Digest, Edge, Entity, EntityId, Hasher, TenantId};
+use selvage_path_materializer::{Materializer, PathChanges};
+use selvage_storage::Select;
+use serde::{Deserialize, Serialize};
+
+use super::stamp::Extent;
+use crate::snapshot::Snapshot;
+use crate::{Error, Result, linking};
+
+pub(crate) struct Engine {
+    pub(crate) linker: Linker,
+    pub(crate) materializer: Materializer,
+    live: HashSet<EntityId>,
+    census: Census,
+    extent: Extent,
+}
+
+/// What an engine concluded from the changes staged on it.
+pub(crate) struct Derived {
+    pub(crate) links: LinkChanges,
+    pub(crate) paths: PathChanges,
+    pub(crate) extent: Extent,
+    pub(crate) census: Census,
+}
+
+impl Engine {
+    pub(crate) fn empty(tenant: &TenantId, basis: &Basis) -> Self {
+        let linker =
+            if basis.rules_enabled { Linker::new(tenant, &basis.settings) } else { Linker::without_rules(tenant) };
+        Self {
+            linker,
+            materializer: Materializer::default(),
+            live: HashSet::new(),
+            census: Census::default(),
+            extent: Extent::Whole,
+        }
+    }
+
+    /// An engine with the whole graph staged on it.
+    pub(crate) async fn load(snapshot: &Snapshot, basis: &Basis) -> Result<Self> {
+        let mut engine = Self::empty(&snapshot.tenant, basis);
+        let mut entities = snapshot.batches(Select::All);
+        while let Some(batch) = entities.next().await? {
+            engine.stage_entities(&batch);
+        }
+        let mut edges = snapshot.batches(Select::All);
+        while let Some(batch) = edges.next().await? {
+            engine.stage_edges(&batch);
+        }
+        Ok(engine)
+    }
+
+    /// An engine that has settled on the graph, ready to be asked what a change would do.
+    pub(crate) async fn settled(snapshot: &Snapshot, rules_enabled: bool) -> Result<Self> {
+        let mut engine = Self::load(snapshot, &Basis::load(snapshot, rules_enabled).await?).await?;
+        engine.settle();
+        Ok(engine)
+    }
+
+    pub(crate) fn stage_entities(&mut self, entities: &[Entity]) {
+        self.linker.stage(entities);
+        for entity in entities {
+            self.materializer.estate_mut().stage_entity(entity);
+            let came_or_went =
+                if entity.is_live() { self.live.insert(entity.id) } else { self.live.remove(&entity.id) };
+            if came_or_went {
+                self.census.toggle(entity.id, self.live.len());
+            }
+        }
+    }
+
+    pub(crate) fn stage_edges(&mut self, edges: &[Edge]) {
+        edges.iter().for_each(|edge| self.materializer.estate_mut().stage_edge(edge));
+    }
+
+    pub(crate) fn settle(&mut self) -> Derived {
+        let links = self.linker.settle();
+        let estate = self.materializer.estate_mut();
+        for change in &links.links {
+            match (&change.before, &change.after) {
+                (_, Some(link)) => estate.stage_link(link),
+                (Some(link), None) => estate.withdraw_link(link),
+                (None, None) => {}
+            }
+        }
+        let extent = std::mem::replace(&mut self.extent, Extent::Changed);
+        Derived { links, paths: self.materializer.settle(), extent, census: self.census }
+    }
+}
+
+/// Everything but the graph that links depend on. An engine holds for one basis only.
+pub(crate) struct Basis {
+    settings: CorrelationSettings,
+    pub(super) settings_hash: Digest,
+    pub(super) rules_enabled: bool,
+}
+
+impl Basis {
+    pub(crate) async fn load(snapshot: &Snapshot, rules_enabled: bool) -> Result<Self> {
+        let settings = linking::settings::load(snapshot).await?;
+        let json = serde_json::to_vec(&settings).map_err(|error| Error::internal("hash the settings", error))?;
+        Ok(Self { settings, settings_hash: Digest::of(json), rules_enabled })
+    }
+
+    pub(super) fn hash(&self) -> Digest {
+        let hasher = Hasher::new("basis").part(rule_set_hash().as_bytes()).part(self.settings_hash.as_bytes());
+        Digest::from_hash(hasher.part([u8::from(self.rules_enabled)]))
+    }
+}
+
+/// The live entities, in a form that one change updates without visiting the rest.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Census {
+    pub(super) live: u64,
+    /// The ids are hashes already, so their exclusive-or tells two sets apart.
+    ids: EntityId,
+}
+
+impl Default for Census {
+    fn default() -> Self {
+        Self { live: 0, ids: EntityId::from([0; 16]) }
+    }
+}
+
+impl Census {
+    fn toggle(&mut self, id: EntityId, live: usize) {
+        let ids = u128::from_be_bytes(*self.ids.as_bytes()) ^ u128::from_be_bytes(*id.as_bytes());
+        *self = Self { live: live as u64, ids: ids.to_be_bytes().into() };
+    }
+
+    pub(super) fn hash(&self) -> Digest {
+        Digest::from_hash(Hasher::new("entities").part(self.live.to_be_bytes()).part(self.ids.as_bytes()))
+    }
+}

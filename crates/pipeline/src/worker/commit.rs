@@ -1,0 +1,102 @@
+//! Writing a job's changes as the tenant's next revision.
+
+use selvage_domain::Revision;
+use selvage_storage::{Effect, Expect, Lease, StoreError, Write};
+use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
+
+use super::dispatch;
+use crate::changes::{Changes, PendingRow as _, PendingWrite};
+use crate::journal::{self, JournalEntry, Tally};
+use crate::snapshot::Snapshot;
+use crate::stitch::stamp::Stamp;
+use crate::task::{FollowUp, Task};
+use crate::{Error, Result, Service, records};
+
+/// Well inside what one MongoDB transaction can hold on a small cache, and short enough to let SQLite's other writers in.
+const BATCH_ROWS: usize = 2000;
+const BATCH_BYTES: usize = 4 << 20;
+
+impl Service {
+    /// False if `stop` came before the job could be published.
+    pub(super) async fn execute(&self, lease: &Lease, task: Task, stop: &CancellationToken) -> Result<bool> {
+        let snapshot = Snapshot { store: self.store.clone(), tenant: lease.job.tenant.clone(), revision: lease.head };
+        let stamp = Stamp { run_id: lease.job.id, revision: lease.head.next(), now: self.now() };
+        // Taken out, so that a job that fails after this point leaves no graph in memory that the store never got.
+        let mut stitcher = self.stitchers.take_for(&task, &snapshot.tenant, self.config.stitcher_enabled);
+        let Changes { writes, alerts, follow_ups, outcome } =
+            dispatch::decide(&snapshot, &stamp, &task, &mut stitcher).await?;
+
+        let mut batches = Batches { service: self, lease, rows: Vec::new(), bytes: 0, in_flight: None };
+        let mut tally = Tally::default();
+        for write in writes.into_iter().map(PendingWrite::into_write) {
+            let write = write?;
+            tally.add(&write);
+            batches.push(write).await?;
+            if stop.is_cancelled() {
+                return batches.settle().await.map(|()| false);
+            }
+        }
+        let previous = match lease.head {
+            Revision(0) => stamp.now,
+            head => journal::entry(&snapshot, head).await?.published_at,
+        };
+        let entry = JournalEntry {
+            revision: stamp.revision,
+            run_id: stamp.run_id,
+            task,
+            now: stamp.now,
+            published_at: self.now().max(previous),
+            stitcher_enabled: self.config.stitcher_enabled,
+            outcome,
+            calls_for_stitch: follow_ups
+                .iter()
+                .any(|next| matches!(next, FollowUp::Stitch { .. } | FollowUp::FullRescan)),
+            outputs: tally.finish(),
+        };
+        batches.rows.push(entry.to_write()?);
+        batches.send().await?;
+        batches.settle().await?;
+
+        let alerts = alerts.iter().map(|alert| records::put(alert, Expect::Anything));
+        let jobs =
+            follow_ups.iter().map(|next| next.job(stamp.run_id, self.now(), self.config.debounce).map(Effect::Enqueue));
+        self.store.publish(lease, &alerts.chain(jobs).collect::<Result<Vec<_>>>()?).await?;
+        self.stitchers.keep(&snapshot.tenant, stitcher);
+        Ok(true)
+    }
+}
+
+/// Keeps one batch with the store while the next is being serialized.
+struct Batches<'a> {
+    service: &'a Service,
+    lease: &'a Lease,
+    rows: Vec<Write>,
+    bytes: usize,
+    in_flight: Option<JoinHandle<Result<(), StoreError>>>,
+}
+
+impl Batches<'_> {
+    async fn push(&mut self, write: Write) -> Result<()> {
+        if let Write::Put(_, row) = &write {
+            self.bytes += row.body.len();
+        }
+        self.rows.push(write);
+        if self.rows.len() >= BATCH_ROWS || self.bytes >= BATCH_BYTES { self.send().await } else { Ok(()) }
+    }
+
+    async fn send(&mut self) -> Result<()> {
+        self.settle().await?;
+        let (store, lease, rows) = (self.service.store.clone(), self.lease.clone(), std::mem::take(&mut self.rows));
+        self.bytes = 0;
+        self.in_flight = Some(tokio::spawn(async move { store.write(&lease, rows).await }));
+        Ok(())
+    }
+
+    async fn settle(&mut self) -> Result<()> {
+        match self.in_flight.take() {
+            Some(batch) => Ok(batch.await.map_err(|error| Error::internal("write a batch", error))??),
+            None => Ok(()),
+        }
+    }
+}

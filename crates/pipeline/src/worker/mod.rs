@@ -1,0 +1,71 @@
+//! Running jobs: claim one with its tenant's lease, decide, commit.
+
+mod attempt;
+mod commit;
+pub(crate) mod dispatch;
+mod jobs;
+mod waiting;
+
+use std::time::Duration;
+
+pub use jobs::{JobStatus, QueuedJob};
+use selvage_domain::TenantId;
+use selvage_storage::{ClaimRequest, Queue};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Result, Service};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
+const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(2);
+
+impl Service {
+    /// Runs the jobs of these queues, one at a time, until `shutdown`. A store that is down is waited for.
+    pub async fn work(&self, queues: &[Queue], shutdown: &CancellationToken) {
+        let mut rules_checked = !queues.contains(&Queue::Stitch);
+        while !shutdown.is_cancelled() {
+            let moved = self.queue_moved.notified();
+            let worked = match rules_checked {
+                true => self.run_next(queues, None, shutdown).await,
+                false => self.backfill_all().await.map(|()| rules_checked = true).map(|()| true),
+            };
+            match worked {
+                Ok(true) => {}
+                Ok(false) => _ = shutdown.run_until_cancelled(tokio::time::timeout(POLL_INTERVAL, moved)).await,
+                Err(error) => {
+                    tracing::error!(%error, "could not reach the queue");
+                    shutdown.run_until_cancelled(tokio::time::sleep(PAUSE_AFTER_ERROR)).await;
+                }
+            }
+        }
+    }
+
+    /// Runs one tenant's jobs until none is due, or another worker holds the tenant.
+    pub async fn run_due_jobs(&self, tenant: &TenantId) -> Result<()> {
+        self.backfill(tenant).await?;
+        while self.run_next(&[Queue::Sync, Queue::Stitch], Some(tenant), &CancellationToken::new()).await? {}
+        Ok(())
+    }
+
+    /// Runs one due job of these queues. False if there is none. A job that fails is retried later, and is no error here.
+    pub async fn run_one_job(&self, tenant: &TenantId, queues: &[Queue]) -> Result<bool> {
+        self.run_next(queues, Some(tenant), &CancellationToken::new()).await
+    }
+
+    async fn run_next(
+        &self,
+        queues: &[Queue],
+        tenant: Option<&TenantId>,
+        shutdown: &CancellationToken,
+    ) -> Result<bool> {
+        let request = ClaimRequest {
+            queues: queues.to_vec(),
+            tenant: tenant.cloned(),
+            now: self.now(),
+            lease: self.config.lease,
+        };
+        let Some(lease) = self.store.claim(&request).await? else { return Ok(false) };
+        let ended = self.attempt(lease, shutdown.clone()).await;
+        self.queue_moved.notify_waiters();
+        ended.map(|()| true)
+    }
+}
