@@ -3,9 +3,13 @@
 //! This crate must not know about a store or a server. [`import`] is pure.
 
 mod aws;
-mod collect;
+mod azure;
+pub mod collect;
+mod endpoint;
+mod entra;
 mod federation;
 mod guid;
 mod import;
+mod servicenow;
 
 pub use import::{Import, ImportError, ImportOptions, ImportedScan, Input, Receipt, SHAPE_BYTES, import, is_scan};

@@ -16,3 +16,17 @@ impl fmt::Display for Failure {
         write!(f, "{} {}: {}", self.call, if self.denied { "was forbidden" } else { "failed" }, self.reason)
     }
 }
+
+impl Failure {
+    pub(super) fn new(call: impl Into<String>, reason: impl fmt::Display) -> Self {
+        let reason = reason.to_string().chars().filter(|character| !character.is_control()).take(300).collect();
+        Self { call: call.into(), reason, denied: false }
+    }
+
+    /// With its causes, which say more than it does, and without its URL, whose query may hold a token.
+    pub(super) fn of_network(call: impl Into<String>, error: reqwest::Error) -> Self {
+        let error = error.without_url();
+        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+        Self::new(call, itertools::join(causes, ": "))
+    }
+}

@@ -23,6 +23,8 @@ pub(crate) struct Document {
     pub(crate) envelope: Map<String, Value>,
     /// Without their null fields, which mean the same as absent ones.
     pub(crate) rows: Vec<Value>,
+    /// It is one object, not a list.
+    pub(crate) is_single: bool,
 }
 
 impl Document {
@@ -52,13 +54,14 @@ impl Document {
             },
             other => (None, Map::new(), other),
         };
+        let is_single = content.is_object();
         let mut rows = match content {
             Value::Array(rows) => rows,
             Value::Null => Vec::new(),
             row => vec![row],
         };
         rows.iter_mut().for_each(drop_nulls);
-        Self { name, sha256, wrapper, envelope, rows }
+        Self { name, sha256, wrapper, envelope, rows, is_single }
     }
 
     pub(crate) fn record_count(&self) -> usize {

@@ -5,10 +5,13 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use selvage_connector_kit::{Record, ScanBuilder};
 use selvage_domain::scan::{Run, RunInput, RunWindow, ScanErrors, ScanMode, ScanScope};
-use selvage_domain::{EdgeType, EntityType};
+use selvage_domain::{Digest, EdgeType, EntityType, Time};
 use serde::Serialize;
 
 use super::{Extent, ImportError, ImportedScan, Listing};
+
+/// A collector makes a call for each group or application, and a scan's `run` must stay under a mebibyte.
+const MAX_INPUTS: usize = 2000;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -46,6 +49,17 @@ impl Draft {
         self.gap.get_or_insert(reason.into());
     }
 
+    /// Takes a row that relates two records, unless it leaves one of them blank.
+    pub(crate) fn join(&mut self, kind: &str, from: Option<Record>, edge_type: EdgeType, to: Option<Record>) {
+        match from.zip(to) {
+            Some((from, to)) => {
+                self.scan.edge(&from, edge_type, &to);
+                self.take(kind);
+            }
+            None => self.skip(&format!("{kind} with a blank reference")),
+        }
+    }
+
     /// Gives `role` one permission on `resource`, and returns the permission for the caller to describe.
     pub(crate) fn grant(&mut self, role: &Record, resource: &Record, condition: Option<&str>) -> Record {
         let permission = role.part(EntityType::Permission, "permission");
@@ -53,6 +67,18 @@ impl Draft {
         self.scan.edge_if(role, EdgeType::GRANTS, &permission, condition);
         self.scan.edge(&permission, EdgeType::APPLIES_TO, resource);
         permission
+    }
+
+    /// Records the period that a log's rows cover, if none can be missing. A log drops its old rows without saying when,
+    /// so the period starts at the oldest row.
+    pub(crate) fn cover(&mut self, listing: &Listing<'_>, source: &str, times: impl Iterator<Item = Time>) {
+        let Some((window_start, newest)) = times.minmax().into_option().filter(|_| listing.doubt().is_none()) else {
+            return;
+        };
+        let after_newest = newest.plus(std::time::Duration::from_secs(1));
+        let read_at = listing.is_live().then(|| listing.batch.options.scanned_at());
+        let window_end = read_at.map_or(after_newest, |time| time.max(after_newest));
+        self.windows.push(RunWindow { source: source.to_owned(), window_start, window_end });
     }
 
     pub(super) fn finish(mut self, listing: &Listing<'_>) -> Result<ImportedScan, ImportError> {
@@ -78,8 +104,9 @@ impl Draft {
         if let Some(doubt) = doubt.filter(|_| !is_log) {
             self.warn(format!("incremental, so nothing will be removed: {doubt}"));
         }
+        self.receipt.warnings.extend(listing.live.iter().flat_map(|live| live.warnings.clone()));
         let (denied, failed): (Vec<_>, Vec<_>) = listing.failures().partition(|failure| failure.denied);
-        for failure in denied.iter().chain(&failed) {
+        for failure in denied.iter().chain(&failed).take(10) {
             self.warn(failure.to_string());
         }
         if let count @ 1.. = denied.len() + failed.len() {
@@ -100,5 +127,13 @@ fn inputs(listing: &Listing<'_>) -> Vec<RunInput> {
         sha256,
         records: Some(records as u64),
     };
-    files.into_iter().map(|(file, parts)| (file, parts.map(|part| part.record_count()).sum())).map(input).collect()
+    let counted = files.into_iter().map(|(file, parts)| (file, parts.map(|part| part.record_count()).sum()));
+    let mut inputs: Vec<_> = counted.map(input).collect();
+    if inputs.len() > MAX_INPUTS {
+        let rest = inputs.split_off(MAX_INPUTS - 1);
+        let sha256 = Digest::of(rest.iter().map(|input| input.sha256).join("\n"));
+        let records = rest.iter().map(|input| input.records).sum();
+        inputs.push(RunInput { uri: format!("{} more, by the hash of their hashes", rest.len()), sha256, records });
+    }
+    inputs
 }

@@ -42,7 +42,10 @@ pub(crate) enum Extent {
 
 /// Where two formats fit a file, the earlier one is the more specific.
 fn all() -> impl Iterator<Item = &'static Format> {
-    [crate::aws::FORMATS].into_iter().flatten().copied()
+    [crate::aws::FORMATS, crate::servicenow::FORMATS, crate::azure::FORMATS, crate::entra::FORMATS]
+        .into_iter()
+        .flatten()
+        .copied()
 }
 
 /// `None` for an empty listing that does not say what it lists.

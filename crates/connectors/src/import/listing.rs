@@ -5,19 +5,23 @@ use std::collections::BTreeSet;
 use serde::de::DeserializeOwned;
 
 use super::{Document, Extent, Format, ImportError, ImportOptions, Shape};
+use crate::collect::Failure;
 
 /// One file, or one reply of a live system.
 pub(crate) struct Page {
     pub(crate) format: &'static Format,
     pub(crate) document: Document,
-    /// What a collector knows and a saved file does not.
-    pub(crate) live: Option<Live>,
+    /// Only a collector knows this. For a saved file, it is worked out from the content.
+    pub(crate) instance: Option<String>,
 }
 
+/// How the collection of one listing went. A listing can be live and have no pages.
 pub(crate) struct Live {
+    pub(crate) format: &'static Format,
     pub(crate) instance: String,
-    /// The calls that failed, each of which may have left records out.
-    pub(crate) failures: Vec<crate::collect::Failure>,
+    /// Each may have left records out.
+    pub(crate) failures: Vec<Failure>,
+    pub(crate) warnings: Vec<String>,
 }
 
 /// Every page that was given together.
@@ -33,25 +37,27 @@ pub(crate) struct Listing<'a> {
     pub(crate) instance: String,
     pub(crate) pages: Vec<&'a Page>,
     pub(crate) batch: Batch<'a>,
+    pub(crate) live: Option<&'a Live>,
 }
 
 impl Page {
     pub(crate) fn new(format: &'static Format, document: Document) -> Self {
-        Self { format, document, live: None }
+        Self { format, document, instance: None }
     }
 
     /// `T` is the allow-list: a field that it does not name is never read.
     pub(crate) fn rows<T: DeserializeOwned>(&self) -> Result<Vec<T>, ImportError> {
-        let Document { rows, wrapper, .. } = &self.document;
-        let read = |(index, row)| {
-            serde_path_to_error::deserialize(row).map_err(|error| {
-                let is_whole_file = wrapper.is_none() && rows.len() == 1;
-                let record = if is_whole_file { "$".into() } else { format!("{}[{index}]", wrapper.unwrap_or("$")) };
-                let place = format!("{record}.{}", error.path());
-                self.document.invalid(format!("{}: {}", place.trim_end_matches('.'), error.inner()))
-            })
-        };
-        rows.iter().enumerate().map(read).collect()
+        self.document.rows.iter().enumerate().map(|(index, row)| self.read(index, row)).collect()
+    }
+
+    /// Reads the record at `index`, or a part of it.
+    pub(crate) fn read<T: DeserializeOwned>(&self, index: usize, value: &serde_json::Value) -> Result<T, ImportError> {
+        serde_path_to_error::deserialize(value).map_err(|error| {
+            let list = self.document.wrapper.unwrap_or("$");
+            let record = if self.document.is_single { list.to_owned() } else { format!("{list}[{index}]") };
+            let place = format!("{record}.{}", error.path());
+            self.document.invalid(format!("{}: {}", place.trim_end_matches('.'), error.inner()))
+        })
     }
 
     /// A bare array is what `--query` leaves, and that may have filtered it or dropped the marker.
@@ -63,7 +69,7 @@ impl Page {
 
 impl<'a> Batch<'a> {
     pub(crate) fn instance_of(&self, page: &Page) -> Result<String, ImportError> {
-        page.live.as_ref().map_or_else(|| (page.format.instance)(page, self), |live| Ok(live.instance.clone()))
+        page.instance.clone().map_or_else(|| (page.format.instance)(page, self), Ok)
     }
 
     pub(crate) fn pages_of(&self, format: &'static Format) -> impl Iterator<Item = &'a Page> + use<'a> {
@@ -96,11 +102,11 @@ impl Listing<'_> {
     }
 
     pub(crate) fn is_live(&self) -> bool {
-        self.pages.iter().all(|page| page.live.is_some())
+        self.live.is_some()
     }
 
-    pub(crate) fn failures(&self) -> impl Iterator<Item = &crate::collect::Failure> {
-        self.pages.iter().flat_map(|page| &page.live).flat_map(|live| &live.failures)
+    pub(crate) fn failures(&self) -> impl Iterator<Item = &Failure> {
+        self.live.iter().flat_map(|live| &live.failures)
     }
 
     /// Why the pages may not hold every record. `None` when they do.
@@ -110,6 +116,8 @@ impl Listing<'_> {
             self.failures().next().map(|_| "a call failed")
         } else if continuing == self.pages.len() {
             Some("the listing goes on past the pages given")
+        } else if self.pages.iter().all(|page| page.document.is_single && !page.marks_gaps()) {
+            Some("the export is of single objects, not a listing")
         } else if self.batch.options.complete || (continuing == 0 && self.pages.iter().all(|page| page.marks_gaps())) {
             None
         } else {

@@ -14,10 +14,12 @@ pub(crate) use draft::Draft;
 pub use draft::Receipt;
 pub use error::ImportError;
 pub(crate) use format::{Extent, Format, Shape, System};
-pub(crate) use listing::{Batch, Listing, Page};
+pub(crate) use listing::{Batch, Listing, Live, Page};
 use selvage_domain::scan::Scan;
 use selvage_domain::{SyncId, Time};
 pub use shape::{SHAPE_BYTES, is_scan};
+
+use crate::guid::Guid;
 
 /// Makes one scan for each kind of export and each instance (account, tenant, subscription) among the files. The
 /// order of the files does not matter.
@@ -35,7 +37,7 @@ pub fn import(inputs: &[Input], options: &ImportOptions) -> Result<Import, Impor
     if pages.is_empty() {
         return Err(ImportError::NoRecords { files: empty_files });
     }
-    let mut import = import_pages(pages, options)?;
+    let mut import = import_pages(pages, &[], options)?;
     import.warnings.extend(empty_files.iter().map(|name| format!("{name} lists no records, so it changes nothing")));
     Ok(import)
 }
@@ -93,19 +95,33 @@ impl ImportOptions {
         Self { entra_tenant: None, instance: None, complete: false, scanned_at: None, now, sync_ids }
     }
 
+    pub(crate) fn tenant(&self) -> Option<Guid> {
+        Guid::parse(self.entra_tenant.as_deref()?)
+    }
+
     pub(crate) fn scanned_at(&self) -> Time {
         self.scanned_at.unwrap_or(self.now)
     }
 }
 
-pub(crate) fn import_pages(mut pages: Vec<Page>, options: &ImportOptions) -> Result<Import, ImportError> {
+pub(crate) fn import_pages(
+    mut pages: Vec<Page>,
+    live: &[Live],
+    options: &ImportOptions,
+) -> Result<Import, ImportError> {
     pages.sort_by(|a, b| (&a.document.name, a.document.sha256).cmp(&(&b.document.name, b.document.sha256)));
+    if let Some(tenant) = options.entra_tenant.as_ref().filter(|_| options.tenant().is_none()) {
+        let expected = "an Entra tenant id, which is a GUID: `az account show --query tenantId` prints it";
+        return Err(ImportError::BadOption { value: tenant.clone(), expected });
+    }
     let batch = Batch { pages: &pages, options };
-    let mut listings = BTreeMap::new();
+    let listing = |format, instance, live| Listing { format, instance, pages: Vec::new(), batch, live };
+    let collected = live.iter().map(|live| listing(live.format, live.instance.clone(), Some(live)));
+    let mut listings: BTreeMap<_, _> = collected.map(|it| (it.format.connector_id(&it.instance), it)).collect();
     for page in &pages {
-        let (format, instance) = (page.format, batch.instance_of(page)?);
-        let key = format.connector_id(&instance);
-        listings.entry(key).or_insert_with(|| Listing { format, instance, pages: Vec::new(), batch }).pages.push(page);
+        let instance = batch.instance_of(page)?;
+        let key = page.format.connector_id(&instance);
+        listings.entry(key).or_insert_with(|| listing(page.format, instance, None)).pages.push(page);
     }
     let scans = listings.values().map(read).collect::<Result<_, _>>()?;
     Ok(Import { scans, warnings: Vec::new() })

@@ -1,0 +1,124 @@
+//! What all of Resource Manager's records share.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use selvage_connector_kit::{Record, ids};
+use selvage_domain::{EdgeType, EntityType};
+use serde::de::{DeserializeOwned, Error as _};
+use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value};
+
+use crate::guid::Guid;
+use crate::import::{Batch, Document, Draft, ImportError, Page};
+
+/// A record whose own fields are under `properties`, as ARM has them, or at the top, as `az` prints them.
+pub(crate) struct Flat<T>(pub(super) T);
+
+#[derive(Deserialize)]
+pub(crate) struct Resource {
+    pub(super) id: String,
+    #[serde(default)]
+    pub(super) name: String,
+    #[serde(default)]
+    identity: ManagedIdentities,
+    #[serde(default)]
+    tags: BTreeMap<String, Value>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct ManagedIdentities {
+    principal_id: String,
+    user_assigned_identities: BTreeMap<String, UserAssigned>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct UserAssigned {
+    principal_id: String,
+}
+
+impl<'de, T: DeserializeOwned> Deserialize<'de> for Flat<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut fields = Map::deserialize(deserializer)?;
+        if let Some(Value::Object(properties)) = fields.remove("properties") {
+            for (name, value) in properties {
+                fields.entry(name).or_insert(value);
+            }
+        }
+        T::deserialize(Value::Object(fields)).map(Self).map_err(D::Error::custom)
+    }
+}
+
+impl Resource {
+    pub(super) fn sensitivity(&self) -> Option<String> {
+        let (_, value) = self.tags.iter().find(|(key, _)| key.eq_ignore_ascii_case("sensitivity"))?;
+        value.as_str().map(str::to_lowercase)
+    }
+
+    pub(super) fn has_identity(&self) -> bool {
+        self.identities().next().is_some()
+    }
+
+    /// The resource is proof that its identities exist, so they are claimed. Entra's listing adds their names.
+    pub(super) fn act_as_identities(&self, draft: &mut Draft, actor: &Record, edge_type: &EdgeType) {
+        for id in self.identities() {
+            let identity = ids::entra_principal(id.as_str());
+            draft.scan.claim(&identity).set("principal_id", id.as_str()).set("subtype", "managed_identity");
+            draft.scan.edge(actor, edge_type.clone(), &identity);
+        }
+    }
+
+    /// The code that runs in the resource, as opposed to the resource as something that others have rights on.
+    pub(super) fn claim_workload(&self, draft: &mut Draft, subtype: &str) -> Record {
+        let workload = ids::azure_scope(&self.id).part(EntityType::Workload, "workload");
+        draft.scan.claim(&workload).name(&self.name).set("subtype", subtype);
+        self.act_as_identities(draft, &workload, &EdgeType::RUNS_AS);
+        workload
+    }
+
+    fn identities(&self) -> impl Iterator<Item = Guid> {
+        let assigned = self.identity.user_assigned_identities.values().map(|identity| &identity.principal_id);
+        assigned.chain([&self.identity.principal_id]).filter_map(|id| Guid::parse(id))
+    }
+}
+
+/// A scope has no name but its id, so every listing that mentions it says the same of it.
+pub(super) fn claim_scope(draft: &mut Draft, arm_id: &str, tenant: Option<&Guid>) -> Record {
+    let scope = scope_record(arm_id, tenant);
+    let path = ids::azure_scope(arm_id);
+    draft.scan.claim(&scope).set("arm_id", path.source_id()).set("tenant_id", tenant.map(Guid::as_str));
+    scope
+}
+
+/// Every tenant has a root scope `/` of its own.
+pub(super) fn scope_record(arm_id: &str, tenant: Option<&Guid>) -> Record {
+    match tenant.filter(|_| arm_id.trim_matches('/').is_empty()) {
+        Some(tenant) => ids::azure_scope(&format!("/tenants/{tenant}")),
+        None => ids::azure_scope(arm_id),
+    }
+}
+
+/// The segment after `name` in an ARM id, in lower case.
+pub(super) fn segment(arm_id: &str, name: &str) -> Option<String> {
+    // An id alternates names and values, and a value can look like a name.
+    let parts: Vec<_> = arm_id.trim_matches('/').split('/').collect();
+    let pair = parts.chunks_exact(2).rfind(|pair| pair[0].eq_ignore_ascii_case(name))?;
+    Some(pair[1].to_lowercase())
+}
+
+/// Whether every record is of one of these types.
+pub(super) fn has_type(document: &Document, types: &[&str]) -> bool {
+    let mut found = document.texts("/type").peekable();
+    found.peek().is_some() && found.all(|found| types.iter().any(|wanted| wanted.eq_ignore_ascii_case(found)))
+}
+
+/// The subscription that a page lists. One that spans several, or none, is its tenant's.
+pub(super) fn subscription(page: &Page, batch: &Batch<'_>) -> Result<String, ImportError> {
+    let pointers = ["/id", "/roleDefinitionId", "/properties/roleDefinitionId"];
+    let ids = pointers.into_iter().flat_map(|pointer| page.document.texts(pointer));
+    let mut named: BTreeSet<_> = ids.filter_map(|id| segment(id, "subscriptions")).collect();
+    let only = named.pop_first().filter(|_| named.is_empty());
+    let tenant = batch.options.tenant().map(|tenant| tenant.to_string());
+    Ok(only.or_else(|| batch.options.instance.clone()).or(tenant).unwrap_or_else(|| "default".into()).to_lowercase())
+}

@@ -1,0 +1,31 @@
+//! Azure and Foundry, as Resource Manager (ARM), the `az` CLI and a Foundry project's own API give them.
+
+mod agents;
+mod arm;
+mod logic_apps;
+mod projects;
+mod resources;
+mod roles;
+
+pub(crate) use agents::AGENTS;
+pub(crate) use logic_apps::{LOGIC_APPS, claim as claim_logic_app};
+pub(crate) use projects::{CONNECTIONS, PROJECTS, Project};
+pub(crate) use resources::{HIERARCHY, RESOURCES, claim as claim_resource, claim_descendant};
+pub(crate) use roles::{ROLE_ASSIGNMENTS, ROLE_DEFINITIONS, Subscriptions};
+
+use crate::import::{Format, System};
+
+pub(crate) static FORMATS: &[&Format] = &[
+    &RESOURCES,
+    &HIERARCHY,
+    &ROLE_ASSIGNMENTS,
+    &ROLE_DEFINITIONS,
+    &LOGIC_APPS,
+    &PROJECTS,
+    &CONNECTIONS,
+    &AGENTS,
+    &agents::RUNS,
+];
+
+static AZURE: System = System { title: "Azure", connector_type: "azure" };
+static FOUNDRY: System = System { title: "Foundry", connector_type: "azure_foundry" };

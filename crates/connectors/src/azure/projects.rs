@@ -1,0 +1,108 @@
+//! Foundry projects and their connections.
+
+use selvage_connector_kit::{Record, ids};
+use selvage_domain::{EdgeType, EntityType};
+use serde::Deserialize;
+
+use super::FOUNDRY;
+use super::arm::{self, Flat, Resource};
+use crate::endpoint;
+use crate::import::{Draft, Extent, Format, ImportError, Listing, Shape};
+
+pub(crate) static PROJECTS: Format = Format {
+    system: &FOUNDRY,
+    id: "projects",
+    command: "ARM …/Microsoft.CognitiveServices/accounts/ACCOUNT/projects",
+    shape: Shape::Test(|document| arm::has_type(document, &["Microsoft.CognitiveServices/accounts/projects"])),
+    extent: Extent::Unknown,
+    instance: arm::subscription,
+    read: read_projects,
+};
+
+pub(crate) static CONNECTIONS: Format = Format {
+    system: &FOUNDRY,
+    id: "connections",
+    command: "ARM …/accounts/ACCOUNT/projects/PROJECT/connections",
+    shape: Shape::Test(|document| arm::has_type(document, &CONNECTION_TYPES)),
+    extent: Extent::Unknown,
+    instance: arm::subscription,
+    read: read_connections,
+};
+
+const CONNECTION_TYPES: [&str; 2] =
+    ["Microsoft.CognitiveServices/accounts/projects/connections", "Microsoft.CognitiveServices/accounts/connections"];
+
+/// An account's name is also its host name, so these two name a project without the rest of its ARM id.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Project {
+    pub(crate) account: String,
+    pub(crate) name: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Connection {
+    id: String,
+    name: String,
+    #[serde(default)]
+    target: String,
+    category: Option<String>,
+    auth_type: Option<String>,
+}
+
+impl Project {
+    /// From the ARM id of the project or of anything in it.
+    pub(crate) fn of(arm_id: &str) -> Option<Self> {
+        Some(Self { account: arm::segment(arm_id, "accounts")?, name: arm::segment(arm_id, "projects")? })
+    }
+
+    /// From `ACCOUNT/PROJECT`.
+    pub(super) fn parse(text: &str) -> Option<Self> {
+        let (account, name) = text.split_once('/')?;
+        Some(Self { account: account.to_lowercase(), name: name.to_lowercase() })
+    }
+
+    /// It is an identity, because its agents act as it.
+    pub(super) fn record(&self) -> Record {
+        Record::new(EntityType::Identity, "azure_foundry", self.to_string())
+    }
+}
+
+impl std::fmt::Display for Project {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}/{}", self.account, self.name)
+    }
+}
+
+pub(super) fn connection(arm_id: &str) -> Option<Record> {
+    let (account, name) = (arm::segment(arm_id, "accounts")?, arm::segment(arm_id, "connections")?);
+    Some(ids::foundry_connection(&account, arm::segment(arm_id, "projects").as_deref(), &name))
+}
+
+fn read_projects(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    for resource in listing.rows::<Resource>()? {
+        let Some(project) = Project::of(&resource.id) else {
+            draft.skip("projects whose id is not a project's");
+            continue;
+        };
+        let record = project.record();
+        draft.scan.claim(&record).name(format!("{} (project)", project.name)).set("subtype", "foundry_project");
+        resource.act_as_identities(draft, &record, &EdgeType::AUTHENTICATES_AS);
+        draft.take("Foundry projects");
+    }
+    Ok(())
+}
+
+fn read_connections(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    for Flat::<Connection>(row) in listing.rows()? {
+        let Some(record) = connection(&row.id) else {
+            draft.skip("connections whose id is not a connection's");
+            continue;
+        };
+        let node = draft.scan.claim(&record).name(row.name).set("subtype", "foundry_connection");
+        node.set("endpoint_uri", endpoint::clean(&row.target).map(String::from));
+        node.set("category", row.category).set("auth_type", row.auth_type);
+        draft.take("Foundry connections");
+    }
+    Ok(())
+}

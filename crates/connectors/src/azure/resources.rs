@@ -1,0 +1,93 @@
+//! Any Azure resource, for its managed identities and its sensitivity tag, and the management groups above it.
+
+use selvage_connector_kit::ids;
+use serde::Deserialize;
+
+use super::arm::{self, Flat, Resource};
+use super::{AZURE, Subscriptions};
+use crate::import::{Document, Draft, Extent, Format, ImportError, Listing, Shape};
+
+pub(crate) static RESOURCES: Format = Format {
+    system: &AZURE,
+    id: "resources",
+    command: "az resource list",
+    shape: Shape::Test(lists_resources),
+    extent: Extent::Unknown,
+    instance: arm::subscription,
+    read: read_resources,
+};
+
+pub(crate) static HIERARCHY: Format = Format {
+    system: &AZURE,
+    id: "hierarchy",
+    command: "ARM /providers/Microsoft.Management/managementGroups/ID/descendants",
+    shape: Shape::Test(|document| document.texts("/properties/parent/id").next().is_some()),
+    extent: Extent::Unknown,
+    instance: arm::subscription,
+    read: read_hierarchy,
+};
+
+/// The types whose own listings say more.
+const DETAILED_TYPES: [&str; 4] = [
+    "Microsoft.Logic/workflows",
+    "Microsoft.CognitiveServices/accounts/projects",
+    "Microsoft.CognitiveServices/accounts/projects/connections",
+    "Microsoft.CognitiveServices/accounts/connections",
+];
+
+#[derive(Deserialize)]
+pub(crate) struct Descendant {
+    id: String,
+    parent: Parent,
+}
+
+#[derive(Deserialize)]
+struct Parent {
+    id: String,
+}
+
+fn lists_resources(document: &Document) -> bool {
+    let is_in_group = |id| arm::segment(id, "resourceGroups").is_some();
+    let has_details = document.has_columns(&["properties"]) || document.has_columns(&["accessEndpoint"]);
+    document.has_columns(&["location"])
+        && document.texts("/id").any(is_in_group)
+        && !(has_details && arm::has_type(document, &DETAILED_TYPES))
+}
+
+fn read_resources(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    let subscriptions = Subscriptions::new(listing, listing.batch.options.tenant())?;
+    listing.rows()?.iter().for_each(|row| claim(draft, &subscriptions, row));
+    Ok(())
+}
+
+fn read_hierarchy(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    let subscriptions = Subscriptions::new(listing, listing.batch.options.tenant())?;
+    listing.rows()?.iter().for_each(|row| claim_descendant(draft, &subscriptions, row));
+    Ok(())
+}
+
+pub(crate) fn claim(draft: &mut Draft, subscriptions: &Subscriptions, resource: &Resource) {
+    let scope = arm::claim_scope(draft, &resource.id, subscriptions.tenant.as_ref());
+    draft.scan.claim(&scope).set("sensitivity", resource.sensitivity());
+    if resource.has_identity() {
+        resource.claim_workload(draft, subtype(&resource.id));
+        draft.take("workloads with a managed identity");
+    }
+    draft.take("resources");
+}
+
+fn subtype(arm_id: &str) -> &'static str {
+    match arm_id.rsplit('/').nth(1).map(str::to_lowercase).as_deref() {
+        Some("workflows") => "logic_app",
+        Some("sites") => "app_service",
+        Some("virtualmachines" | "virtualmachinescalesets") => "virtual_machine",
+        _ => "azure_resource",
+    }
+}
+
+pub(crate) fn claim_descendant(draft: &mut Draft, subscriptions: &Subscriptions, Flat(row): &Flat<Descendant>) {
+    let scope = arm::claim_scope(draft, &row.id, subscriptions.tenant.as_ref());
+    draft.scan.claim(&scope).set("parent_scope", ids::azure_scope(&row.parent.id).source_id());
+    arm::claim_scope(draft, &row.parent.id, subscriptions.tenant.as_ref());
+    draft.take("management group children");
+}

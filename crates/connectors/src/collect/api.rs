@@ -1,0 +1,144 @@
+//! Reads listings from one host. Its credential goes to that host and no other, whatever a reply says.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use reqwest::header::{ACCEPT, HeaderMap};
+use reqwest::{Response, StatusCode};
+use selvage_connector_kit::{Retry, endpoint_uri};
+use selvage_domain::Digest;
+use serde_json::Value;
+use url::{Host, Position, Url};
+
+use super::harvest::Replies;
+use super::sign_in::{Secret, Session};
+use super::{CollectError, Failure};
+use crate::import::Document;
+
+pub(super) struct Api {
+    base: Url,
+    session: Session,
+    http: reqwest::Client,
+    retry: Retry,
+}
+
+/// One page, and the address that it came from.
+pub(super) struct Reply {
+    pub(super) url: Url,
+    pub(super) headers: HeaderMap,
+    pub(super) document: Document,
+}
+
+/// Plain HTTP would show the credential to the network, so it is allowed only on this machine.
+pub(super) fn address(text: &str, what: &'static str) -> Result<Url, CollectError> {
+    let url = endpoint_uri(text).filter(|clean| Url::parse(text).is_ok_and(|given| given == *clean));
+    url.filter(|url| url.scheme() == "https" || is_loopback(url)).ok_or(CollectError::Address(what))
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    }
+}
+
+impl Api {
+    pub(super) fn new(base: Url, session: Session, retry: Retry) -> Result<Self, CollectError> {
+        let builder = reqwest::Client::builder()
+            .user_agent(concat!("selvage/", env!("CARGO_PKG_VERSION")))
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(Duration::from_secs(30))
+            .timeout(Duration::from_secs(300));
+        let builder = if is_loopback(&base) { builder.no_proxy() } else { builder };
+        let http = builder.build().map_err(|error| CollectError::Http(error.to_string()))?;
+        Ok(Self { base, session, http, retry })
+    }
+
+    /// A bad credential fails here once, and not in every listing.
+    pub(super) async fn sign_in(self) -> Result<Self, CollectError> {
+        let token = self.session.token(&self.http, self.retry, None).await;
+        token.map(|_| self).map_err(|failure| CollectError::SignIn(failure.to_string()))
+    }
+
+    /// Every page of a Graph, ARM or Foundry listing.
+    pub(super) async fn list(&self, path: &str) -> Replies {
+        self.follow(path, |reply| Ok(next_link(reply))).await
+    }
+
+    /// Reads pages for as long as `next` gives the address of another. The pages before a failure are kept.
+    pub(super) async fn follow(
+        &self,
+        path: &str,
+        mut next: impl FnMut(&Reply) -> Result<Option<String>, &'static str>,
+    ) -> Replies {
+        let first = format!("{}{path}", self.base.as_str().trim_end_matches('/'));
+        let call = format!("GET {}", first.split('?').next().unwrap_or_default());
+        let (mut replies, mut visited, mut link) = (Replies::default(), HashSet::new(), Some(first));
+        while let Some(address) = link {
+            let reply = match self.base.join(&address).ok().filter(|url| url.origin() == self.base.origin()) {
+                Some(url) if visited.insert(url.clone()) => self.get(&call, url).await,
+                Some(_) => Err(Failure::new(&call, "its next-page links go round in a circle")),
+                None => Err(Failure::new(&call, "its next-page link points at another host, and was not followed")),
+            };
+            let following = reply.and_then(|reply| {
+                let following = next(&reply).map_err(|reason| Failure::new(&call, reason));
+                replies.documents.push(reply.document);
+                following
+            });
+            link = following.unwrap_or_else(|failure| {
+                replies.failures.push(failure);
+                None
+            });
+        }
+        replies
+    }
+
+    async fn get(&self, call: &str, url: Url) -> Result<Reply, Failure> {
+        let token = self.session.token(&self.http, self.retry, None).await?;
+        let mut response = self.send(call, &url, token.as_ref()).await?;
+        if response.status() == StatusCode::UNAUTHORIZED && token.is_some() {
+            let renewed = self.session.token(&self.http, self.retry, token.as_ref()).await?;
+            response = self.send(call, &url, renewed.as_ref()).await?;
+        }
+        let (status, headers) = (response.status(), response.headers().clone());
+        let body = response.bytes().await.map_err(|error| Failure::of_network(call, error))?;
+        let json: Value = serde_json::from_slice(&body).unwrap_or_default();
+        // ServiceNow reports a query that timed out as an error after the rows that it had found.
+        let error = ["/error/code", "/error/message"].into_iter().find_map(|at| json.pointer(at)?.as_str());
+        if !status.is_success() || error.is_some() {
+            let reason = error.map_or_else(|| status.to_string(), |error| format!("{status} ({error})"));
+            return Err(Failure { denied: matches!(status.as_u16(), 401 | 403), ..Failure::new(call, reason) });
+        }
+        let document = Document::new(url[..Position::AfterPath].to_owned(), Digest::of(&body), json);
+        if document.wrapper.is_none() || document.is_single {
+            return Err(Failure::new(
+                call,
+                "the reply is not a listing. Is the instance asleep, or behind a log-in page?",
+            ));
+        }
+        Ok(Reply { url, headers, document })
+    }
+
+    async fn send(&self, call: &str, url: &Url, token: Option<&Secret>) -> Result<Response, Failure> {
+        let request = || self.session.sign(self.http.get(url.clone()).header(ACCEPT, "application/json"), token);
+        self.retry.send(request).await.map_err(|error| Failure::of_network(call, error))
+    }
+}
+
+impl Reply {
+    /// The same address, with one parameter set.
+    pub(super) fn url_with(&self, name: &str, value: &str) -> String {
+        let mut url = self.url.clone();
+        let others = self.url.query_pairs().filter(|(key, _)| key != name);
+        url.query_pairs_mut().clear().extend_pairs(others).append_pair(name, value);
+        url.into()
+    }
+}
+
+fn next_link(reply: &Reply) -> Option<String> {
+    let text = |name| reply.document.field(name)?.as_str().filter(|text| !text.is_empty());
+    let link = text("@odata.nextLink").or(text("nextLink")).map(str::to_owned);
+    // Foundry gives a cursor. If it is missing, the address repeats, and that is reported.
+    link.or_else(|| reply.document.continues().then(|| reply.url_with("after", text("last_id").unwrap_or_default())))
+}

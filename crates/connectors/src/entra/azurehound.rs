@@ -1,0 +1,162 @@
+//! AzureHound's output: Graph's and ARM's own records, each under a kind, in any order.
+
+use selvage_connector_kit::{Record, ids};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::applications::{self, FederatedCredential};
+use super::directory::Directory;
+use super::directory_roles::{self, RoleAssignment};
+use super::relations::{self, Member};
+use super::{ENTRA, app_roles, principals};
+use crate::azure::{self, Subscriptions};
+use crate::guid::Guid;
+use crate::import::{Batch, Draft, Extent, Format, ImportError, Listing, Page, Shape};
+
+pub(super) static AZUREHOUND: Format = Format {
+    system: &ENTRA,
+    id: "azurehound",
+    command: "azurehound list -o FILE",
+    shape: Shape::Test(|document| document.texts("/kind").any(|kind| kind.starts_with("AZ"))),
+    // A failed call leaves a file that is valid, and short.
+    extent: Extent::Unknown,
+    instance: tenant,
+    read,
+};
+
+/// The Azure resources that we read. Those with a managed identity are workloads.
+const RESOURCE_KINDS: [&str; 11] = [
+    "AZAutomationAccount",
+    "AZContainerRegistry",
+    "AZFunctionApp",
+    "AZKeyVault",
+    "AZManagedCluster",
+    "AZResourceGroup",
+    "AZStorageAccount",
+    "AZSubscription",
+    "AZVM",
+    "AZVMScaleSet",
+    "AZWebApp",
+];
+
+struct Entry<'a> {
+    page: &'a Page,
+    index: usize,
+    kind: &'a str,
+    data: &'a Value,
+}
+
+/// The owners, members, credentials or directory role assignments of one object.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Children<T> {
+    #[serde(alias = "appId", alias = "groupId", alias = "servicePrincipalId", alias = "roleDefinitionId")]
+    parent: Guid,
+    #[serde(default = "Vec::new", alias = "owners", alias = "members", alias = "fics", alias = "roleAssignments")]
+    children: Vec<T>,
+}
+
+#[derive(Deserialize)]
+struct Child<T> {
+    #[serde(alias = "owner", alias = "member", alias = "fic")]
+    child: T,
+}
+
+fn tenant(page: &Page, batch: &Batch<'_>) -> Result<String, ImportError> {
+    // `AZTenant` also lists the other tenants that the account can see.
+    let entries = entries(page).filter(|entry| entry.kind != "AZTenant");
+    let named = entries.filter_map(|entry| Guid::last_in(entry.data.get("tenantId")?.as_str()?)).next();
+    named.map_or_else(|| super::tenant(page, batch), |tenant| Ok(tenant.to_string()))
+}
+
+fn entries(page: &Page) -> impl Iterator<Item = Entry<'_>> {
+    let rows = page.document.rows.iter().enumerate();
+    rows.map(move |(index, row)| Entry { page, index, kind: row["kind"].as_str().unwrap_or("?"), data: &row["data"] })
+}
+
+fn read(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    let mut directory = Directory::of(listing, draft)?;
+    let all = || listing.pages.iter().flat_map(|page| entries(page));
+    for entry in all() {
+        match entry.kind {
+            "AZApp" => directory.learn_application(&entry.read()?),
+            "AZServicePrincipal" => directory.learn_service_principal(&entry.read()?),
+            "AZRole" => directory.learn_role(entry.read()?),
+            _ => {}
+        }
+    }
+    let mut subscriptions = Subscriptions::new(listing, directory.tenant.clone())?;
+    for entry in all() {
+        if !read_directory_entry(draft, &directory, &entry)? {
+            read_azure_entry(draft, &mut subscriptions, &entry)?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether the entry was one of the directory's.
+fn read_directory_entry(draft: &mut Draft, directory: &Directory, entry: &Entry<'_>) -> Result<bool, ImportError> {
+    let principal = |id: &Guid| ids::entra_principal(id.as_str());
+    let application = |id: &Guid| directory.application(id).unwrap_or_else(|| ids::entra_application(id.as_str()));
+    match entry.kind {
+        "AZUser" => principals::claim_user(draft, directory, &entry.read()?),
+        "AZGroup" => principals::claim_group(draft, directory, &entry.read()?),
+        "AZServicePrincipal" => principals::claim_service_principal(draft, directory, &entry.read()?),
+        "AZApp" => applications::claim(draft, directory, &entry.read()?),
+        "AZAppRoleAssignment" => app_roles::assign(draft, directory, &entry.read()?),
+        "AZGroupMember" => entry.relate::<Member>(draft, principal, relations::enrol)?,
+        "AZGroupOwner" => entry.relate::<Member>(draft, principal, relations::own_group)?,
+        "AZServicePrincipalOwner" => entry.relate::<Member>(draft, principal, relations::own_application)?,
+        "AZAppOwner" => entry.relate::<Member>(draft, application, relations::own_application)?,
+        "AZFederatedIdentityCredential" => {
+            entry.relate::<FederatedCredential>(draft, application, applications::federate)?;
+        }
+        "AZRole" => draft.take("directory role definitions"),
+        "AZRoleAssignment" => {
+            let assignments = entry.read::<Children<RoleAssignment>>()?.children;
+            assignments.iter().for_each(|row| directory_roles::assign(draft, directory, row));
+        }
+        _ => return Ok(false),
+    }
+    Ok(true)
+}
+
+fn read_azure_entry(
+    draft: &mut Draft,
+    subscriptions: &mut Subscriptions,
+    entry: &Entry<'_>,
+) -> Result<(), ImportError> {
+    const HOLDERS: [&str; 5] = ["RoleAssignment", "Owner", "UserAccessAdmin", "Contributor", "AdminLogin"];
+    match entry.kind {
+        "AZLogicApp" => azure::claim_logic_app(draft, subscriptions, &entry.read()?),
+        "AZManagementGroupDescendant" => azure::claim_descendant(draft, subscriptions, &entry.read()?),
+        kind if RESOURCE_KINDS.contains(&kind) => azure::claim_resource(draft, subscriptions, &entry.read()?),
+        kind if kind != "AZDeviceOwner" && HOLDERS.iter().any(|suffix| kind.ends_with(suffix)) => {
+            // Each of these kinds has its own names for the list, and for the assignment in each item.
+            let items = entry.data.as_object().into_iter().flatten().filter_map(|(_, list)| list.as_array()).flatten();
+            let fields = items.filter_map(Value::as_object).flat_map(|item| item.values());
+            for assignment in fields.filter(|field| field.pointer("/properties/roleDefinitionId").is_some()) {
+                subscriptions.assign(draft, entry.page.read(entry.index, assignment)?);
+            }
+        }
+        kind => draft.skip(&format!("{kind} entries, which are not modelled")),
+    }
+    Ok(())
+}
+
+impl Entry<'_> {
+    fn read<T: serde::de::DeserializeOwned>(&self) -> Result<T, ImportError> {
+        self.page.read(self.index, self.data)
+    }
+
+    fn relate<T: serde::de::DeserializeOwned>(
+        &self,
+        draft: &mut Draft,
+        record: impl Fn(&Guid) -> Record,
+        relate: fn(&mut Draft, &Record, &[T]),
+    ) -> Result<(), ImportError> {
+        let Children::<Child<T>> { parent, children } = self.read()?;
+        relate(draft, &record(&parent), &children.into_iter().map(|wrapped| wrapped.child).collect::<Vec<_>>());
+        Ok(())
+    }
+}

@@ -1,0 +1,88 @@
+//! What the files given together say about a tenant, for the few joins that source ids cannot make.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use selvage_connector_kit::{Record, ids};
+
+use super::applications::{APPLICATIONS, Application};
+use super::directory_roles::{ROLE_DEFINITIONS, RoleDefinition};
+use super::principals::{SERVICE_PRINCIPALS, ServicePrincipal};
+use crate::guid::Guid;
+use crate::import::{Draft, ImportError, Listing, Page};
+
+#[derive(Default)]
+pub(super) struct Directory {
+    pub(super) tenant: Option<Guid>,
+    /// Application ids, by object id and by themselves.
+    app_ids: BTreeMap<Guid, Guid>,
+    /// For each service principal that was given, its app roles that stand for an AWS role.
+    aws_app_roles: BTreeMap<Guid, BTreeSet<Guid>>,
+    pub(super) role_definitions: BTreeMap<Guid, RoleDefinition>,
+}
+
+impl Directory {
+    pub(super) fn of(listing: &Listing<'_>, draft: &mut Draft) -> Result<Self, ImportError> {
+        let tenant = Guid::parse(&listing.instance);
+        if tenant.is_none() {
+            draft.warn("the export does not name its tenant: pass --entra-tenant, so that tenants are told apart");
+        }
+        let mut directory = Self { tenant, ..Self::default() };
+        let batch = listing.batch;
+        batch.rows_of(&APPLICATIONS)?.iter().for_each(|row| directory.learn_application(row));
+        batch.rows_of(&SERVICE_PRINCIPALS)?.iter().for_each(|row| directory.learn_service_principal(row));
+        batch.rows_of(&ROLE_DEFINITIONS)?.into_iter().for_each(|row| directory.learn_role(row));
+        Ok(directory)
+    }
+
+    pub(super) fn learn_application(&mut self, row: &Application) {
+        self.app_ids.extend(row.id.iter().chain([&row.app_id]).map(|id| (id.clone(), row.app_id.clone())));
+    }
+
+    pub(super) fn learn_service_principal(&mut self, row: &ServicePrincipal) {
+        let aws_roles = row.app_roles.iter().filter(|role| role.is_for_aws()).map(|role| role.id.clone());
+        self.aws_app_roles.insert(row.id.clone(), aws_roles.collect());
+    }
+
+    pub(super) fn learn_role(&mut self, row: RoleDefinition) {
+        self.role_definitions.insert(row.id.clone(), row);
+    }
+
+    pub(super) fn tenant_id(&self) -> Option<&str> {
+        self.tenant.as_ref().map(Guid::as_str)
+    }
+
+    /// By either of its ids.
+    pub(super) fn application(&self, id: &Guid) -> Option<Record> {
+        self.app_ids.get(id).map(|app_id| ids::entra_application(app_id.as_str()))
+    }
+
+    /// `None` when the service principal that defines the role was not given.
+    pub(super) fn is_aws_app_role(&self, service_principal: &Guid, role: &Guid) -> Option<bool> {
+        self.aws_app_roles.get(service_principal).map(|roles| roles.contains(role))
+    }
+}
+
+/// The object whose owners, members or credentials a page lists.
+pub(super) struct Parent {
+    pub(super) id: Guid,
+    /// Graph's own context always holds an object id. A file's name may hold an application id.
+    pub(super) is_object_id: bool,
+    /// The text that named it, in lower case, which may also say what it is.
+    pub(super) label: String,
+}
+
+impl Parent {
+    pub(super) fn of(page: &Page, example: &str) -> Result<Self, ImportError> {
+        let read = |label: String, is_object_id| Some(Self { id: Guid::last_in(&label)?, is_object_id, label });
+        let document = &page.document;
+        let from_context = document.graph_context().and_then(|context| read(context.to_lowercase(), true));
+        from_context.or_else(|| read(document.file_name(), false)).ok_or_else(|| {
+            document.invalid(format!("the listing does not say whose it is. Put the id in the file's name: {example}"))
+        })
+    }
+
+    /// The application that this names, if that can be told.
+    pub(super) fn application(&self, directory: &Directory) -> Option<Record> {
+        directory.application(&self.id).or((!self.is_object_id).then(|| ids::entra_application(self.id.as_str())))
+    }
+}

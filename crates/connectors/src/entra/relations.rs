@@ -1,0 +1,141 @@
+//! Owners and members. Graph lists them as plain directory objects, without saying whose they are.
+
+use selvage_connector_kit::{Record, ids};
+use selvage_domain::EdgeType;
+use serde::Deserialize;
+
+use super::directory::{Directory, Parent};
+use super::principals::person;
+use super::{ENTRA, collection};
+use crate::guid::Guid;
+use crate::import::{Document, Draft, Extent, Format, ImportError, Listing, Shape};
+
+pub(crate) static OWNERS: Format = Format {
+    system: &ENTRA,
+    id: "owners",
+    command: "az ad sp|app|group owner list > sp-owners-OBJECT_ID.json, app-owners-APP_ID.json, group-owners-OBJECT_ID.json",
+    shape: Shape::Test(|document| is_named(document, "owner")),
+    extent: Extent::Unknown,
+    instance: super::tenant,
+    read: read_owners,
+};
+
+pub(crate) static MEMBERS: Format = Format {
+    system: &ENTRA,
+    id: "members",
+    command: "az ad group member list --group ID > members-OBJECT_ID.json",
+    // One that is named for neither is taken for members, so that its error says how to name it.
+    shape: Shape::Test(|document| is_named(document, "member") || is_unnamed(document)),
+    extent: Extent::Unknown,
+    instance: super::tenant,
+    read: read_members,
+};
+
+/// Where `$expand` stops, with no link to the rest.
+const EXPAND_LIMIT: usize = 20;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Member {
+    id: Guid,
+    #[serde(rename = "@odata.type", default)]
+    odata_type: String,
+    #[serde(default)]
+    display_name: String,
+}
+
+fn is_named(document: &Document, word: &str) -> bool {
+    let name = document.file_name();
+    let holds_objects = document.rows.is_empty() || document.has_columns(&["id"]);
+    let is_by_name = name.contains(word) && Guid::last_in(&name).is_some() && holds_objects;
+    is_by_name || collection(document).is_some_and(|collection| collection == format!("{word}s"))
+}
+
+/// Only a listing of mixed objects gives each one's type.
+fn is_unnamed(document: &Document) -> bool {
+    let is_mixed = collection(document).map_or(document.wrapper.is_none(), |name| name == "directoryObjects");
+    is_mixed && document.has_columns(&["@odata.type", "id"])
+}
+
+fn read_owners(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    let directory = Directory::of(listing, draft)?;
+    for page in &listing.pages {
+        let (parent, owners) = (Parent::of(page, "sp-owners-OBJECT_ID.json")?, page.rows()?);
+        let principal = ids::entra_principal(parent.id.as_str());
+        let is_application = parent.label.starts_with("app") || directory.application(&parent.id).is_some();
+        match parent.application(&directory) {
+            Some(application) if is_application => own_application(draft, &application, &owners),
+            None if is_application => skip_unknown_application(draft),
+            _ if parent.label.starts_with("group") => own_group(draft, &principal, &owners),
+            _ => own_application(draft, &principal, &owners),
+        }
+    }
+    Ok(())
+}
+
+fn read_members(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    for page in &listing.pages {
+        if !is_named(&page.document, "member") {
+            let names = "members-GROUP_ID.json, sp-owners-OBJECT_ID.json or app-owners-APP_ID.json";
+            return Err(page.document.invalid(format!("the listing does not say whose it is. Name the file {names}")));
+        }
+        let group = ids::entra_principal(Parent::of(page, "members-GROUP_ID.json")?.id.as_str());
+        enrol(draft, &group, &page.rows()?);
+    }
+    Ok(())
+}
+
+pub(super) fn skip_unknown_application(draft: &mut Draft) {
+    draft.skip("listings of an application that is known only by its object id");
+    draft.mark_partial("give the applications in the same import, or name each file after its application id");
+}
+
+pub(super) fn doubt_expansion(draft: &mut Draft, expanded: &[Member]) {
+    if expanded.len() == EXPAND_LIMIT {
+        draft.mark_partial("an object has 20 owners or members, which is where $expand stops: list those separately");
+    }
+}
+
+pub(super) fn enrol(draft: &mut Draft, group: &Record, members: &[Member]) {
+    for member in members {
+        if let Some(record) = member.mention(draft) {
+            draft.scan.edge(&record, EdgeType::MEMBER_OF, group);
+            draft.take("group memberships");
+        }
+    }
+}
+
+/// `owned` is an application or a service principal.
+pub(super) fn own_application(draft: &mut Draft, owned: &Record, owners: &[Member]) {
+    own(draft, owned, owners, &EdgeType::AUTHENTICATES_AS, "the owner adds a credential");
+}
+
+pub(super) fn own_group(draft: &mut Draft, group: &Record, owners: &[Member]) {
+    own(draft, group, owners, &EdgeType::MEMBER_OF, "the owner joins the group");
+}
+
+fn own(draft: &mut Draft, owned: &Record, owners: &[Member], takeover: &EdgeType, condition: &str) {
+    draft.scan.claim(owned).set("owners_reported", true);
+    for owner in owners {
+        if let Some(record) = owner.mention(draft) {
+            draft.scan.edge(owned, EdgeType::OWNED_BY, &record);
+            draft.scan.edge_if(&record, takeover.clone(), owned, Some(condition));
+            draft.take("owners");
+        }
+    }
+}
+
+impl Member {
+    pub(super) fn mention(&self, draft: &mut Draft) -> Option<Record> {
+        let record = match self.odata_type.trim_start_matches("#microsoft.graph.") {
+            "user" => person(&self.id),
+            "device" | "orgContact" => {
+                draft.skip("devices and contacts, which hold no access");
+                return None;
+            }
+            _ => ids::entra_principal(self.id.as_str()),
+        };
+        draft.scan.name_reference(&record, &self.display_name);
+        Some(record)
+    }
+}

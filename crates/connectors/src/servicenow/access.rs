@@ -1,0 +1,112 @@
+//! Roles, who has them, and the ACLs that give them tables.
+//!
+//! An ACL is a role of its own between the two. Its table can then say what it grants, and on what condition, while
+//! `sys_security_acl_role` says who needs it, in either order.
+
+use selvage_connector_kit::{Record, ids};
+use selvage_domain::EdgeType;
+use selvage_domain::EntityType::Role;
+
+use super::people::{group, user};
+use super::row::{Row, rows};
+use super::tables::{ACL_ROLES, ACLS, CONTAINED_ROLES, GROUP_ROLES, ROLES, USER_ROLES};
+use crate::import::{Draft, ImportError, Listing};
+
+fn role(row: &Row<'_>, column: &str) -> Option<Record> {
+    row.target(column, Role, "sys_user_role")
+}
+
+fn claim_table(draft: &mut Draft, instance: &str, name: &str) -> Record {
+    let table = ids::servicenow_table(instance, name);
+    let title = if name == "*" { format!("* in {instance}") } else { name.to_owned() };
+    draft.scan.claim(&table).name(title).set("subtype", "table").set("instance", instance);
+    table
+}
+
+pub(super) fn read_roles(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    for row in rows(listing, &ROLES)? {
+        let record = row.record(Role);
+        draft.scan.claim(&record).name(row.text("name")).set("elevated", row.flag("elevated_privilege"));
+        // It passes nearly every ACL without being named by one.
+        if row.text("name") == "admin" {
+            let everything = claim_table(draft, row.instance, "*");
+            let permission = draft.grant(&record, &everything, None);
+            draft.scan.claim(&permission).name("admin override").set("actions", vec!["*"]).set("admin", true);
+        }
+        draft.take("roles");
+    }
+    Ok(())
+}
+
+pub(super) fn read_user_roles(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    for row in rows(listing, &USER_ROLES)? {
+        match row.text("state").to_lowercase().as_str() {
+            "" | "active" => draft.join("user roles", user(&row, "user"), EdgeType::HAS_ROLE, role(&row, "role")),
+            _ => draft.skip("user roles that are not active"),
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn read_group_roles(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    for row in rows(listing, &GROUP_ROLES)? {
+        draft.join("group roles", group(&row, "group"), EdgeType::HAS_ROLE, role(&row, "role"));
+    }
+    Ok(())
+}
+
+pub(super) fn read_contained_roles(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    for row in rows(listing, &CONTAINED_ROLES)? {
+        draft.join("contained roles", role(&row, "role"), EdgeType::HAS_ROLE, role(&row, "contains"));
+    }
+    Ok(())
+}
+
+pub(super) fn read_acl_roles(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    for row in rows(listing, &ACL_ROLES)? {
+        let acl = row.target("sys_security_acl", Role, "sys_security_acl");
+        draft.join("ACL roles", role(&row, "sys_user_role"), EdgeType::HAS_ROLE, acl);
+    }
+    Ok(())
+}
+
+pub(super) fn read_acls(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    for row in rows(listing, &ACLS)? {
+        let (record, name, operation) = (row.record(Role), row.text("name"), row.text("operation"));
+        let title = format!("ACL {name} {operation}");
+        // One that grants nothing is claimed too, so that its roles do not show as unresolved.
+        draft.scan.claim(&record).name(&title).set("subtype", "acl").set("enabled", row.flag("active"));
+        if let Some(reason) = why_it_grants_nothing(&row) {
+            draft.skip(reason);
+            continue;
+        }
+        let table = claim_table(draft, row.instance, name);
+        let permission = draft.grant(&record, &table, condition(&row));
+        draft.scan.claim(&permission).name(title).set("actions", vec![operation]);
+        draft.take("ACLs");
+    }
+    Ok(())
+}
+
+fn why_it_grants_nothing(acl: &Row<'_>) -> Option<&'static str> {
+    match () {
+        () if acl.flag("active") == Some(false) => Some("ACLs that are not active"),
+        () if acl.text("decision_type").starts_with("deny") => Some("deny-unless ACLs, which grant nothing"),
+        () if !matches!(acl.text("type"), "" | "record") => Some("ACLs on something other than records"),
+        () if acl.text("name").contains('.') => Some("ACLs on fields, which do not open their table"),
+        () if acl.text("name").is_empty() || acl.text("operation").is_empty() => {
+            Some("ACLs with no table or operation")
+        }
+        () => None,
+    }
+}
+
+/// The text of a condition or script stays out of the scan: either can hold a secret.
+fn condition(acl: &Row<'_>) -> Option<&'static str> {
+    let parts = [
+        ("script", "the ACL has a script"),
+        ("condition", "the ACL has a condition"),
+        ("security_attribute", "the ACL has a security attribute"),
+    ];
+    parts.into_iter().find(|(column, _)| !acl.text(column).is_empty()).map(|(_, reason)| reason)
+}

@@ -1,0 +1,122 @@
+//! OAuth clients in both directions, and the REST messages that call out with them.
+
+use std::collections::BTreeMap;
+
+use selvage_connector_kit::{Record, endpoint_uri, ids};
+use selvage_domain::EdgeType;
+use selvage_domain::EntityType::{Connection, Credential, Identity};
+
+use super::people::{login, user};
+use super::row::{Row, rows};
+use super::tables::{OAUTH_CLIENTS, OAUTH_PROFILES, OIDC_CLIENTS, OIDC_PROVIDERS, REST_MESSAGES, REST_METHODS};
+use crate::endpoint;
+use crate::import::{Draft, ImportError, Listing};
+
+/// A REST message by the name that scripts call it.
+pub(super) fn named_message(instance: &str, name: &str) -> Record {
+    ids::servicenow_row(Connection, instance, "rest-messages", name)
+}
+
+/// An OIDC client is a kind of OAuth entity, and shows in both tables under one `sys_id`.
+fn claim_client(draft: &mut Draft, row: &Row<'_>, direction: &str) -> Record {
+    let record = row.other(Identity, "oauth_entity", row.text("sys_id"));
+    let node = draft.scan.claim(&record).name(row.text("name")).set("subtype", "oauth_client");
+    node.set("client_id", row.text("client_id")).set("direction", direction).set("enabled", row.flag("active"));
+    record
+}
+
+pub(super) fn read_oauth_clients(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    for row in rows(listing, &OAUTH_CLIENTS)? {
+        let token_url = endpoint_uri(row.text("token_url"));
+        let is_provider = matches!(row.text("type"), "oauth_provider" | "consumer");
+        let calls_out = is_provider || (row.text("type") != "client" && token_url.is_some());
+        let is_outbound = calls_out && row.text("sys_class_name") != "oauth_oidc_entity";
+        let record = claim_client(draft, &row, if is_outbound { "outbound" } else { "inbound" });
+        draft.scan.claim(&record).set("token_url", token_url.map(String::from));
+        if let Some(user) = user(&row, "user").filter(|_| !is_outbound) {
+            draft.scan.edge(&record, EdgeType::AUTHENTICATES_AS, &user);
+        }
+        draft.take("OAuth clients");
+    }
+    Ok(())
+}
+
+/// A token's rights are those of the user that one of its claims maps to. We know the claim's value only when it is
+/// the client id.
+pub(super) fn read_oidc_clients(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    let providers = rows(listing, &OIDC_PROVIDERS)?;
+    let providers: BTreeMap<_, _> = providers.iter().map(|provider| (provider.text("sys_id"), provider)).collect();
+    for row in rows(listing, &OIDC_CLIENTS)? {
+        let record = claim_client(draft, &row, "inbound");
+        let mapping = providers.get(row.text("oidc_provider_configuration"));
+        match mapping.map(|provider| (provider.text("user_claim"), provider.text("user_field"))) {
+            Some((claim @ ("aud" | "appid" | "azp"), "user_name")) => {
+                let condition = (claim != "aud").then_some("the caller is the application that the token is for");
+                let user = login(row.instance, row.text("client_id"));
+                draft.scan.edge_if(&record, EdgeType::AUTHENTICATES_VIA, &user, condition);
+            }
+            Some(_) => {
+                draft.warn("an OIDC client maps each caller to a user of its own, whose rights are not followed")
+            }
+            None => draft.warn("give oidc_provider_configuration in the same import to follow OIDC clients to users"),
+        }
+        draft.take("OIDC clients");
+    }
+    Ok(())
+}
+
+pub(super) fn read_oidc_providers(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    for row in rows(listing, &OIDC_PROVIDERS)? {
+        let node = draft.scan.claim(&row.record(Credential)).name(row.text("name")).set("subtype", "oidc_provider");
+        node.set("user_claim", row.text("user_claim")).set("user_field", row.text("user_field"));
+        draft.take("OIDC providers");
+    }
+    Ok(())
+}
+
+pub(super) fn read_profiles(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    for row in rows(listing, &OAUTH_PROFILES)? {
+        let record = row.record(Credential);
+        draft.scan.claim(&record).name(row.text("name")).set("subtype", "oauth_profile");
+        let client = row.target("oauth_entity", Identity, "oauth_entity");
+        draft.join("OAuth profiles", Some(record), EdgeType::AUTHENTICATES_AS, client);
+    }
+    Ok(())
+}
+
+/// Scripts know a message by its name and its methods know it by its `sys_id`, so it is two records: the name, and
+/// the address.
+pub(super) fn read_rest_messages(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    for row in rows(listing, &REST_MESSAGES)? {
+        let address = claim_address(draft, &row, &format!("{} (endpoint)", row.text("name")), "rest_endpoint");
+        let named = named_message(row.instance, row.text("name"));
+        draft.scan.claim(&named).name(row.text("name")).set("subtype", "rest_message");
+        draft.scan.edge(&named, EdgeType::USES, &address);
+        draft.take("REST messages");
+    }
+    Ok(())
+}
+
+pub(super) fn read_rest_methods(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    for row in rows(listing, &REST_METHODS)? {
+        let name = row.first(&["function_name", "http_method"]).unwrap_or_default();
+        let method = claim_address(draft, &row, name, "rest_method");
+        draft.scan.claim(&method).set("method", row.text("http_method").to_uppercase());
+        let message = row.target("rest_message", Connection, "sys_rest_message");
+        draft.join("REST methods", message, EdgeType::USES, Some(method));
+    }
+    Ok(())
+}
+
+fn claim_address(draft: &mut Draft, row: &Row<'_>, name: &str, subtype: &str) -> Record {
+    let record = row.record(Connection);
+    let node = draft.scan.claim(&record).name(name).set("subtype", subtype);
+    node.set("endpoint_uri", endpoint::fixed_part(row.text("rest_endpoint"), "${").map(String::from));
+    node.set("authentication_type", row.text("authentication_type"));
+    // The column keeps its value when the message moves to another kind of authentication.
+    let uses_oauth = matches!(row.text("authentication_type"), "" | "oauth2");
+    if let Some(profile) = row.target("oauth2_profile", Credential, "oauth_entity_profile").filter(|_| uses_oauth) {
+        draft.scan.edge(&record, EdgeType::AUTHENTICATES_VIA, &profile);
+    }
+    record
+}

@@ -1,0 +1,141 @@
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use axum::response::Response;
+use selvage_connectors::Import;
+use selvage_connectors::collect::{AzureSource, CollectError, azure};
+use serde_json::{Value, json};
+
+use crate::estate::{Estate, SECRET, TENANT, fixture_json, fixtures, guid, now};
+use crate::stand_in::{Call, StandIn, quick_retry, reply};
+
+async fn collect(server: &StandIn) -> Result<Import, CollectError> {
+    let mut source = AzureSource::new(TENANT.into(), guid(1), SECRET.to_owned().into());
+    (source.login_url, source.graph_url, source.arm_url) = (server.url.clone(), server.url.clone(), server.url.clone());
+    (source.foundry_url, source.retry) = (Some(server.url.clone()), quick_retry());
+    azure(&source, now()).await
+}
+
+/// Collects from the fixtures' tenant, where `special` has no other answer.
+async fn estate(special: impl Fn(&Call) -> Option<Response> + Send + Sync + 'static) -> (Estate, Vec<Call>) {
+    let server = StandIn::start(move |call| special(call).unwrap_or_else(|| tenant(call))).await;
+    (Estate::from_imports([collect(&server).await.unwrap()]), server.calls())
+}
+
+/// Gives one record to a page, and then an empty last page.
+fn tenant(call: &Call) -> Response {
+    if call.path.ends_with("/token") {
+        return reply(200, &[], json!({"access_token": format!("{SECRET}-{}", call.repeat)}));
+    }
+    let skip: usize = call.query.get("skip").map_or(0, |skip| skip.parse().unwrap());
+    let rows = listing(&call.path);
+    let next = rows.get(skip).map(|_| format!("{}{}?skip={}", call.origin, call.path, skip + 1));
+    let link = if call.path.starts_with("/subscriptions") { "nextLink" } else { "@odata.nextLink" };
+    reply(200, &[], json!({"value": Vec::from_iter(rows.get(skip)), link: next}))
+}
+
+fn listing(path: &str) -> Vec<Value> {
+    let saved = |name: &str| {
+        let json = fixture_json(&format!("{name}.json"));
+        json.get("value").or(json.get("data")).unwrap_or(&json).as_array().unwrap().clone()
+    };
+    let project = saved("azure/foundry-projects")[0]["id"].as_str().unwrap().to_owned();
+    let of_parent =
+        |prefix, id| fixtures(&["entra"]).into_iter().find(|it| it.name == format!("entra/{prefix}-{id}.json"));
+    let children =
+        |prefix, id| of_parent(prefix, id).map_or(Vec::new(), |it| serde_json::from_slice(&it.bytes).unwrap());
+    let keep = |name, field: &str, value: &str| saved(name).into_iter().filter(|row| row[field] == value).collect();
+    match path.split('/').collect::<Vec<_>>()[..] {
+        [.., "servicePrincipals"] => saved("entra/service-principals"),
+        [.., list @ ("applications" | "users" | "groups")] => saved(&format!("entra/{list}")),
+        [.., "servicePrincipals", id, "owners"] => children("sp-owners", id),
+        [.., id, "members"] => children("members", id),
+        [.., id, "appRoleAssignedTo"] => keep("entra/app-role-assignments", "resourceId", id),
+        [.., "directory", "roleDefinitions"] => saved("entra/role-definitions"),
+        [.., "directory", "roleAssignments"] => saved("entra/role-assignments"),
+        [.., "signIns"] => saved("entra/sign-ins"),
+        [.., "subscriptions"] => vec![json!({"subscriptionId": project.split('/').nth(2)})],
+        [.., "roleDefinitions"] => saved("azure/role-definitions"),
+        [.., "roleAssignments"] => saved("azure/role-assignments"),
+        [.., "workflows"] => saved("azure/logic-apps"),
+        [.., "resources"] => saved("azure/resources"),
+        [.., "accounts"] => {
+            vec![json!({"id": project.split("/projects").next(), "properties": {"allowProjectManagement": true}})]
+        }
+        [.., "projects"] => saved("azure/foundry-projects"),
+        [.., "projects", _, "connections"] => saved("azure/foundry-connections"),
+        [.., "assistants"] => keep("azure/foundry-agents", "object", "assistant"),
+        [.., "agents"] => keep("azure/foundry-agents", "object", "agent"),
+        _ => Vec::new(),
+    }
+}
+
+fn incremental(estate: &Estate) -> Vec<&str> {
+    let scans = estate.scans.iter().filter(|it| it.scan.scan_scope.mode.to_string() == "incremental");
+    scans.map(|it| it.scan.connector_id.as_str().split_at("entra-".len() + TENANT.len() + 1).1).collect()
+}
+
+#[tokio::test]
+async fn collecting_gives_the_edges_that_importing_gives_and_only_reads() {
+    let (estate, calls) = estate(|_| None).await;
+    assert_eq!(estate.edges, Estate::of(&fixtures(&["entra", "azure"])).edges);
+    assert_eq!(incremental(&estate), ["sign-ins"]);
+    assert_eq!(estate.entity("servicenow-openai-client (app registration)")["owners_reported"], true);
+    let is_sign_in = |call: &Call| call.path.ends_with("/token") && call.body.contains("grant_type=client_credentials");
+    assert!(calls.iter().all(|call| call.method == "GET" || is_sign_in(call)));
+}
+
+#[tokio::test]
+async fn a_token_that_expires_in_a_listing_is_renewed() {
+    let refusals = AtomicUsize::new(0);
+    let (estate, calls) = estate(move |call| {
+        let has_expired =
+            call.authorization.ends_with("-0") && (call.repeat > 0 || refusals.load(Ordering::SeqCst) > 0);
+        has_expired.then(|| refusals.fetch_add(1, Ordering::SeqCst)).map(|_| reply(401, &[], json!({})))
+    })
+    .await;
+    assert_eq!(incremental(&estate), ["sign-ins"]);
+    assert_eq!(estate.scan("service-principals").receipt.taken["service principals"], 4);
+    assert_eq!(calls.iter().filter(|call| call.authorization.ends_with("-0")).count(), 2);
+}
+
+#[tokio::test]
+async fn a_forbidden_listing_narrows_its_own_scan_and_those_that_rest_on_it() {
+    let forbidden = || reply(403, &[], json!({"error": {"code": "Authorization_RequestDenied"}}));
+    let (estate, _) = estate(move |call| call.path.ends_with("/groups").then(forbidden)).await;
+    assert_eq!(incremental(&estate), ["groups", "members", "owners", "sign-ins"]);
+    let errors = estate.scan("groups").scan.scan_scope.errors.clone().unwrap();
+    assert!(
+        errors.permission_denied.unwrap()[0].ends_with("was forbidden: 403 Forbidden (Authorization_RequestDenied)")
+    );
+}
+
+#[tokio::test]
+async fn a_next_link_to_another_server_or_back_to_itself_is_not_followed() {
+    let other = StandIn::start(tenant).await;
+    for link in [format!("{}/v1.0/users", other.url), "/v1.0/users".to_owned()] {
+        let page = move || reply(200, &[], json!({"value": [], "@odata.nextLink": link}));
+        let (estate, _) = estate(move |call| call.path.ends_with("/users").then(&page)).await;
+        assert_eq!(incremental(&estate), ["sign-ins", "users"]);
+    }
+    assert_eq!(other.calls().len(), 0);
+}
+
+#[tokio::test]
+async fn foundry_is_paged_by_its_cursor() {
+    let (estate, _) = estate(|call| {
+        let (id, has_more) =
+            if call.query.get("after").is_some_and(|id| id == "asst_1") { (2, false) } else { (1, true) };
+        let page =
+            json!({"data": [{"id": format!("asst_{id}")}], "last_id": format!("asst_{id}"), "has_more": has_more});
+        call.path.ends_with("/assistants").then(|| reply(200, &[], page))
+    })
+    .await;
+    assert_eq!((estate.scan("agents").receipt.taken["Foundry agents"], estate.mode("agents")), (3, "full".into()));
+}
+
+#[tokio::test]
+async fn a_refused_secret_is_an_error_that_does_not_repeat_it() {
+    let refuse = |call: &Call| reply(401, &[], json!({"error": "invalid_client", "error_description": call.body}));
+    let message = collect(&StandIn::start(refuse).await).await.unwrap_err().to_string();
+    assert!(message.contains("invalid_client") && !message.contains(SECRET), "{message}");
+}

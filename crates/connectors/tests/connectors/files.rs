@@ -1,0 +1,104 @@
+//! What holds for every importer: order, encodings, pages and errors.
+
+use selvage_connectors::{Input, import};
+use selvage_domain::Digest;
+use serde_json::json;
+
+use crate::estate::{Estate, file, fixture, fixtures, guid, options, refusal};
+
+const SYSTEMS: [&str; 4] = ["aws", "entra", "azure", "servicenow"];
+
+fn scans(inputs: &[Input]) -> Vec<selvage_domain::scan::Scan> {
+    Estate::of(inputs).scans.into_iter().map(|imported| imported.scan).collect()
+}
+
+#[test]
+fn the_order_of_the_files_changes_nothing() {
+    let mut inputs = fixtures(&SYSTEMS);
+    let forwards = scans(&inputs);
+    inputs.reverse();
+    assert_eq!(scans(&inputs), forwards);
+}
+
+#[test]
+fn files_that_come_apart_make_the_same_edges() {
+    // An account assignment knows its permission set only by an ARN that nothing else has.
+    let needs_company = |input: &Input| input.name.contains("sso-assignments");
+    let inputs: Vec<_> = fixtures(&SYSTEMS).into_iter().filter(|input| !needs_company(input)).collect();
+    let alone = |input: &Input| {
+        let mut options = options();
+        options.instance = [("servicenow/", "nimbus"), ("foundry-runs", "nimbus-ai/helpdesk")]
+            .into_iter()
+            .find_map(|(part, instance)| input.name.contains(part).then(|| instance.to_owned()));
+        import(std::slice::from_ref(input), &options).unwrap()
+    };
+    let (together, apart) = (Estate::of(&inputs), Estate::from_imports(inputs.iter().map(alone)));
+    assert_eq!(apart.edges, together.edges);
+    assert!(apart.entities.keys().eq(together.entities.keys()));
+}
+
+#[test]
+fn every_edge_of_the_whole_estate_resolves() {
+    let estate = Estate::of(&fixtures(&SYSTEMS));
+    let ends = estate.edges.iter().flat_map(|(from, _, to, _)| [from, to]);
+    assert_eq!(ends.filter(|end| !estate.entities.contains_key(*end)).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn a_file_saved_by_powershell_reads_as_a_clean_one() {
+    let clean = fixture("aws/iam-workloads.json");
+    let text = format!("\u{feff}{}", String::from_utf8(clean.bytes.clone()).unwrap().replace('\n', "\r\n"));
+    let utf16: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [utf16, text.into_bytes()] {
+        let saved = &scans(&[Input::new("saved.json", bytes.clone())])[0];
+        assert_eq!(saved.nodes, scans(std::slice::from_ref(&clean))[0].nodes);
+        let input = &saved.run.as_ref().unwrap().inputs.as_ref().unwrap()[0];
+        assert_eq!((input.uri.as_str(), input.sha256, input.records), ("saved.json", Digest::of(bytes), Some(5)));
+    }
+}
+
+#[test]
+fn a_saved_listing_is_full_only_when_said_to_be_and_its_last_page_is_there() {
+    let first = json!({"value": [{"id": guid(1), "userPrincipalName": "a@example.com"}], "@odata.nextLink": "next"});
+    let last = json!({"@odata.context": "https://graph.microsoft.com/v1.0/$metadata#users", "value": []});
+    let appended = Input::new("users.json", format!("{first}\n{last}"));
+    let (first, last) = (file("1.json", first), file("2.json", last));
+    let mode = |inputs: &[Input], complete| {
+        let mut options = options();
+        options.complete = complete;
+        let estate = Estate::with(inputs, &options);
+        assert_eq!((estate.scans.len(), estate.entities.len()), (1, 1));
+        estate.mode("users")
+    };
+    assert_eq!(mode(&[first.clone(), last.clone()], false), "incremental");
+    assert_eq!(mode(&[last, first.clone()], true), "full");
+    assert_eq!(mode(&[appended], true), "full");
+    assert_eq!(mode(&[first], true), "incremental");
+    assert_eq!(mode(&[file("one.json", json!({"id": guid(1), "userPrincipalName": "a"}))], true), "incremental");
+}
+
+#[test]
+fn an_unknown_file_is_told_what_is_supported() {
+    let message = refusal(&[file("buckets.json", json!({"Buckets": [{"Name": "b"}]}))]);
+    assert!(message.starts_with("buckets.json is neither a scan nor an export"), "{message}");
+    for command in ["aws iam get-account-authorization-details", "az ad sp list --all", "/api/now/table/sys_user"] {
+        assert!(message.contains(command), "{message}");
+    }
+}
+
+#[test]
+fn a_bad_file_is_refused_with_its_cause() {
+    let error = json!({"result": [], "error": {"message": "Transaction cancelled"}});
+    let cases = [
+        (Input::new("cut.json", "{\"Functions\": [\n{"), "at line 2 column 1"),
+        (Input::new("blank.json", " "), "the file is empty"),
+        (file("sys_user.json", error), "an error reply (Transaction cancelled)"),
+        (file("none.json", json!([])), "no records in none.json"),
+        (file("f.json", json!({"Functions": [{"FunctionArn": 7}]})), "f.json: Functions[0].FunctionArn: invalid type"),
+        (file("f.json", json!({"Functions": []})), "which AWS account it is from"),
+    ];
+    for (input, cause) in cases {
+        let message = refusal(&[input]);
+        assert!(message.contains(cause), "{message}");
+    }
+}

@@ -1,0 +1,12 @@
+//! The importers on exports, and the collectors on loopback stand-ins.
+#![cfg(test)]
+
+mod aws;
+mod collect_aws;
+mod collect_azure;
+mod collect_servicenow;
+mod estate;
+mod files;
+mod microsoft;
+mod servicenow;
+mod stand_in;

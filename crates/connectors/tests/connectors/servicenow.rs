@@ -1,0 +1,107 @@
+use selvage_connectors::Input;
+use serde_json::{Value, json};
+
+use crate::estate::{Estate, file, fixture, fixture_json, fixtures, options, refusal};
+
+fn table(name: &str, rows: Value) -> Input {
+    file(&format!("{name}.json"), json!({"result": rows}))
+}
+
+fn estate(inputs: &[Input]) -> Estate {
+    let mut options = options();
+    options.instance = Some("https://Nimbus.service-now.com/".into());
+    Estate::with(inputs, &options)
+}
+
+#[test]
+fn a_table_is_known_by_its_columns_when_its_file_has_another_name() {
+    let named = fixtures(&["servicenow"]);
+    let unnamed: Vec<_> = named.iter().map(|input| Input::new("export.json", input.bytes.clone())).collect();
+    assert_eq!(Estate::of(&unnamed).entities, estate(&named).entities);
+}
+
+#[test]
+fn people_and_clients_reach_the_tables_of_their_roles() {
+    let estate = Estate::of(&fixtures(&["servicenow"]));
+    assert_eq!(estate.reach("HR Admin"), ["incident"]);
+    assert_eq!(estate.reach("OpenAI client"), ["sn_hr_core_profile"]);
+    assert_eq!(estate.entity("OpenAI client")["direction"], "inbound");
+    assert_eq!(estate.entity("Entra directory sync")["direction"], "outbound");
+}
+
+#[test]
+fn only_an_active_record_acl_grants_and_a_script_makes_it_conditional() {
+    let acls = json!([
+        {"sys_id": "0", "name": "plain", "operation": {"value": "read"}},
+        {"sys_id": "1", "name": "scripted", "operation": "read", "script": "answer = check('EXAMPLE-SECRET');"},
+        {"sys_id": "2", "name": "off", "operation": "read", "active": "false"},
+        {"sys_id": "3", "name": "one.field", "operation": "read"},
+        {"sys_id": "4", "name": "page", "operation": "read", "type": "ui_page"},
+        {"sys_id": "5", "name": "denied", "operation": "read", "decision_type": "deny"},
+    ]);
+    let needs = (0..6).map(|n| json!({"sys_id": n, "sys_security_acl": n, "sys_user_role": "r"})).collect();
+    let role = json!([{"sys_id": "r", "name": "reader"}]);
+    let inputs = [table("sys_security_acl", acls), table("sys_security_acl_role", needs), table("sys_user_role", role)];
+    assert_eq!(estate(&inputs).reach("reader"), ["plain", "scripted?"]);
+}
+
+#[test]
+fn a_script_leads_through_its_include_and_message_to_the_oauth_client() {
+    let estate = Estate::of(&fixtures(&["servicenow"]));
+    let next = |id: &String| estate.edges.iter().find(|edge| edge.0 == *id).map(|edge| edge.2.clone());
+    let job = estate.entities.keys().find(|id| id.contains("/sysauto_script/")).cloned();
+    let chain: Vec<_> = std::iter::successors(job, next).map(|id| estate.entities[&id]["name"].clone()).collect();
+    let expected = [
+        "Nightly directory sync",
+        "new DirectorySync()",
+        "DirectorySync",
+        "Graph users",
+        "Graph users (endpoint)",
+        "Entra directory sync profile",
+        "Entra directory sync",
+    ];
+    assert_eq!(chain, expected);
+}
+
+#[test]
+fn a_call_in_a_comment_or_a_string_is_not_a_call() {
+    let script = r#"
+        // new sn_ws.RESTMessageV2('Old', 'get');
+        /* new Retired(); */ gs.log("new Quoted()"); var row = new GlideRecord('incident');
+        var inline = new sn_ws.RESTMessageV2(); inline.setEndpoint('https://api.example.com/v1/' + id);
+        inline.setEndpoint('https://api.' + domain); new sn_ws.RESTMessageV2(name, 'get'); new x_acme.Sync();"#;
+    let estate = estate(&[table("sys_script", json!([{"sys_id": "b", "script": script}]))]);
+    let targets: Vec<_> = estate.edges.iter().map(|edge| edge.2.as_str()).collect();
+    assert_eq!(targets, ["nimbus/classes/x_acme.sync", "nimbus/sys_script/b/endpoints/https://api.example.com/v1/"]);
+    assert_eq!(estate.scan("sys_script").receipt.skipped["calls whose target is worked out at run time"], 2);
+}
+
+#[test]
+fn both_values_of_each_field_read_as_the_raw_one_and_display_values_alone_are_refused() {
+    let mut users = fixture_json("servicenow/sys_user.json");
+    let fields = users["result"].as_array_mut().unwrap().iter_mut().flat_map(|row| row.as_object_mut().unwrap());
+    fields.for_each(|(_, field)| *field = json!({"display_value": "shown", "value": field.clone()}));
+    assert_eq!(estate(&[file("u.json", users)]).entities, estate(&[fixture("servicenow/sys_user.json")]).entities);
+
+    let link = "https://nimbus.service-now.com/api/now/table/sys_user/1";
+    let rows = json!([{"sys_id": "m", "user": {"display_value": "admin", "link": link}, "group": "g"}]);
+    assert!(refusal(&[table("sys_user_grmember", rows)]).contains("without sysparm_display_value=true"));
+}
+
+#[test]
+fn a_reply_with_no_link_needs_its_instance_named() {
+    assert!(refusal(&[fixture("servicenow/sys_user_role.json")]).contains("Name it with --instance"));
+}
+
+#[test]
+fn a_logged_call_is_evidence_on_its_caller_with_no_query() {
+    let other_spelling = json!([{"sys_id": "l", "endpoint_url": "https://a.example/x", "http_status": "500",
+                                 "rest_message": "m", "response_time": "1"}]);
+    let estate = estate(&[fixture("servicenow/sys_outbound_http_log.json"), table("log", other_spelling)]);
+    let [undated, dated] = &estate.scan("http_log").scan.evidence[..] else { panic!("expected two rows") };
+    assert_eq!((undated.node_id.as_str(), &undated.occurred_at), ("servicenow:nimbus/sys_rest_message/m", &None));
+    assert_eq!(dated.occurred_at.as_deref(), Some("2026-04-20T02:00:04Z"));
+    let uri = "https://graph.microsoft.com/v1.0/users";
+    let expected = json!({"host": "graph.microsoft.com", "endpoint_uri": uri, "method": "GET", "status": 200});
+    assert_eq!(json!(dated.properties), expected);
+}
