@@ -1,6 +1,7 @@
 //! Maintenance tasks, run as `cargo xtask`.
 
 mod cargo;
+mod conda;
 mod lint;
 mod mongo;
 mod test;

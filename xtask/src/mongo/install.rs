@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use tokio::process::Command;
 
-use crate::cargo::{run, workspace};
+use crate::conda;
 
 const PACKAGE: &str = "mongodb=8.0";
 
@@ -20,24 +20,5 @@ pub(super) async fn on_path() -> Result<PathBuf> {
 
 /// Installs under `target/`, once.
 pub(super) async fn from_conda_forge() -> Result<PathBuf> {
-    let home = workspace().join("target/mongodb");
-    let prefix = home.join("envs/mongodb");
-    let mongod = prefix.join("bin/mongod");
-    if mongod.exists() {
-        return Ok(mongod);
-    }
-    let mut install = if let Ok(micromamba) = which::which("micromamba") {
-        let mut install = Command::new(micromamba);
-        install.args(["create", "--yes", "--quiet", "--override-channels", "--prefix"]).arg(&prefix);
-        install
-    } else if let Ok(pixi) = which::which("pixi") {
-        let mut install = Command::new(pixi);
-        install.env("PIXI_HOME", &home).args(["global", "install"]);
-        install
-    } else {
-        bail!("neither micromamba nor pixi is on the path");
-    };
-    eprintln!("Installing {PACKAGE} from conda-forge in {}", prefix.display());
-    run(install.args(["--channel", "conda-forge", PACKAGE]).stdout(std::io::stderr())).await?;
-    Ok(mongod)
+    Ok(conda::install("mongodb", &[PACKAGE], "mongod").await?.join("mongod"))
 }

@@ -7,7 +7,8 @@ use std::process::{Child, Command, Stdio};
 use selvage_connectors::collect::{AwsSource, CollectError, aws};
 use serde_json::{Value, json};
 
-use crate::estate::{Estate, SECRET, now};
+use crate::estate::{Estate, SECRET, fixture_json, now};
+use crate::stand_in::{Call, StandIn, reply};
 
 /// A folder with `aws` and `moto_server`. `cargo xtask test` installs them and sets it.
 const TOOLS_VARIABLE: &str = "SELVAGE_TEST_AWS_TOOLS";
@@ -85,6 +86,9 @@ impl Moto {
                                 "PermissionSetArn": set["PermissionSet"]["PermissionSetArn"],
                                 "PrincipalType": "USER", "PrincipalId": user["UserId"]});
         self.run("sso-admin create-account-assignment", assignment);
+        let everywhere = json!({"InstanceArn": instance["InstanceArn"], "TargetType": "ALL_PROVISIONED_ACCOUNTS",
+                                "PermissionSetArn": set["PermissionSet"]["PermissionSetArn"]});
+        self.run("sso-admin provision-permission-set", everywhere);
     }
 }
 
@@ -94,21 +98,37 @@ impl Drop for Moto {
     }
 }
 
+/// Moto has no action groups, and forbids nothing.
+fn bedrock_and_tags(call: &Call) -> axum::response::Response {
+    let body = match call.path.split('/').filter(|segment| !segment.is_empty()).collect::<Vec<_>>()[..] {
+        ["agents"] => json!({"agentSummaries": [{"agentId": "HR7K2M9Q4X"}]}),
+        ["agents", "HR7K2M9Q4X"] => fixture_json("aws/bedrock-agent.json"),
+        [.., "agentversions"] => json!({"agentVersionSummaries": [{"agentVersion": "DRAFT"}]}),
+        [.., "DRAFT", "actiongroups"] => json!({"actionGroupSummaries": [{"actionGroupId": "AG5T8W1Z3C"}]}),
+        [.., "AG5T8W1Z3C"] => fixture_json("aws/bedrock-action-group.json"),
+        _ => return reply(400, &[], json!({"__type": "AccessDeniedException"})),
+    };
+    reply(200, &[], body)
+}
+
 #[tokio::test]
 async fn an_account_is_read_through_the_cli_and_a_forbidden_service_narrows_its_scan() {
     let Some(mut moto) = Moto::start() else { return };
     moto.fill();
-    let denial = [("x-amzn-errortype", "AccessDeniedException".to_owned())];
-    let bedrock = crate::stand_in::StandIn::start(move |_| crate::stand_in::reply(403, &denial, json!({}))).await;
-    moto.source.environment.as_mut().unwrap().push(("AWS_ENDPOINT_URL_BEDROCK_AGENT".into(), bedrock.url));
+    let stand_in = StandIn::start(bedrock_and_tags).await;
+    for service in ["BEDROCK_AGENT", "RESOURCE_GROUPS_TAGGING_API"] {
+        moto.source.environment.as_mut().unwrap().push((format!("AWS_ENDPOINT_URL_{service}"), stand_in.url.clone()));
+    }
 
     let estate = Estate::from_imports([aws(&moto.source, now()).await.unwrap()]);
 
     assert_eq!(estate.reach("export"), ["arn:aws:s3:::reports/*"]);
     assert_eq!(estate.reach("Analyst"), ["arn:aws:s3:::reports/*"]);
     assert_eq!([estate.mode("aws-123456789012-iam"), estate.mode("aws-123456789012-us-east-1-lambda")], ["full"; 2]);
-    assert_eq!([estate.mode("bedrock-agents"), estate.mode("bedrock-action-groups")], ["incremental"; 2]);
-    let errors = estate.scan("bedrock-agents").scan.scan_scope.errors.clone().unwrap();
+    assert_eq!(estate.entity("hr-lookups")["enabled"], true);
+    assert_eq!([estate.mode("bedrock-agents"), estate.mode("bedrock-action-groups")], ["full"; 2]);
+    assert_eq!(estate.mode("tags"), "incremental");
+    let errors = estate.scan("tags").scan.scan_scope.errors.clone().unwrap();
     assert!(errors.permission_denied.unwrap()[0].contains("AccessDeniedException"));
 }
 

@@ -89,12 +89,16 @@ fn an_unknown_file_is_told_what_is_supported() {
 #[test]
 fn a_bad_file_is_refused_with_its_cause() {
     let error = json!({"result": [], "error": {"message": "Transaction cancelled"}});
+    let arn = "arn:aws:lambda:us-east-1:111122223333:function:f";
     let cases = [
         (Input::new("cut.json", "{\"Functions\": [\n{"), "at line 2 column 1"),
         (Input::new("blank.json", " "), "the file is empty"),
         (file("sys_user.json", error), "an error reply (Transaction cancelled)"),
         (file("none.json", json!([])), "no records in none.json"),
-        (file("f.json", json!({"Functions": [{"FunctionArn": 7}]})), "f.json: Functions[0].FunctionArn: invalid type"),
+        (
+            file("f.json", json!({"Functions": [{"FunctionArn": arn, "Role": 7}]})),
+            "f.json: Functions[0].Role: invalid type",
+        ),
         (file("f.json", json!({"Functions": []})), "which AWS account it is from"),
     ];
     for (input, cause) in cases {
