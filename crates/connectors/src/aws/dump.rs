@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use selvage_aws_policy::Policy;
+use selvage_connector_kit::{Record, ids};
 use selvage_domain::scan::RunWindow;
 use selvage_domain::{EdgeType, EntityType};
 use serde::Deserialize;
@@ -88,13 +89,14 @@ struct LastUse {
 
 fn read(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
     let (account, pages) = (listing.instance.as_str(), listing.rows::<Dump>()?);
-    let policies = Policies::claim(draft, account, pages.iter().flat_map(|page| &page.policies));
+    let policies = Policies::claim(draft, listing, pages.iter().flat_map(|page| &page.policies));
     let groups = pages.iter().flat_map(|page| &page.group_detail_list);
     let groups: BTreeMap<_, _> = groups.map(|group| (group.group_name.to_lowercase(), group)).collect();
 
     for group in groups.values() {
         role::claim_principal(draft, account, &group.arn, &group.group_name, "iam_group");
-        policies.attach(draft, &group.arn.record, &group.attachments, &[]);
+        policies.attach(draft, &group.arn.record, &group.attachments);
+        policies.summarise(draft, &group.arn.record, &group.attachments, &[]);
         draft.take("groups");
     }
     for user in pages.iter().flat_map(|page| &page.user_detail_list) {
@@ -102,8 +104,10 @@ fn read(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
     }
     for detail in pages.iter().flat_map(|page| &page.role_detail_list) {
         role::claim(draft, account, &detail.role);
-        let own = policies.attach(draft, &detail.role.arn.record, &detail.attachments, &[]);
-        role::set_policy(draft, &detail.role.arn.record, "sts_policy", &about_assuming_roles(&own));
+        let role = &detail.role.arn.record;
+        policies.attach(draft, role, &detail.attachments);
+        let effective = policies.summarise(draft, role, &detail.attachments, &[]);
+        set_sts_policy(draft, role, effective);
         claim_instance_profiles(draft, account, detail);
         record_last_use(draft, detail);
     }
@@ -128,26 +132,31 @@ fn claim_user(draft: &mut Draft, policies: &Policies<'_>, user: &User, groups: &
             continue;
         }
         let prefix = record.source_id().split(":user/").next().unwrap_or_default();
-        if let Some(group) = selvage_connector_kit::ids::aws_principal(&format!("{prefix}:group/{name}")) {
+        if let Some(group) = ids::aws_principal(&format!("{prefix}:group/{name}")) {
             draft.scan.edge(record, EdgeType::MEMBER_OF, &group);
         }
         draft.warn(format!("the group {name} has members but is not in the dump, so its grants are unknown"));
         knows_every_group = false;
     }
-    let effective = policies.attach(draft, record, &user.attachments, &inherited);
+    policies.attach(draft, record, &user.attachments);
     if knows_every_group {
-        role::set_policy(draft, record, "sts_policy", &about_assuming_roles(&effective));
+        let effective = policies.summarise(draft, record, &user.attachments, &inherited);
+        set_sts_policy(draft, record, effective);
     }
     draft.take("users");
 }
 
-fn about_assuming_roles(policy: &Policy) -> Policy {
-    policy.statements().iter().filter(|statement| statement.actions.matches("sts:AssumeRole")).cloned().collect()
+/// Its presence, even empty, tells the rules that the principal's policies are known.
+fn set_sts_policy(draft: &mut Draft, principal: &Record, effective: Option<Policy>) {
+    if let Some(effective) = effective {
+        let statements = effective.statements().iter().filter(|statement| statement.actions.matches("sts:AssumeRole"));
+        role::set_policy(draft, principal, "sts_policy", &statements.cloned().collect());
+    }
 }
 
 fn claim_instance_profiles(draft: &mut Draft, account: &str, detail: &RoleDetail) {
     for InstanceProfile { arn, instance_profile_name: name } in &detail.instance_profile_list {
-        let profile = selvage_connector_kit::Record::new(EntityType::Workload, SOURCE_SYSTEM, arn.to_lowercase());
+        let profile = Record::new(EntityType::Workload, SOURCE_SYSTEM, arn.to_lowercase());
         // The console names a profile after its role, and the two must stay easy to tell apart.
         let node = draft.scan.claim(&profile).name(format!("{name} (instance profile)"));
         node.set("subtype", "instance_profile").set("arn", arn.as_str()).set("account_id", account);

@@ -19,7 +19,7 @@ use selvage_connector_kit::{Record, ids};
 use serde::Deserialize;
 pub(crate) use tags::TAGGED_RESOURCES;
 
-use crate::import::{Batch, Format, ImportError, Page, System};
+use crate::import::{Batch, Draft, Format, ImportError, Page, System};
 
 pub(crate) static FORMATS: &[&Format] = &[
     &DUMP,
@@ -74,7 +74,7 @@ fn account_and_region(page: &Page, batch: &Batch<'_>) -> Result<String, ImportEr
     Ok(itertools::join(std::iter::once(account(page, batch)?).chain(regions), "-"))
 }
 
-fn claim_resource(draft: &mut crate::import::Draft, account: &str, pattern: &str) -> Record {
+fn claim_resource(draft: &mut Draft, account: &str, pattern: &str) -> Record {
     let resource = ids::aws_resource(account, pattern);
     let name = if pattern == "*" { format!("* in {account}") } else { pattern.to_owned() };
     draft.scan.claim(&resource).name(name).set("arn", pattern).set("account_id", account);

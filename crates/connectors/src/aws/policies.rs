@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::role::set_policy;
 use super::{SOURCE_SYSTEM, claim_resource};
-use crate::import::Draft;
+use crate::import::{Draft, Listing};
 
 const INVOKE: &str = "lambda:InvokeFunction";
 
@@ -18,6 +18,8 @@ const INVOKE: &str = "lambda:InvokeFunction";
 pub(super) struct Policies<'a> {
     pub(super) account: &'a str,
     documents: BTreeMap<String, &'a Policy>,
+    /// What the dump lacks may be on a page that was not given.
+    is_partial: bool,
 }
 
 #[derive(Deserialize)]
@@ -67,8 +69,13 @@ struct Boundary {
 }
 
 impl<'a> Policies<'a> {
-    pub(super) fn claim(draft: &mut Draft, account: &'a str, all: impl Iterator<Item = &'a ManagedPolicy>) -> Self {
-        let mut policies = Self { account, documents: BTreeMap::new() };
+    pub(super) fn claim(
+        draft: &mut Draft,
+        listing: &'a Listing<'_>,
+        all: impl Iterator<Item = &'a ManagedPolicy>,
+    ) -> Self {
+        let is_partial = listing.doubt().is_some();
+        let mut policies = Self { account: &listing.instance, documents: BTreeMap::new(), is_partial };
         for ManagedPolicy { arn, policy_name, policy_version_list } in all {
             let default = policy_version_list.iter().find(|version| version.is_default_version);
             let Some(document) = default.and_then(|version| version.document.as_ref()) else {
@@ -84,14 +91,8 @@ impl<'a> Policies<'a> {
         policies
     }
 
-    /// Gives a principal its own policies, and returns every statement that applies to it, its groups' included.
-    pub(super) fn attach(
-        &self,
-        draft: &mut Draft,
-        principal: &Record,
-        own: &Attachments,
-        inherited: &[&Attachments],
-    ) -> Policy {
+    /// Gives a principal its own policies.
+    pub(super) fn attach(&self, draft: &mut Draft, principal: &Record, own: &Attachments) {
         for InlinePolicy { policy_name, policy_document } in &own.inline {
             let record = principal.part(EntityType::Role, &format!("policy/{}", policy_name.to_lowercase()));
             draft.scan.claim(&record).set("subtype", "inline_policy");
@@ -102,11 +103,31 @@ impl<'a> Policies<'a> {
         for Attached { policy_arn } in &own.attached_managed_policies {
             draft.scan.edge(principal, EdgeType::HAS_ROLE, &self.managed(policy_arn));
         }
+    }
 
+    /// Writes what limits a principal, and returns every statement that applies to it, its groups' included.
+    ///
+    /// A partial dump that lacks one of the policies writes nothing, and so keeps what a whole one said before.
+    pub(super) fn summarise(
+        &self,
+        draft: &mut Draft,
+        principal: &Record,
+        own: &Attachments,
+        inherited: &[&Attachments],
+    ) -> Option<Policy> {
         let all = || inherited.iter().copied().chain([own]);
         let attached = || all().flat_map(|of| &of.attached_managed_policies).map(|policy| policy.policy_arn.as_str());
         let boundary = own.permissions_boundary.as_ref().map(|boundary| boundary.permissions_boundary_arn.as_str());
-        self.report_unknown(draft, principal, attached().chain(boundary));
+        let unknown: BTreeSet<_> = attached().chain(boundary).filter(|arn| self.document(arn).is_none()).collect();
+        if !unknown.is_empty() {
+            if self.is_partial {
+                return None;
+            }
+            for arn in &unknown {
+                draft.warn(format!("{arn} is in use but not in the dump, so what it allows is unknown"));
+            }
+            draft.scan.claim(principal).set("unknown_policies", Vec::from_iter(unknown));
+        }
         if let Some(document) = boundary.and_then(|arn| self.document(arn)) {
             set_policy(draft, principal, "boundary_policy", document);
         }
@@ -118,7 +139,7 @@ impl<'a> Policies<'a> {
             set_policy(draft, principal, "deny_policy", &denials);
         }
         link_invoked_functions(draft, principal, &effective, boundary.is_some());
-        effective
+        Some(effective)
     }
 
     /// Keyed by account, AWS's own too: one shared `AdministratorAccess` would give every admin every account.
@@ -128,16 +149,6 @@ impl<'a> Policies<'a> {
 
     fn document(&self, arn: &str) -> Option<&'a Policy> {
         self.documents.get(&arn.to_lowercase()).copied()
-    }
-
-    fn report_unknown<'b>(&self, draft: &mut Draft, principal: &Record, arns: impl Iterator<Item = &'b str>) {
-        let unknown: BTreeSet<_> = arns.filter(|arn| self.document(arn).is_none()).collect();
-        for arn in &unknown {
-            draft.warn(format!("{arn} is in use but not in the dump, so what it allows is unknown"));
-        }
-        if !unknown.is_empty() {
-            draft.scan.claim(principal).set("unknown_policies", Vec::from_iter(unknown));
-        }
     }
 
     fn claim_document(&self, draft: &mut Draft, policy: &Record, name: &str, document: &Policy) {

@@ -77,7 +77,7 @@ fn read_credentials(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), Impo
     let mut by_holder = BTreeMap::<_, Vec<_>>::new();
     for page in &listing.pages {
         let parent = Parent::of(page, "federated-credentials-APP_ID.json")?;
-        let is_principal = parent.label.starts_with("serviceprincipals") || parent.label.starts_with("sp-");
+        let is_principal = parent.is_labelled(&["sp", "serviceprincipals"]);
         let holder =
             if is_principal { Some(ids::entra_principal(parent.id.as_str())) } else { parent.application(&directory) };
         match holder {

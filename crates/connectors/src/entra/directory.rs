@@ -66,9 +66,9 @@ impl Directory {
 pub(super) struct Parent {
     pub(super) id: Guid,
     /// Graph's own context always holds an object id. A file's name may hold an application id.
-    pub(super) is_object_id: bool,
+    is_object_id: bool,
     /// The text that named it, in lower case, which may also say what it is.
-    pub(super) label: String,
+    label: String,
 }
 
 impl Parent {
@@ -79,6 +79,10 @@ impl Parent {
         from_context.or_else(|| read(document.file_name(), false)).ok_or_else(|| {
             document.invalid(format!("the listing does not say whose it is. Put the id in the file's name: {example}"))
         })
+    }
+
+    pub(super) fn is_labelled(&self, words: &[&str]) -> bool {
+        self.label.split(|letter: char| !letter.is_alphabetic()).any(|word| words.contains(&word))
     }
 
     /// The application that this names, if that can be told.

@@ -14,7 +14,7 @@ pub(crate) static OWNERS: Format = Format {
     system: &ENTRA,
     id: "owners",
     command: "az ad sp|app|group owner list > sp-owners-OBJECT_ID.json, app-owners-APP_ID.json, group-owners-OBJECT_ID.json",
-    shape: Shape::Test(|document| is_named(document, "owner")),
+    shape: Shape::Test(|document| is_named(document, "owners")),
     extent: Extent::Unknown,
     instance: super::tenant,
     read: read_owners,
@@ -25,7 +25,7 @@ pub(crate) static MEMBERS: Format = Format {
     id: "members",
     command: "az ad group member list --group ID > members-OBJECT_ID.json",
     // One that is named for neither is taken for members, so that its error says how to name it.
-    shape: Shape::Test(|document| is_named(document, "member") || is_unnamed(document)),
+    shape: Shape::Test(|document| is_named(document, "members") || is_unnamed(document)),
     extent: Extent::Unknown,
     instance: super::tenant,
     read: read_members,
@@ -47,8 +47,10 @@ pub(super) struct Member {
 fn is_named(document: &Document, word: &str) -> bool {
     let name = document.file_name();
     let holds_objects = document.rows.is_empty() || document.has_columns(&["id"]);
-    let is_by_name = name.contains(word) && Guid::last_in(&name).is_some() && holds_objects;
-    is_by_name || collection(document).is_some_and(|collection| collection == format!("{word}s"))
+    let is_by_name = name.split(|letter: char| !letter.is_alphabetic()).any(|ours| ours == word)
+        && Guid::last_in(&name).is_some()
+        && holds_objects;
+    is_by_name || collection(document).is_some_and(|collection| collection == word)
 }
 
 /// Only a listing of mixed objects gives each one's type.
@@ -62,11 +64,12 @@ fn read_owners(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportErr
     for page in &listing.pages {
         let (parent, owners) = (Parent::of(page, "sp-owners-OBJECT_ID.json")?, page.rows()?);
         let principal = ids::entra_principal(parent.id.as_str());
-        let is_application = parent.label.starts_with("app") || directory.application(&parent.id).is_some();
+        let is_application =
+            parent.is_labelled(&["app", "application", "applications"]) || directory.application(&parent.id).is_some();
         match parent.application(&directory) {
             Some(application) if is_application => own_application(draft, &application, &owners),
             None if is_application => skip_unknown_application(draft),
-            _ if parent.label.starts_with("group") => own_group(draft, &principal, &owners),
+            _ if parent.is_labelled(&["group", "groups"]) => own_group(draft, &principal, &owners),
             _ => own_application(draft, &principal, &owners),
         }
     }
@@ -75,7 +78,7 @@ fn read_owners(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportErr
 
 fn read_members(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
     for page in &listing.pages {
-        if !is_named(&page.document, "member") {
+        if !is_named(&page.document, "members") {
             let names = "members-GROUP_ID.json, sp-owners-OBJECT_ID.json or app-owners-APP_ID.json";
             return Err(page.document.invalid(format!("the listing does not say whose it is. Name the file {names}")));
         }

@@ -11,7 +11,7 @@ pub enum ImportError {
     Unrecognised { file: String },
     #[error("{file} holds an error reply ({code}), not an export. Fix the call that made it and export it again")]
     ErrorReply { file: String, code: String },
-    #[error("no records in {}: an empty listing does not say what it lists", files.join(", "))]
+    #[error("no records in {}: an empty listing does not say what it lists, or from where", files.join(", "))]
     NoRecords { files: Vec<String> },
     /// `reason` starts with the place in the file, where there is one.
     #[error("{file}: {reason}")]

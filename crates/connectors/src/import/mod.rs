@@ -34,6 +34,11 @@ pub fn import(inputs: &[Input], options: &ImportOptions) -> Result<Import, Impor
             }
         }
     }
+    // An unused region's listing names no account, and must not hold up the files beside it.
+    let batch = Batch { pages: &pages, options };
+    let is_void = |page: &Page| page.document.rows.is_empty() && batch.instance_of(page).is_err();
+    let mut void = pages.iter().map(is_void).collect::<Vec<_>>().into_iter();
+    empty_files.extend(pages.extract_if(.., |_| void.next() == Some(true)).map(|page| page.document.name));
     if pages.is_empty() {
         return Err(ImportError::NoRecords { files: empty_files });
     }

@@ -104,7 +104,7 @@ fn link(draft: &mut Draft, row: &Row<'_>, script: &Record, call: &Captures<'_>) 
         draft.scan.edge(script, EdgeType::CALLS, &named_message(row.instance, without_scope(name)));
     } else if let Some(profile) = part("profile") {
         draft.scan.edge(script, EdgeType::AUTHENTICATES_VIA, &row.other(Credential, "oauth_entity_profile", profile));
-    } else if let Some(name) = part("class").filter(|name| !name.starts_with("Glide") && !BUILT_IN.contains(name)) {
+    } else if let Some(name) = part("class").filter(|name| may_be_an_include(row, name)) {
         draft.scan.edge(script, EdgeType::CALLS, &class(row, part("scope").unwrap_or(own_scope(row)), name));
     } else if let Some(address) = part("endpoint") {
         let template = format!("{address}{}", if part("more").is_some() { "${" } else { "" });
@@ -124,6 +124,11 @@ fn link(draft: &mut Draft, row: &Row<'_>, script: &Record, call: &Captures<'_>) 
     } else if part("computed").is_some() {
         draft.skip("calls whose target is worked out at run time");
     }
+}
+
+fn may_be_an_include(caller: &Row<'_>, class: &str) -> bool {
+    let is_local = caller.text("script").contains(&format!("function {class}("));
+    !is_local && !class.starts_with("Glide") && !BUILT_IN.contains(&class)
 }
 
 /// A scoped application may call its message `x_acme_app.Name`.

@@ -146,3 +146,11 @@ fn a_person_reaches_a_tagged_bucket_through_identity_center() {
     let alone = Estate::of(&[fixture("aws/sso-assignments.json")]);
     assert!(alone.scan("assignments").receipt.warnings[0].contains("describe-permission-set"));
 }
+
+#[test]
+fn a_page_that_lacks_a_roles_policy_does_not_overwrite_what_is_known_of_the_role() {
+    let mut page = dump("111122223333", json!({"AttachedManagedPolicies": [{"PolicyArn": ADMIN}]}));
+    (page["Policies"], page["IsTruncated"]) = (json!([]), json!(true));
+    let estate = Estate::of(&[file("iam.json", page)]);
+    assert!(["sts_policy", "unknown_policies"].iter().all(|key| !estate.entity("deploy").contains_key(*key)));
+}

@@ -99,10 +99,19 @@ fn a_bad_file_is_refused_with_its_cause() {
             file("f.json", json!({"Functions": [{"FunctionArn": arn, "Role": 7}]})),
             "f.json: Functions[0].Role: invalid type",
         ),
-        (file("f.json", json!({"Functions": []})), "which AWS account it is from"),
+        (file("f.json", json!({"Functions": []})), "no records in f.json"),
+        (file("t.json", json!([{"ResourceARN": "arn:aws:s3:::b"}])), "which AWS account it is from"),
     ];
     for (input, cause) in cases {
         let message = refusal(&[input]);
         assert!(message.contains(cause), "{message}");
     }
+}
+
+#[test]
+fn an_empty_listing_of_no_known_account_is_a_warning_beside_other_files() {
+    let inputs = [fixture("aws/iam-data.json"), fixture("aws/lambda.json"), file("eu.json", json!({"Functions": []}))];
+    let import = import(&inputs, &options()).unwrap();
+    assert_eq!(import.scans.len(), 2);
+    assert_eq!(import.warnings, ["eu.json lists no records, so it changes nothing"]);
 }

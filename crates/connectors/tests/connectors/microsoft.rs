@@ -92,7 +92,9 @@ fn an_empty_list_of_owners_is_still_a_report() {
 #[test]
 fn a_listing_that_names_no_parent_is_refused_with_the_fix() {
     let members = json!([{"@odata.type": "#microsoft.graph.user", "id": guid(1), "userPrincipalName": "a"}]);
-    assert!(refusal(&[file("people.json", members)]).contains("Name the file members-GROUP_ID.json"));
+    for name in ["people.json".to_owned(), format!("memberOf-{}.json", guid(2))] {
+        assert!(refusal(&[file(&name, members.clone())]).contains("Name the file members-GROUP_ID.json"));
+    }
     let credentials = json!([{"issuer": "https://issuer.example", "subject": "s", "audiences": []}]);
     assert!(refusal(&[file("fic.json", credentials)]).contains("federated-credentials-APP_ID.json"));
 }
