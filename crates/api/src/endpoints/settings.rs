@@ -1,0 +1,56 @@
+use axum::Json;
+use selvage_domain::TenantId;
+use selvage_pipeline::Role::Admin;
+use selvage_pipeline::{Caller, CorrelationSettings, MomentQuery, TenantSafetySettings};
+
+use crate::endpoint::Endpoint;
+use crate::endpoint::Verb::{Get, Put};
+use crate::extract::{Body, Call, Id, Reply};
+use crate::problem::Failure;
+
+pub(super) fn endpoints() -> Vec<Endpoint> {
+    vec![
+        Endpoint::new(
+            Get,
+            "/admin/tenants/{id}/correlation-settings",
+            Admin,
+            get_link_settings,
+            "Get the rule settings",
+        ),
+        Endpoint::new(Put, "/admin/tenants/{id}/correlation-settings", Admin, put_link_settings, "Replace them"),
+        Endpoint::new(Get, "/admin/tenants/{id}/safety-settings", Admin, get_safety_settings, "Get the thresholds"),
+        Endpoint::new(Put, "/admin/tenants/{id}/safety-settings", Admin, put_safety_settings, "Replace them"),
+    ]
+}
+
+async fn get_link_settings(call: Call<MomentQuery>, Id(tenant): Id<TenantId>) -> Reply<CorrelationSettings> {
+    require_own(&call.caller, &tenant)?;
+    Ok(Json(call.service.correlation_settings(&tenant, call.query.as_of).await?))
+}
+
+async fn put_link_settings(
+    call: Call,
+    Id(tenant): Id<TenantId>,
+    Body(settings): Body<CorrelationSettings>,
+) -> Reply<CorrelationSettings> {
+    require_own(&call.caller, &tenant)?;
+    Ok(Json(call.service.put_correlation_settings(&call.caller, settings).await?))
+}
+
+async fn get_safety_settings(call: Call, Id(tenant): Id<TenantId>) -> Reply<TenantSafetySettings> {
+    require_own(&call.caller, &tenant)?;
+    Ok(Json(call.service.safety_settings(&tenant).await?))
+}
+
+async fn put_safety_settings(
+    call: Call,
+    Id(tenant): Id<TenantId>,
+    Body(document): Body<TenantSafetySettings>,
+) -> Reply<TenantSafetySettings> {
+    require_own(&call.caller, &tenant)?;
+    Ok(Json(call.service.put_safety_settings(&call.caller, document.settings).await?))
+}
+
+fn require_own(caller: &Caller, tenant: &TenantId) -> Result<(), Failure> {
+    if *tenant == caller.tenant { Ok(()) } else { Err(Failure::not_found(format!("there is no tenant `{tenant}`"))) }
+}

@@ -1,0 +1,116 @@
+//! The services' options. Each is a flag and an environment variable.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::BoolishValueParser;
+use clap::{ArgAction, Args, value_parser};
+use selvage_api::ApiOptions;
+use selvage_pipeline::Config;
+
+/// It has no `Debug`, because the URI can hold a password.
+#[derive(Clone, Args)]
+#[non_exhaustive]
+pub struct StoreArgs {
+    /// A mongodb:// URI, or a directory for the embedded store
+    #[arg(long, env = "SELVAGE_STORE", hide_env_values = true)]
+    pub store: String,
+}
+
+#[derive(Debug, Clone, Args)]
+#[non_exhaustive]
+pub struct PipelineArgs {
+    /// How long the stitcher waits for more scans
+    #[arg(long, env = "STITCH_DEBOUNCE_MS", value_name = "MS", default_value_t = 60_000)]
+    stitch_debounce_ms: u32,
+    /// When false, paths are built with no correlation rules
+    #[arg(long, env = "STITCHER_ENABLED", value_name = "BOOL", default_value_t = true, action = ArgAction::Set,
+          value_parser = BoolishValueParser::new())]
+    stitcher_enabled: bool,
+    /// How long a dead worker's job waits
+    #[arg(long, env = "SELVAGE_LEASE_MS", value_name = "MS", default_value_t = 30_000,
+          value_parser = value_parser!(u32).range(100..))]
+    lease_ms: u32,
+    /// How long a request waits for a worker to finish its job
+    #[arg(long, env = "SELVAGE_WAIT_MS", value_name = "MS", default_value_t = 600_000)]
+    wait_ms: u32,
+    /// The largest scan, after decompression
+    #[arg(long, env = "SELVAGE_MAX_SCAN_BYTES", value_name = "BYTES", default_value_t = Config::default().limits.scan_bytes)]
+    max_scan_bytes: u64,
+}
+
+impl PipelineArgs {
+    pub fn config(&self) -> Config {
+        let millis = |millis: u32| Duration::from_millis(millis.into());
+        let mut config = Config::default();
+        config.debounce = millis(self.stitch_debounce_ms);
+        config.stitcher_enabled = self.stitcher_enabled;
+        config.lease = millis(self.lease_ms);
+        config.patience = millis(self.wait_ms);
+        config.limits.scan_bytes = self.max_scan_bytes;
+        config
+    }
+}
+
+#[derive(Debug, Clone, Args)]
+#[non_exhaustive]
+pub struct ApiArgs {
+    /// The address of the API. Port 0 takes a free port, which the log names
+    #[arg(long, env = "SELVAGE_LISTEN", value_name = "HOST:PORT", default_value = "127.0.0.1:8080")]
+    pub(crate) listen: String,
+    /// How many scans are read at once
+    #[arg(long, env = "SELVAGE_CONCURRENT_SCANS", value_name = "N", default_value_t = ApiOptions::default().concurrent_scans)]
+    concurrent_scans: NonZeroUsize,
+    #[command(flatten)]
+    pub(crate) tls: TlsArgs,
+}
+
+impl ApiArgs {
+    pub(crate) fn options(&self) -> anyhow::Result<ApiOptions> {
+        let mut options = ApiOptions::default();
+        options.concurrent_scans = self.concurrent_scans;
+        Ok(options)
+    }
+}
+
+#[derive(Debug, Clone, Args)]
+pub(crate) struct TlsArgs {
+    /// Serve HTTPS with this PEM certificate chain
+    #[arg(long, env = "SELVAGE_TLS_CERT", value_name = "FILE", requires = "tls_key")]
+    pub(crate) tls_cert: Option<PathBuf>,
+    /// The certificate's PEM private key
+    #[arg(long, env = "SELVAGE_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
+    pub(crate) tls_key: Option<PathBuf>,
+    /// Accept only clients with a certificate from one of these PEM authorities
+    #[arg(long, env = "SELVAGE_TLS_CLIENT_CA", value_name = "FILE", requires = "tls_cert")]
+    pub(crate) tls_client_ca: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Args)]
+#[non_exhaustive]
+pub struct WorkerArgs {
+    /// Serve /health and /ready on this address
+    #[arg(long, env = "SELVAGE_WORKER_LISTEN", value_name = "HOST:PORT")]
+    pub(crate) worker_listen: Option<String>,
+    #[command(flatten)]
+    pub(crate) jobs: JobArgs,
+}
+
+#[derive(Debug, Clone, Copy, Args)]
+pub(crate) struct JobArgs {
+    /// How many tenants a worker serves at once
+    #[arg(long, env = "SELVAGE_WORKER_JOBS", value_name = "N", default_value_t = 2, value_parser = value_parser!(u8).range(1..))]
+    pub(crate) worker_jobs: u8,
+}
+
+#[derive(Debug, Clone, Args)]
+#[non_exhaustive]
+pub struct ServeArgs {
+    #[command(flatten)]
+    pub(crate) api: ApiArgs,
+    #[command(flatten)]
+    pub(crate) pipeline: PipelineArgs,
+    #[command(flatten)]
+    pub(crate) jobs: JobArgs,
+}

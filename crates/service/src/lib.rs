@@ -1,0 +1,17 @@
+//! What the services share: their options, logs, store, listener and shutdown.
+//!
+//! This crate must not know what a request or a job does.
+
+mod args;
+mod listener;
+mod logs;
+mod run;
+mod shutdown;
+mod store;
+mod tls;
+
+pub use args::{ApiArgs, PipelineArgs, ServeArgs, StoreArgs, WorkerArgs};
+pub use logs::init_json_logs;
+pub use run::{api_main, serve, worker_main};
+pub use selvage_pipeline::Queue;
+pub use store::open_store;
