@@ -8,6 +8,8 @@ mod problem;
 mod read;
 mod run;
 mod scope;
+#[cfg(test)]
+mod tests;
 
 pub use document::{CorrelationKey, EvidenceRecord, Node, Scan, ScanEdge};
 pub use limits::Limits;

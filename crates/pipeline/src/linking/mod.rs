@@ -6,6 +6,7 @@ mod correlations;
 mod explain;
 mod filing;
 mod identities;
+pub(crate) mod purge;
 mod reconcile;
 pub(crate) mod rows;
 mod rules;

@@ -8,6 +8,7 @@ mod delta;
 mod documents;
 mod join;
 mod list;
+pub(crate) mod purge;
 mod reconcile;
 pub(crate) mod rows;
 mod trail;

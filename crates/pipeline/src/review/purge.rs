@@ -14,7 +14,7 @@ use crate::snapshot::Snapshot;
 use crate::stitch::stamp::Stamp;
 use crate::tables::{Stored, TABLES};
 use crate::task::{FollowUp, Outcome, Task};
-use crate::{Caller, Error, Result, Service, journal, stitch};
+use crate::{Caller, Error, Result, Service, journal, linking, paths, stitch};
 
 const MAX_IDS: usize = 1000;
 
@@ -43,7 +43,7 @@ pub struct PurgeReport {
 }
 
 impl Service {
-    /// Deletes removed entities with their claims, removed edges and history. Stored scans stay.
+    /// Deletes removed entities with their claims, removed edges, links, paths and history. Stored scans stay.
     pub async fn purge(&self, caller: &Caller, request: PurgeRequest) -> Result<PurgeReport> {
         let entity_ids: Vec<_> = BTreeSet::from_iter(request.entity_ids).into_iter().collect();
         if !(1..=MAX_IDS).contains(&entity_ids.len()) {
@@ -82,6 +82,8 @@ async fn plan(snapshot: &Snapshot, entity_ids: &[EntityId]) -> Result<(Changes, 
     entity_ids.iter().for_each(|id| changes.close::<Entity>(id));
     claims.iter().for_each(|claim| changes.close::<Claim>(claim.key()));
     edges.iter().for_each(|edge| changes.close::<Edge>(edge.key()));
+    linking::purge::close_rows_about(snapshot, entity_ids, &mut changes).await?;
+    paths::purge::close_rows_about(snapshot, entity_ids, &mut changes).await?;
     let (claims, edges) = (claims.len() as u64, edges.len() as u64);
     Ok((changes, PurgeReport { dry_run: true, revision: None, entity_ids: entity_ids.to_vec(), claims, edges }))
 }

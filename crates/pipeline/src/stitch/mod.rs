@@ -26,7 +26,7 @@ use crate::changes::Changes;
 use crate::linking::{self, LinkPlan, Unchanged};
 use crate::paths::{self, PathPolicy};
 use crate::snapshot::Snapshot;
-use crate::{Alert, AlertEvent, Result, safety};
+use crate::{Alert, AlertEvent, Result, StitchDecision, safety};
 
 pub(crate) async fn run(
     snapshot: &Snapshot,
@@ -75,7 +75,7 @@ async fn check_links(
     settings: &SafetySettings,
 ) -> Result<Option<Reason>> {
     let pairs: Vec<[EntityId; 2]> =
-        links.changed_links().filter(|(decision, _)| decision.relinks()).map(|(_, link)| link.entity_ids).collect();
+        links.changed_links().filter(|(decision, _)| *decision != StitchDecision::Updated).map(|(_, link)| link.entity_ids).collect();
     let earlier: Vec<Entity> = snapshot.at(state.through).get_many(pairs.as_flattened()).await?;
     let seen: BTreeSet<_> = earlier.iter().filter(|entity| entity.is_live()).map(|entity| entity.id).collect();
     let relinked: BTreeSet<_> = pairs.iter().filter(|pair| pair.iter().all(|id| seen.contains(id))).flatten().collect();

@@ -63,8 +63,8 @@ impl Service {
         options: IngestOptions,
     ) -> Result<ConnectorSync> {
         let (service, submitter, wait) = (self.clone(), caller.clone(), options.wait);
-        let mut body: Box<dyn Read + Send> = Box::new(body);
-        let sync_id = on_own_thread(async move || service.accept(&submitter, &mut body, wait).await).await?;
+        let (scan, bytes) = self.receive(caller, Box::new(body)).await?;
+        let sync_id = on_own_thread(async move || service.accept(&submitter, scan, bytes, wait).await).await?;
         match wait {
             true => self.stitched_sync(&caller.tenant, &sync_id).await,
             false => self.sync(&caller.tenant, &sync_id).await,
@@ -73,10 +73,9 @@ impl Service {
 
     /// What the scan would do if it were sent now. Nothing is written.
     pub async fn preview(&self, caller: &Caller, body: impl Read + Send + 'static) -> Result<SyncImpact> {
+        let (scan, bytes) = self.receive(caller, Box::new(body)).await?;
         let (service, caller) = (self.clone(), caller.clone());
-        let mut body: Box<dyn Read + Send> = Box::new(body);
         on_own_thread(async move || {
-            let (scan, bytes) = service.admit(&caller, &mut body)?;
             if service.is_repeat(&caller, &scan.sync_id, scan.content_hash()).await? {
                 return service.impact_of_repeat(&caller.tenant, &scan.sync_id).await;
             }
@@ -86,8 +85,14 @@ impl Service {
         .await
     }
 
-    async fn accept(&self, caller: &Caller, body: &mut dyn Read, urgent: bool) -> Result<SyncId> {
-        let (scan, bytes) = self.admit(caller, body)?;
+    /// Reads on a thread that drives no future, because the body may itself wait on the runtime.
+    async fn receive(&self, caller: &Caller, mut body: Box<dyn Read + Send>) -> Result<(ValidScan, File)> {
+        let (service, caller) = (self.clone(), caller.clone());
+        let admitted = tokio::task::spawn_blocking(move || service.admit(&caller, &mut body)).await;
+        admitted.map_err(|error| Error::internal("read the scan", error))?
+    }
+
+    async fn accept(&self, caller: &Caller, scan: ValidScan, bytes: File, urgent: bool) -> Result<SyncId> {
         let receipt = Receipt { sync_id: scan.sync_id.clone(), content_hash: scan.content_hash() };
         if self.is_repeat(caller, &receipt.sync_id, receipt.content_hash).await? {
             return Ok(receipt.sync_id);

@@ -1,0 +1,31 @@
+//! The routes and grants that start or end at a purged entity go with it. One that only passed through it stays, with
+//! an id that no longer has a name.
+
+use std::collections::BTreeSet;
+
+use selvage_domain::EntityId;
+use selvage_path_materializer::{Grant, Route};
+
+use super::rows::{Half, HalfRow};
+use crate::Result;
+use crate::changes::Changes;
+use crate::snapshot::Snapshot;
+use crate::tables::Stored;
+
+pub(crate) async fn close_rows_about(snapshot: &Snapshot, ids: &[EntityId], changes: &mut Changes) -> Result<()> {
+    close::<Route>(snapshot, ids, "holder", changes).await?;
+    close::<Grant>(snapshot, ids, "destination", changes).await
+}
+
+async fn close<T: Half>(
+    snapshot: &Snapshot,
+    ids: &[EntityId],
+    by_end: &'static str,
+    changes: &mut Changes,
+) -> Result<()> {
+    let mut rows: Vec<HalfRow<T>> = snapshot.by_prefix(ids).await?;
+    rows.extend(snapshot.by_index(by_end, ids).await?);
+    let keys: BTreeSet<_> = rows.iter().map(Stored::key).collect();
+    keys.into_iter().for_each(|key| changes.close::<HalfRow<T>>(key));
+    Ok(())
+}

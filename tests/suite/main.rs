@@ -1,0 +1,9 @@
+//! Selvage through its public interface, on both stores. One binary keeps the build short.
+
+#![expect(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking, in its harness too")]
+
+#[macro_use]
+mod harness;
+
+mod ingest;
+mod safety;
