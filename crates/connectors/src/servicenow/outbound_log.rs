@@ -28,9 +28,14 @@ pub(super) fn read(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), Impor
         let evidence = draft.scan.evidence(&caller, "outbound_http_call", row.text("sys_id"));
         evidence.occurred_at = timestamp(row);
         evidence.properties = facts.into_iter().filter(|(_, value)| !value.is_null()).collect();
+        if time(row).is_none() {
+            draft.warn(
+                "some calls have no time like 2026-04-21 09:00:00, so they will be dead-lettered. Export raw values",
+            );
+        }
         draft.take("outbound calls");
     }
-    draft.cover(listing, "outbound_http_call", rows.iter().filter_map(|row| timestamp(row)?.parse::<Time>().ok()));
+    draft.cover(listing, "outbound_http_call", rows.iter().filter_map(time));
     Ok(())
 }
 
@@ -43,6 +48,10 @@ fn caller(row: &Row<'_>) -> Option<Record> {
         _ => None,
     };
     script.or_else(|| row.target("rest_message", Connection, "sys_rest_message"))
+}
+
+fn time(row: &Row<'_>) -> Option<Time> {
+    timestamp(row)?.parse().ok()
 }
 
 /// The Table API writes `2026-04-21 09:00:00`, in UTC. Only the spelling changes here; other text is passed on as it

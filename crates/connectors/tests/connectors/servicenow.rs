@@ -100,6 +100,7 @@ fn a_logged_call_is_evidence_on_its_caller_with_no_query() {
     let estate = estate(&[fixture("servicenow/sys_outbound_http_log.json"), table("log", other_spelling)]);
     let [undated, dated] = &estate.scan("http_log").scan.evidence[..] else { panic!("expected two rows") };
     assert_eq!((undated.node_id.as_str(), &undated.occurred_at), ("servicenow:nimbus/sys_rest_message/m", &None));
+    assert!(estate.scan("http_log").receipt.warnings[0].contains("dead-lettered"));
     assert_eq!(dated.occurred_at.as_deref(), Some("2026-04-20T02:00:04Z"));
     let uri = "https://graph.microsoft.com/v1.0/users";
     let expected = json!({"host": "graph.microsoft.com", "endpoint_uri": uri, "method": "GET", "status": 200});
