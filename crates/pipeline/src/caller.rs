@@ -27,6 +27,19 @@ impl Caller {
         Self { tenant, role: Role::Admin, principal, connector_id: None, trace: Trace::default() }
     }
 
+    pub fn may(&self, needed: Role) -> bool {
+        if needed == Role::Operator { self.is_operator() } else { self.role.includes(needed) }
+    }
+
+    /// Whether it may see across tenants. No identity provider can grant that.
+    pub fn is_operator(&self) -> bool {
+        self.is_local() || (self.role == Role::Operator && self.principal.auth_method == AuthMethod::ApiKey)
+    }
+
+    pub(crate) fn is_local(&self) -> bool {
+        self.principal.auth_method == AuthMethod::Local
+    }
+
     pub(crate) fn acting(&self, reason: Option<String>) -> Action {
         Action { by: self.principal.clone(), reason, trace: self.trace.clone() }
     }
@@ -43,11 +56,14 @@ pub enum Role {
     Read,
     /// Does everything in its tenant.
     Admin,
+    /// Runs the deployment: an admin of its tenant who also sees how every tenant is doing. Only direct access to the
+    /// store can make such a key.
+    Operator,
 }
 
 impl Role {
     pub fn includes(self, needed: Self) -> bool {
-        self == needed || self == Self::Admin
+        self == needed || self == Self::Operator || (self == Self::Admin && needed != Self::Operator)
     }
 }
 
@@ -67,6 +83,8 @@ pub struct Principal {
 #[non_exhaustive]
 pub enum AuthMethod {
     ApiKey,
+    /// A token from a trusted issuer.
+    Jwt,
     /// Direct access to the store, with no server.
     Local,
 }

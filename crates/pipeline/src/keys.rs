@@ -87,6 +87,11 @@ impl Service {
         if name.as_ref().is_some_and(|name| name.len() > MAX_NAME_BYTES) {
             return Err(Error::BadRequest(format!("a key's name is at most {MAX_NAME_BYTES} bytes")));
         }
+        if role == Role::Operator && !caller.is_local() {
+            let advice =
+                "an operator key is made with direct access to the store: `selvage keys create --role operator`";
+            return Err(Error::Forbidden(advice.to_owned()));
+        }
         if connector_id.is_some() && role != Role::Ingest {
             return Err(Error::BadRequest("only an ingest key can be bound to a connector".to_owned()));
         }
@@ -112,29 +117,40 @@ impl Service {
         Ok(NewApiKey { key, details })
     }
 
-    pub async fn keys(&self, tenant: &TenantId, query: KeyQuery) -> Result<List<ApiKey>> {
-        let (select, page) = (Select::Index("tenant", vec![tenant.to_string()]), (query.limit, query.cursor.as_ref()));
-        let keys = self.list_records(&TenantId::deployment(), &select, Order::Ascending, page, |_| true).await?;
+    pub async fn keys(&self, caller: &Caller, query: KeyQuery) -> Result<List<ApiKey>> {
+        let (select, page) =
+            (Select::Index("tenant", vec![caller.tenant.to_string()]), (query.limit, query.cursor.as_ref()));
+        let keep = |stored: &StoredKey| stored.is_managed_by(caller);
+        let keys = self.list_records(&TenantId::deployment(), &select, Order::Ascending, page, keep).await?;
         Ok(keys.map(|stored: StoredKey| stored.details))
     }
 
-    pub async fn revoke_key(&self, tenant: &TenantId, id: &str) -> Result<ApiKey> {
+    pub async fn revoke_key(&self, caller: &Caller, id: &str) -> Result<ApiKey> {
         let (deployment, now) = (TenantId::deployment(), self.now());
         let not_found = || Error::NotFound(format!("there is no key `{id}`"));
         let found: Option<StoredKey> = self.record(&deployment, id).await?;
-        found.filter(|stored| stored.details.tenant_id == *tenant).ok_or_else(not_found)?;
+        found.filter(|stored| stored.is_managed_by(caller)).ok_or_else(not_found)?;
         let revoke = |stored: &mut StoredKey| stored.details.revoked_at = stored.details.revoked_at.or(Some(now));
         Ok(self.update_record(&deployment, id, revoke).await?.ok_or_else(not_found)?.details)
     }
 
     /// `None` when the key is unknown, revoked or past its expiry.
     pub async fn authenticate_key(&self, key: &str) -> Result<Option<Caller>> {
-        let found: Option<StoredKey> = self.record_by(&TenantId::deployment(), "hash", Digest::of(key)).await?;
+        self.caller_of_key(Digest::of(key)).await
+    }
+
+    pub(crate) async fn caller_of_key(&self, hash: Digest) -> Result<Option<Caller>> {
+        let found: Option<StoredKey> = self.record_by(&TenantId::deployment(), "hash", hash).await?;
         Ok(found.and_then(|stored| stored.into_caller(self.now())))
     }
 }
 
 impl StoredKey {
+    /// A tenant's admins can neither see nor revoke the deployment's operator keys.
+    fn is_managed_by(&self, caller: &Caller) -> bool {
+        self.details.tenant_id == caller.tenant && (self.details.role != Role::Operator || caller.is_operator())
+    }
+
     fn into_caller(self, now: Time) -> Option<Caller> {
         let ApiKey { id, tenant_id, role, name, connector_id, expires_at, revoked_at, .. } = self.details;
         let principal = Principal {

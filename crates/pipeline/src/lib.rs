@@ -12,28 +12,37 @@ mod connector;
 mod entities;
 mod error;
 mod graph;
+mod health;
 mod impact;
 mod journal;
 mod keys;
 mod linking;
+mod observer;
 mod page;
 mod paths;
 mod payload;
+mod recording;
 mod records;
 mod replay;
 mod review;
 mod safety;
 mod service;
+mod sessions;
 mod snapshot;
+mod staging;
 mod status;
 mod stitch;
 mod syncs;
 mod tables;
 mod task;
 mod timer;
+mod webhooks;
 mod worker;
 
-pub use alerts::{Alert, AlertEvent, AlertId, AlertQuery, AlertSeverity};
+pub use alerts::{
+    Alert, AlertCause, AlertDetails, AlertEvent, AlertId, AlertQuery, AlertSeverity, AlertStatus, AlertSummary,
+    AlertTier,
+};
 pub use caller::{Action, AuthMethod, Caller, Principal, Role, Trace};
 pub use clock::Clock;
 pub use entities::{
@@ -41,6 +50,10 @@ pub use entities::{
     MomentQuery, Relationship, RelationshipDirection, StatusFilter, VersionQuery,
 };
 pub use error::{Error, Result};
+pub use health::{
+    ConnectorCounts, ConnectorHealth, ConnectorQuery, ConnectorSchedule, ConnectorStatus, Diagnostics, QueueDepth,
+    SystemOverview, TenantOverview, WebhookDiagnostics,
+};
 pub use impact::{ChangedEntity, Impact};
 pub use keys::{ApiKey, KeyQuery, KeyRequest, NewApiKey};
 pub use linking::{
@@ -48,19 +61,23 @@ pub use linking::{
     CorrelationSource, CorrelationStatus, CorrelationStatusFilter, Lineage, LinkCounts, LinkExplanation, ReviewItem,
     ReviewQuery, RuleFiring, RuleSide, SourceRecord, StitchAuditEntry, StitchAuditQuery, StitchDecision,
 };
+pub use observer::{JobObserver, JobOutcome};
 pub use page::{AsOf, Cursor, Limit, List};
 pub use paths::{
     Access, AccessChange, AccessChangeKind, AccessChanges, AccessKind, AccessList, AccessTotals, AuthorityPath,
     ChangesQuery, Hop, PathCounts, PathGroup, PathQuery, PathStatusFilter, ReachQuery, SyncPathCounts, Trail,
     WhoCanQuery,
 };
+pub use recording::{RecordedJob, RecordedStep};
 pub use replay::{Replay, ReplayResult, RowDifference};
 pub use review::{ActionReport, ActionRequest, ActionResult, PurgeReport, PurgeRequest};
 pub use safety::TenantSafetySettings;
 pub use selvage_circuit_breaker::{Guard, HealthReport, HealthStatus, Reason, RollbackCounts, SafetySettings};
+pub use selvage_correlation_rules::CorrelationSettings;
 pub use selvage_path_materializer::{CorrelationEvidence, Evidence, PathId, PathStatus};
 pub use selvage_storage::{JobId, Queue, Store, StoreError};
 pub use service::{Config, Service};
+pub use staging::{StagedScan, UploadId};
 pub use status::TenantStatus;
 pub use stitch::{StitchMetrics, StitchMode, StitchRequest, StitchRun, StitchRunQuery, StitchStatus, StitchTrigger};
 pub use syncs::{
@@ -68,4 +85,8 @@ pub use syncs::{
     SyncMetrics, SyncQuery, SyncReview, SyncStatus,
 };
 pub use tables::TABLES;
+pub use webhooks::{
+    Courier, Delivery, DeliveryAttempt, DeliveryId, DeliveryQuery, DeliveryStatus, NewWebhook, Notification,
+    NotificationKind, Parcel, ParcelReceipt, SealedTarget, Webhook, WebhookFormat, WebhookId, WebhookRequest,
+};
 pub use worker::{JobStatus, QueuedJob};

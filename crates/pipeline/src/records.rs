@@ -1,13 +1,19 @@
 //! Typed reads and writes of the tables that stand outside a tenant's history.
 
 use selvage_domain::{Revision, TenantId};
-use selvage_storage::{Effect, Expect, Order, Page, Select, StoreError};
+use selvage_storage::{Effect, Expect, Order, Page, Record, Select, StoreError};
 
 use crate::page::{Cursor, Limit, List};
 use crate::tables::Stored;
 use crate::{Error, Result, Service};
 
 const BATCH_ROWS: usize = 1001;
+
+/// A record as it was read, with what a write must expect in order to change only that.
+pub(crate) struct Read<T> {
+    pub(crate) record: T,
+    pub(crate) unchanged: Expect,
+}
 
 impl Service {
     pub(crate) async fn record<T: Stored>(&self, tenant: &TenantId, key: &str) -> Result<Option<T>> {
@@ -64,16 +70,41 @@ impl Service {
         key: &str,
         change: impl Fn(&mut T),
     ) -> Result<Option<T>> {
-        loop {
-            let found =
-                self.store.records(tenant, T::TABLE, &Select::Keys(vec![key.to_owned()]), &Page::first(1)).await?;
-            let Some(record) = found.first() else { return Ok(None) };
-            let mut value = T::from_body(key, &record.body)?;
-            change(&mut value);
-            match self.store.commit(tenant, &[put(&value, Expect::Generation(record.generation))?]).await {
-                Err(StoreError::Conflict { .. }) => {}
-                other => return other.map(|()| Some(value)).map_err(Error::from),
+        while let Some(Read { mut record, unchanged }) = self.record_to_change(tenant, key).await? {
+            change(&mut record);
+            if self.commit_unless_beaten(tenant, &[put(&record, unchanged)?]).await? {
+                return Ok(Some(record));
             }
+        }
+        Ok(None)
+    }
+
+    pub(crate) async fn record_to_change<T: Stored>(&self, tenant: &TenantId, key: &str) -> Result<Option<Read<T>>> {
+        Ok(self.records_to_change(tenant, &Select::Keys(vec![key.to_owned()])).await?.pop())
+    }
+
+    /// All that are selected, in key order.
+    pub(crate) async fn records_to_change<T: Stored>(
+        &self,
+        tenant: &TenantId,
+        select: &Select,
+    ) -> Result<Vec<Read<T>>> {
+        let (mut page, mut all) = (Page::first(BATCH_ROWS), Vec::new());
+        loop {
+            let batch = self.store.records(tenant, T::TABLE, select, &page).await?;
+            for Record { key, body, generation } in &batch {
+                all.push(Read { record: T::from_body(key, body)?, unchanged: Expect::Generation(*generation) });
+            }
+            let Some(last) = batch.get(BATCH_ROWS - 1) else { return Ok(all) };
+            page.after = Some(last.key.clone());
+        }
+    }
+
+    /// False, with nothing written, if someone else changed one of the records first.
+    pub(crate) async fn commit_unless_beaten(&self, tenant: &TenantId, effects: &[Effect]) -> Result<bool> {
+        match self.store.commit(tenant, effects).await {
+            Err(StoreError::Conflict { .. }) => Ok(false),
+            other => other.map(|()| true).map_err(Error::from),
         }
     }
 }

@@ -11,7 +11,7 @@ use tokio::sync::Notify;
 use crate::page::{AsOf, Cursor};
 use crate::snapshot::Snapshot;
 use crate::stitch::Stitchers;
-use crate::{Clock, Error, Result, journal};
+use crate::{Clock, Courier, Error, JobObserver, Result, journal};
 
 /// Selvage on one store. Its methods are spread over the modules that they belong to. Clones share everything.
 #[derive(Clone)]
@@ -38,6 +38,9 @@ pub struct Config {
     pub patience: Duration,
     /// Whether a caller that waits for a job also runs the queue, as the command line does.
     pub runs_own_jobs: bool,
+    /// With none, no webhook can be registered and this process sends none.
+    pub courier: Option<Arc<dyn Courier>>,
+    pub observer: Option<Arc<dyn JobObserver>>,
 }
 
 impl Default for Config {
@@ -50,6 +53,8 @@ impl Default for Config {
             lease: Duration::from_secs(30),
             patience: Duration::from_secs(600),
             runs_own_jobs: false,
+            courier: None,
+            observer: None,
         }
     }
 }

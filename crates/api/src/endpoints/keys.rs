@@ -16,7 +16,7 @@ pub(super) fn endpoints() -> Vec<Endpoint> {
 }
 
 async fn list_keys(call: Call<KeyQuery>) -> Reply<List<ApiKey>> {
-    Ok(Json(call.service.keys(&call.caller.tenant, call.query).await?))
+    Ok(Json(call.service.keys(&call.caller, call.query).await?))
 }
 
 async fn create_key(call: Call, Body(request): Body<KeyRequest>) -> Result<Created<NewApiKey>, Failure> {
@@ -24,5 +24,5 @@ async fn create_key(call: Call, Body(request): Body<KeyRequest>) -> Result<Creat
 }
 
 async fn revoke_key(call: Call, Id(id): Id) -> Reply<ApiKey> {
-    Ok(Json(call.service.revoke_key(&call.caller.tenant, &id).await?))
+    Ok(Json(call.service.revoke_key(&call.caller, &id).await?))
 }

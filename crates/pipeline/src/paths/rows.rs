@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::tables::Stored;
 
 /// The one value of the `held` index.
-pub(super) const HELD: &str = "held";
+pub(crate) const HELD: &str = "held";
 
 /// A half that is, or once was, derived. It keeps the value that it had last.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use crate::stitch::stamp::Stamp;
 use crate::syncs::apply::holdings;
 use crate::syncs::{self, ConnectorSync, ReviewState, ReviewSubject, SyncReview, SyncStatus};
 use crate::task::Task;
-use crate::{Action, Alert, AlertEvent, Error, Result, journal, safety};
+use crate::{Action, Alert, AlertCause, Error, Result, journal, safety};
 
 pub(super) async fn approve(
     snapshot: &Snapshot,
@@ -88,8 +88,8 @@ pub(super) async fn rescan(
     action: &Action,
 ) -> Result<Ruling> {
     let title = format!("{} is asked to scan again", sync.connector_id);
-    let alert = Alert::new(stamp, AlertEvent::RescanRequested, title, "Run the connector again.".to_owned());
-    let alert = alert.about(&sync.connector_id, &sync.sync_id).because(&action.reason);
+    let alert = Alert::new(AlertCause::RescanRequested, title, "Run the connector again.", stamp.now);
+    let alert = alert.about(&sync).because(&action.reason);
     let mut ruling = reject(snapshot, sync, connector).await?;
     ruling.changes.alerts.push(alert);
     Ok(ruling)

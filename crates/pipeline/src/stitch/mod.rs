@@ -26,7 +26,7 @@ use crate::changes::Changes;
 use crate::linking::{self, LinkPlan, Unchanged};
 use crate::paths::{self, PathPolicy};
 use crate::snapshot::Snapshot;
-use crate::{Alert, AlertEvent, Result, StitchDecision, safety};
+use crate::{Alert, AlertCause, Result, StitchDecision, safety};
 
 pub(crate) async fn run(
     snapshot: &Snapshot,
@@ -38,6 +38,7 @@ pub(crate) async fn run(
     let basis = Basis::load(snapshot, stitcher.rules_enabled()).await?;
     let settings = safety::load(snapshot).await?;
     let window = Window::load(snapshot, &state, &basis).await?;
+    window.log_requests();
     let mut run = StitchRun::begin(snapshot, stamp, task, &window, &basis);
 
     let (derived, mut causes) = stitcher.derive(snapshot, &window, &basis, run.mode).await?;
@@ -85,9 +86,8 @@ async fn check_links(
 /// Publishes the run's record and nothing else. The next run covers the same changes again.
 fn halt(run: StitchRun, reason: Reason, stamp: &Stamp) -> Changes {
     tracing::warn!(guard = ?reason.guard, reason.count, reason.out_of, reason.ratio, reason.limit, "guard tripped: {reason}");
-    let advice = "Links and paths stay as they were. If the change is right, run `selvage stitch --force`.";
-    let alert =
-        Alert::new(stamp, AlertEvent::CircuitBreakerTriggered, "A stitch run was halted".to_owned(), advice.to_owned());
+    let advice = "If the change is right, run `selvage stitch --force`.";
+    let alert = Alert::new(AlertCause::StitchHalted, "A stitch run was halted", advice, stamp.now);
     let mut changes = Changes { alerts: vec![alert.because([&reason])], ..Changes::default() };
     changes.put(StitchRun { status: StitchStatus::Halted, reasons: vec![reason], ..run });
     changes

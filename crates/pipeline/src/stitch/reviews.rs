@@ -10,7 +10,7 @@ use crate::changes::Changes;
 use crate::paths::PathPlan;
 use crate::snapshot::Snapshot;
 use crate::syncs::{self, BreakerDetails, ConnectorSync, ReviewState, ReviewSubject, SyncReview};
-use crate::{Alert, AlertEvent, Result, SyncPathCounts};
+use crate::{Alert, AlertCause, Result, SyncPathCounts};
 
 /// Gives the path breaker's reason, if it tripped.
 pub(super) async fn update_syncs(
@@ -67,15 +67,14 @@ fn hold(sync: &mut ConnectorSync, counts: SyncPathCounts, paths: &PathPlan, sett
 }
 
 fn alerts(stamp: &Stamp, paths: &PathPlan, reason: &Reason, syncs: &BTreeMap<SyncId, ConnectorSync>) -> Vec<Alert> {
-    let alert = |title: String, advice: &str| {
-        Alert::new(stamp, AlertEvent::CircuitBreakerTriggered, title, advice.to_owned()).because([reason])
-    };
+    let alert =
+        |title: String, advice: &str| Alert::new(AlertCause::PathsHeld, title, advice, stamp.now).because([reason]);
     let blamed = paths.counts.by_sync.iter().filter(|(_, counts)| counts.held > 0).filter_map(|(id, _)| syncs.get(id));
     let mut alerts: Vec<_> = blamed
         .map(|sync| {
             let title = format!("The removal of paths after sync {} was held", sync.sync_id);
             let advice = "Approve the sync if the change is real. Otherwise roll it back.";
-            alert(title, advice).about(&sync.connector_id, &sync.sync_id)
+            alert(title, advice).about(sync)
         })
         .collect();
     if alerts.is_empty() {

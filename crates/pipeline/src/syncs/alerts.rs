@@ -1,41 +1,58 @@
 //! The alerts that a sync raises.
 
-use selvage_circuit_breaker::HealthStatus;
+use selvage_circuit_breaker::{HealthReport, HealthStatus};
+use selvage_domain::Time;
+use selvage_domain::scan::ScanMode;
 
 use super::{ConnectorSync, SyncStatus};
-use crate::stitch::stamp::Stamp;
-use crate::{Alert, AlertEvent};
+use crate::{Alert, AlertCause};
 
-pub(super) fn raised_by(sync: &ConnectorSync, stamp: &Stamp) -> Vec<Alert> {
+const NOTABLE_DROP_PERCENT: f64 = 30.0;
+
+pub(crate) fn raised_by(sync: &ConnectorSync, now: Time) -> Vec<Alert> {
+    let verdict = sync.review.as_ref().map(|review| {
+        let (cause, verdict) = match sync.status {
+            SyncStatus::Failed => (AlertCause::ScanRejected, "rejected"),
+            _ => (AlertCause::ScanHeld, "held"),
+        };
+        let title = format!("A scan from {} was {verdict}", sync.connector_id);
+        let advice = "Approve the sync if the change is real. Otherwise fix the connector and scan again.";
+        Alert::new(cause, title, advice, now).about(sync).because(&review.reasons)
+    });
+    verdict.into_iter().chain(faults(sync, now)).collect()
+}
+
+/// What is wrong with a scan, besides the verdict on it.
+pub(crate) fn faults(sync: &ConnectorSync, now: Time) -> Vec<Alert> {
     let Some(health) = &sync.health else { return Vec::new() };
     let (connector, reported) = (&sync.connector_id, &health.connector_reported);
-    let alert =
-        |event, title, advice: &str| Alert::new(stamp, event, title, advice.to_owned()).about(connector, &sync.sync_id);
     let mut alerts = Vec::new();
 
-    if let Some(review) = &sync.review {
-        let (event, verdict) = match sync.status {
-            SyncStatus::Failed => (AlertEvent::ScanFailed, "rejected"),
-            _ => (AlertEvent::CircuitBreakerTriggered, "held"),
-        };
-        let advice = "Approve the sync if the change is real. Otherwise fix the connector and scan again.";
-        alerts.push(alert(event, format!("A scan from {connector} was {verdict}"), advice).because(&review.reasons));
-    }
-
-    let low_score = (health.health_status == HealthStatus::Degraded && sync.review.is_none())
-        .then(|| format!("the health score is {:.2}", health.health_score));
-    let errors = (reported.errors_encountered > 0)
-        .then(|| format!("the connector reports {} errors", reported.errors_encountered));
-    let faults: Vec<_> = low_score.into_iter().chain(errors).chain(reported.partial_failures.iter().cloned()).collect();
-    if !faults.is_empty() {
+    let mut signs = if sync.review.is_none() { shortfalls(sync, health) } else { Vec::new() };
+    let errors = reported.errors_encountered;
+    signs.extend((errors > 0).then(|| format!("the connector reports {errors} errors")));
+    signs.extend(reported.partial_failures.iter().cloned());
+    if !signs.is_empty() {
         let title = format!("A scan from {connector} may be incomplete");
-        alerts.push(alert(AlertEvent::ScanDegraded, title, "Check the connector's log.").because(faults));
+        let alert = Alert::new(AlertCause::ScanIncomplete, title, "Check the connector's log.", now);
+        alerts.push(alert.about(sync).because(signs));
     }
 
     if !reported.permission_denied.is_empty() {
         let title = format!("{connector} was denied access to part of its source");
         let advice = "Give the connector's credential read access to what is listed.";
-        alerts.push(alert(AlertEvent::PermissionDenied, title, advice).because(&reported.permission_denied));
+        let alert = Alert::new(AlertCause::AccessDenied, title, advice, now);
+        alerts.push(alert.about(sync).because(&reported.permission_denied));
     }
     alerts
+}
+
+/// What is worth a look, though it was not enough to hold the scan.
+fn shortfalls(sync: &ConnectorSync, health: &HealthReport) -> Vec<String> {
+    let drop = -health.deviations.node_count_delta_percent;
+    let shrank = (sync.sync_mode != ScanMode::Incremental && drop > NOTABLE_DROP_PERCENT)
+        .then(|| format!("it has {drop}% fewer entities than the baseline"));
+    let low_score = (health.health_status != HealthStatus::Healthy)
+        .then(|| format!("the health score is {:.2}", health.health_score));
+    shrank.into_iter().chain(low_score).collect()
 }

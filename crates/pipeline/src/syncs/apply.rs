@@ -25,7 +25,7 @@ pub(crate) async fn run(snapshot: &Snapshot, stamp: &Stamp, submission: &Submiss
     for reason in sync.review.iter().flat_map(|review| &review.reasons) {
         tracing::warn!(guard = ?reason.guard, reason.count, reason.out_of, reason.ratio, reason.limit, "guard tripped: {reason}");
     }
-    changes.alerts = alerts::raised_by(&sync, stamp);
+    changes.alerts = alerts::raised_by(&sync, stamp.now);
     changes.put(sync);
     update.write_to(&mut changes);
     Ok(changes)

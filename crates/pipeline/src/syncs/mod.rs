@@ -1,7 +1,7 @@
 //! A scan's life: accepted, judged and applied, then read back as a sync.
 
 mod accept;
-mod alerts;
+pub(crate) mod alerts;
 pub(crate) mod apply;
 mod document;
 mod impact;
@@ -15,4 +15,4 @@ pub use document::{
 };
 pub use impact::SyncImpact;
 pub use queries::SyncQuery;
-pub(crate) use queries::{find, find_many, waiting};
+pub(crate) use queries::{find, find_many, queued, waiting};

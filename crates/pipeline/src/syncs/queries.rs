@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use schemars::JsonSchema;
 use selvage_domain::{ConnectorId, SyncId, TenantId};
-use selvage_storage::{JobState, Order, Select};
+use selvage_storage::{Job, JobState, Order, Select};
 use serde::{Deserialize, Serialize};
 
 use super::{ConnectorSync, SyncStatus};
@@ -78,18 +78,23 @@ impl Service {
     }
 
     async fn queued_syncs(&self, tenant: &TenantId) -> Result<Vec<ConnectorSync>> {
-        let mut syncs = Vec::new();
-        for job in self.store.jobs(Some(tenant)).await? {
-            let Ok(Task::Sync(submission)) = Task::of(&job) else { continue };
-            let (status, error) = match job.state {
-                JobState::Waiting => (SyncStatus::Pending, None),
-                JobState::Running => (SyncStatus::Running, None),
-                JobState::Dead => (SyncStatus::Failed, job.last_error),
-            };
-            syncs.push(ConnectorSync { status, error, ..submission.pending(job.id) });
-        }
-        Ok(syncs)
+        Ok(queued(&self.store.jobs(Some(tenant)).await?))
     }
+}
+
+/// The syncs that these jobs are to apply.
+pub(crate) fn queued(jobs: &[Job]) -> Vec<ConnectorSync> {
+    let mut syncs = Vec::new();
+    for job in jobs {
+        let Ok(Task::Sync(submission)) = Task::of(job) else { continue };
+        let (status, error) = match job.state {
+            JobState::Waiting => (SyncStatus::Pending, None),
+            JobState::Running => (SyncStatus::Running, None),
+            JobState::Dead => (SyncStatus::Failed, job.last_error.clone()),
+        };
+        syncs.push(ConnectorSync { status, error, ..submission.pending(job.id) });
+    }
+    syncs
 }
 
 pub(crate) async fn find(snapshot: &Snapshot, sync_id: &SyncId) -> Result<ConnectorSync> {

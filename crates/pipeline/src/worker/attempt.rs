@@ -2,15 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use selvage_storage::{Expect, Lease, StoreError};
+use selvage_storage::{Lease, StoreError};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument as _;
 
 use crate::blocking::on_own_thread;
-use crate::stitch::stamp::Stamp;
 use crate::task::Task;
-use crate::{Alert, AlertEvent, Error, Result, Service, records};
+use crate::{Alert, AlertCause, Error, JobOutcome, Result, Service};
 
 const MAX_ATTEMPTS: u32 = 5;
 const FIRST_RETRY: Duration = Duration::from_secs(1);
@@ -35,7 +34,7 @@ impl Service {
     }
 
     async fn run_to_end(&self, lease: &Lease, task: Result<Task>, shutdown: CancellationToken) -> Result<()> {
-        let started = Instant::now();
+        let (started, kind) = (Instant::now(), task.as_ref().map_or("unknown", Task::kind));
         let stop = shutdown.child_token();
         let heartbeat = AbortOnDropHandle::new(tokio::spawn(self.clone().keep_alive(lease.clone(), stop.clone())));
         let published = match task {
@@ -50,6 +49,7 @@ impl Service {
             Err(error) => Err(error),
         };
         drop(heartbeat);
+        self.config.observer.iter().for_each(|it| it.job_ended(kind, outcome(&published), started.elapsed()));
 
         match published {
             Ok(true) => tracing::info!(
@@ -89,15 +89,26 @@ impl Service {
         }
 
         tracing::error!(%error, attempts, "job failed for the last time");
-        let stamp = Stamp { run_id: lease.job.id, revision: lease.head, now };
         let advice = format!("Fix the cause, then run `selvage jobs retry {}`.", lease.job.id);
-        let mut alert =
-            Alert::new(&stamp, AlertEvent::JobDeadLettered, "A job failed every attempt".to_owned(), advice);
+        let mut alert = Alert::new(AlertCause::JobDead, "A job failed every attempt", advice, now).because([&message]);
         if let Ok(Task::Sync(submission)) = Task::of(&lease.job) {
-            alert = alert.about(&submission.connector_id, &submission.sync_id);
+            alert = alert.about(&submission.pending(lease.job.id));
         }
-        let effects = [records::put(&alert.because([&message]), Expect::Anything)?];
-        unless_taken_over(self.store.fail(lease, &message, None, &effects).await)
+        loop {
+            let effects = self.raising(&lease.job.tenant, std::slice::from_ref(&alert)).await?;
+            match self.store.fail(lease, &message, None, &effects).await {
+                Err(StoreError::Conflict { .. }) => {}
+                ended => return unless_taken_over(ended),
+            }
+        }
+    }
+}
+
+fn outcome(published: &Result<bool>) -> JobOutcome {
+    match published {
+        Ok(true) => JobOutcome::Published,
+        Ok(false) | Err(Error::Store(StoreError::LeaseLost)) => JobOutcome::Abandoned,
+        Err(_) => JobOutcome::Failed,
     }
 }
 

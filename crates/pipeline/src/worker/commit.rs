@@ -1,17 +1,20 @@
 //! Writing a job's changes as the tenant's next revision.
 
+use itertools::Itertools as _;
 use selvage_domain::Revision;
-use selvage_storage::{Effect, Expect, Lease, StoreError, Write};
+use selvage_storage::{Effect, Lease, StoreError, Write};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use super::dispatch;
+use crate::alerts::StandingCause;
 use crate::changes::{Changes, PendingRow as _, PendingWrite};
 use crate::journal::{self, JournalEntry, Tally};
 use crate::snapshot::Snapshot;
 use crate::stitch::stamp::Stamp;
+use crate::tables::Stored as _;
 use crate::task::{FollowUp, Task};
-use crate::{Error, Result, Service, records};
+use crate::{Alert, Error, Result, Service};
 
 /// Well inside what one MongoDB transaction can hold on a small cache, and short enough to let SQLite's other writers in.
 const BATCH_ROWS: usize = 2000;
@@ -58,12 +61,31 @@ impl Service {
         batches.send().await?;
         batches.settle().await?;
 
-        let alerts = alerts.iter().map(|alert| records::put(alert, Expect::Anything));
-        let jobs =
-            follow_ups.iter().map(|next| next.job(stamp.run_id, self.now(), self.config.debounce).map(Effect::Enqueue));
-        self.store.publish(lease, &alerts.chain(jobs).collect::<Result<Vec<_>>>()?).await?;
+        let debounce = self.debounce(&snapshot).await?;
+        let jobs = follow_ups.iter().map(|next| next.job(stamp.run_id, self.now(), debounce).map(Effect::Enqueue));
+        self.publish(lease, jobs.collect::<Result<_>>()?, &alerts).await?;
         self.stitchers.keep(&snapshot.tenant, stitcher);
         Ok(true)
+    }
+
+    /// The alerts and their deliveries are part of the revision's own transaction.
+    async fn publish(&self, lease: &Lease, effects: Vec<Effect>, alerts: &[Alert]) -> Result<()> {
+        let tenant = &lease.job.tenant;
+        loop {
+            match self.store.publish(lease, &[self.raising(tenant, alerts).await?, effects.clone()].concat()).await {
+                // Someone acknowledged or escalated one of the alerts since it was read.
+                Err(StoreError::Conflict { table, .. })
+                    if [Alert::TABLE.name, StandingCause::TABLE.name].contains(&table) => {}
+                published => break published?,
+            }
+        }
+        if let Some(observer) = &self.config.observer {
+            alerts.iter().map(|alert| alert.cause).dedup().for_each(|cause| observer.cause_occurred(cause));
+        }
+        if let Err(error) = self.resolve_alerts(tenant).await {
+            tracing::warn!(%error, "could not resolve alerts, which the monitor will do");
+        }
+        Ok(())
     }
 }
 

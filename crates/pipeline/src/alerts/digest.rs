@@ -1,0 +1,105 @@
+//! One message a day, for what is worth knowing and needs no answer.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use selvage_domain::{ConnectorId, TenantId, Time};
+use selvage_storage::{Expect, Order, Page, Select};
+
+use super::raising::opening;
+use super::{Alert, AlertCause, MonitorState};
+use crate::records::{self, Read};
+use crate::snapshot::Snapshot;
+use crate::tables::Stored;
+use crate::{ConnectorSync, Result, Service, SyncStatus};
+
+const DAY_MILLIS: i64 = 24 * 3600 * 1000;
+const BATCH_ROWS: usize = 500;
+
+impl Service {
+    /// Writes the digest of the days that have ended, in UTC, since the last one.
+    pub(super) async fn close_the_day(&self, tenant: &TenantId) -> Result<()> {
+        let Read { record: mut state, unchanged } = self.monitor_state(tenant).await?;
+        let midnight = Time::from_millis(self.now().millis().div_euclid(DAY_MILLIS) * DAY_MILLIS);
+        let digest = match state.digest_from.replace(midnight) {
+            Some(from) if from >= midnight => return Ok(()),
+            Some(from) => self.digest(tenant, from..midnight, &mut state).await?,
+            None => None,
+        };
+        let mut effects = vec![records::put(&state, unchanged)?];
+        if let Some(digest) = digest {
+            effects.extend(opening(digest, Expect::Absent, &self.outbox(tenant).await?)?);
+        }
+        if self.commit_unless_beaten(tenant, &effects).await? { self.prune_deliveries(tenant).await } else { Ok(()) }
+    }
+
+    /// `None` when there is nothing to say.
+    async fn digest(&self, tenant: &TenantId, period: Range<Time>, state: &mut MonitorState) -> Result<Option<Alert>> {
+        let mut lines = Totals::of(&self.latest(tenant).await?, &period).await?.lines();
+        let found = self.open_finding_types(tenant).await?;
+        let new_types: Vec<_> = found.difference(&state.finding_types).cloned().collect();
+        lines.extend((!new_types.is_empty()).then(|| format!("new types of finding: {}", new_types.join(", "))));
+        state.finding_types.extend(new_types);
+        let unresolved = self.unresolved_alerts(tenant).await?.len();
+        lines.extend((unresolved > 0).then(|| format!("unresolved alerts: {unresolved}")));
+
+        let title = format!("Digest from {} to {}", period.start, period.end);
+        Ok((!lines.is_empty()).then(|| Alert::new(AlertCause::Digest, title, "None.", self.now()).because(lines)))
+    }
+
+    async fn open_finding_types(&self, _tenant: &TenantId) -> Result<BTreeSet<String>> {
+        Ok(BTreeSet::new())
+    }
+}
+
+#[derive(Default)]
+struct Totals {
+    connectors: BTreeSet<ConnectorId>,
+    completed: u64,
+    held: u64,
+    failed: u64,
+    entities_created: u64,
+    entities_removed: u64,
+    paths_created: u64,
+    paths_removed: u64,
+}
+
+impl Totals {
+    async fn of(snapshot: &Snapshot, period: &Range<Time>) -> Result<Self> {
+        let (mut totals, mut page) = (Self::default(), Page { order: Order::Descending, ..Page::first(BATCH_ROWS) });
+        loop {
+            let syncs: Vec<ConnectorSync> = snapshot.read(&Select::All, &page).await?;
+            let in_period = |sync: &&ConnectorSync| sync.completed_at.is_some_and(|at| period.contains(&at));
+            syncs.iter().filter(in_period).for_each(|sync| totals.add(sync));
+            match syncs.get(BATCH_ROWS - 1).filter(|oldest| oldest.completed_at >= Some(period.start)) {
+                Some(oldest) => page.after = Some(oldest.key()),
+                None => return Ok(totals),
+            }
+        }
+    }
+
+    fn add(&mut self, sync: &ConnectorSync) {
+        self.connectors.insert(sync.connector_id.clone());
+        *match sync.status {
+            SyncStatus::Failed => &mut self.failed,
+            _ if sync.metrics.quarantined => &mut self.held,
+            _ => &mut self.completed,
+        } += 1;
+        self.entities_created += sync.metrics.entities_created;
+        self.entities_removed += sync.metrics.entities_removed;
+        self.paths_created += sync.metrics.authority_paths_created;
+        self.paths_removed += sync.metrics.authority_paths_removed;
+    }
+
+    fn lines(&self) -> Vec<String> {
+        if self.connectors.is_empty() {
+            return Vec::new();
+        }
+        vec![
+            format!("syncs: {} completed, {} held, {} failed", self.completed, self.held, self.failed),
+            format!("connectors heard from: {}", self.connectors.len()),
+            format!("entities: {} created, {} removed", self.entities_created, self.entities_removed),
+            format!("paths: {} created, {} removed", self.paths_created, self.paths_removed),
+        ]
+    }
+}

@@ -1,0 +1,162 @@
+//! Each tenant in a line, for whoever runs the deployment.
+
+use schemars::JsonSchema;
+use selvage_domain::{Revision, TenantId, Time};
+use selvage_storage::{Job, JobState, Page, Queue, Select};
+use serde::{Deserialize, Serialize};
+
+use super::{ConnectorStatus, Pulse};
+use crate::journal::JournalEntry;
+use crate::snapshot::Snapshot;
+use crate::stitch::StitchState;
+use crate::{Caller, Delivery, DeliveryStatus, Error, Result, Service, syncs};
+
+/// The entries that call for no stitch run are few, so the first that does is among these.
+const JOURNAL_LOOKAHEAD: usize = 100;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct SystemOverview {
+    pub version: String,
+    /// The back end, with no credentials.
+    pub store: String,
+    pub now: Time,
+    /// Those that have ever had a job, by id.
+    pub tenants: Vec<TenantOverview>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TenantOverview {
+    pub tenant_id: TenantId,
+    pub revision: Revision,
+    /// As of the last stitch run.
+    pub entities: u64,
+    pub paths: u64,
+    pub connectors: ConnectorCounts,
+    /// When the newest scan arrived.
+    pub last_sync_at: Option<Time>,
+    /// How long the quietest connector that is not retired has been silent.
+    pub oldest_sync_age_seconds: u64,
+    /// How long the oldest change that links and paths do not show yet has waited.
+    pub stitch_lag_seconds: u64,
+    pub sync_queue: QueueDepth,
+    pub stitch_queue: QueueDepth,
+    pub waiting_for_review: u64,
+    /// Neither acknowledged nor resolved.
+    pub open_alerts: u64,
+    /// The part of `open_alerts` that is P1.
+    pub critical_alerts: u64,
+    pub deliveries_pending: u64,
+    /// When the monitor last looked at it.
+    pub monitored_at: Option<Time>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ConnectorCounts {
+    pub healthy: u64,
+    pub degraded: u64,
+    pub failed: u64,
+    pub stale: u64,
+    pub retired: u64,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct QueueDepth {
+    /// Waiting for a worker.
+    pub due: u64,
+    /// Waiting for their time: a timer, a debounce or a retry.
+    pub scheduled: u64,
+    pub running: u64,
+    pub dead: u64,
+    /// How long the first of `due` has been due.
+    pub oldest_due_seconds: u64,
+}
+
+impl Service {
+    /// Every tenant, for an operator only.
+    pub async fn system_overview(&self, caller: &Caller) -> Result<SystemOverview> {
+        if !caller.is_operator() {
+            return Err(Error::Forbidden("only an operator's credential can see across tenants".to_owned()));
+        }
+        let (version, store) = (env!("CARGO_PKG_VERSION").to_owned(), self.store.describe());
+        Ok(SystemOverview { version, store, now: self.now(), tenants: self.tenant_overviews().await? })
+    }
+
+    /// It checks no credential, so show nothing but totals to anyone who is not an operator.
+    pub async fn tenant_overviews(&self) -> Result<Vec<TenantOverview>> {
+        let mut overviews = Vec::new();
+        for tenant in self.store.tenants().await? {
+            overviews.push(self.tenant_overview(&tenant).await?);
+        }
+        Ok(overviews)
+    }
+
+    pub(super) async fn tenant_overview(&self, tenant: &TenantId) -> Result<TenantOverview> {
+        let (jobs, snapshot, now) = (self.store.jobs(Some(tenant)).await?, self.latest(tenant).await?, self.now());
+        let (state, pulses) = (StitchState::load(&snapshot).await?, self.pulses(&snapshot, &jobs).await?);
+        let expected = pulses.iter().filter(|pulse| !pulse.schedule.retired);
+        let age = |time: Option<Time>| time.map_or(0, |time| now.since(time).as_secs());
+        let alerts = self.alert_summary(tenant).await?;
+        let pending = self.records_to_change::<Delivery>(tenant, &DeliveryStatus::Pending.select()).await?;
+        Ok(TenantOverview {
+            tenant_id: tenant.clone(),
+            revision: snapshot.revision,
+            entities: state.live_entities(),
+            paths: state.live_paths,
+            connectors: ConnectorCounts::of(&pulses, now),
+            last_sync_at: pulses.iter().filter_map(|pulse| pulse.last_heard).max(),
+            oldest_sync_age_seconds: age(expected.filter_map(|pulse| pulse.last_heard).min()),
+            stitch_lag_seconds: age(unstitched_since(&snapshot, state.through).await?),
+            sync_queue: QueueDepth::of(&jobs, Queue::Sync, now),
+            stitch_queue: QueueDepth::of(&jobs, Queue::Stitch, now),
+            waiting_for_review: syncs::waiting(&snapshot).await?.len() as u64,
+            open_alerts: alerts.open,
+            critical_alerts: alerts.critical,
+            deliveries_pending: pending.len() as u64,
+            monitored_at: self.monitor_state(tenant).await?.record.checked_at,
+        })
+    }
+}
+
+async fn unstitched_since(snapshot: &Snapshot, stitched_through: Revision) -> Result<Option<Time>> {
+    let page = Page { after: Some(stitched_through.sort_key()), ..Page::first(JOURNAL_LOOKAHEAD) };
+    let entries: Vec<JournalEntry> = snapshot.read(&Select::All, &page).await?;
+    Ok(entries.iter().find(|entry| entry.calls_for_stitch).map(|entry| entry.published_at))
+}
+
+impl ConnectorCounts {
+    fn of(pulses: &[Pulse], now: Time) -> Self {
+        let mut counts = Self::default();
+        for pulse in pulses {
+            *match pulse.status(now) {
+                ConnectorStatus::Healthy => &mut counts.healthy,
+                ConnectorStatus::Degraded => &mut counts.degraded,
+                ConnectorStatus::Failed => &mut counts.failed,
+                ConnectorStatus::Stale => &mut counts.stale,
+                ConnectorStatus::Retired => &mut counts.retired,
+            } += 1;
+        }
+        counts
+    }
+}
+
+impl QueueDepth {
+    fn of(jobs: &[Job], queue: Queue, now: Time) -> Self {
+        let mut depth = Self::default();
+        for job in jobs.iter().filter(|job| job.queue == queue) {
+            match job.state {
+                JobState::Waiting if job.due > now => depth.scheduled += 1,
+                JobState::Waiting => {
+                    depth.due += 1;
+                    depth.oldest_due_seconds = depth.oldest_due_seconds.max(now.since(job.due).as_secs());
+                }
+                JobState::Running => depth.running += 1,
+                JobState::Dead => depth.dead += 1,
+            }
+        }
+        depth
+    }
+}
