@@ -53,7 +53,8 @@ impl<Q: DeserializeOwned> FromRequestParts<Shared> for Call<Q> {
 impl<Q: JsonSchema> OperationInput for Call<Q> {
     fn operation_input(context: &mut GenContext, operation: &mut Operation) {
         let schema = Q::json_schema(&mut context.schema);
-        let parameters = parameters_from_schema(context, schema, ParamLocation::Query);
+        let mut parameters = parameters_from_schema(context, schema, ParamLocation::Query);
+        parameters.sort_by_key(|parameter| parameter.parameter_data_ref().name.clone());
         add_parameters(context, operation, parameters);
     }
 }

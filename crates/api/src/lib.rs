@@ -14,6 +14,7 @@ mod router;
 mod trace;
 mod upload;
 
+pub use auth::{InvalidIssuers, JwtIssuers};
 pub use openapi::openapi;
 pub use options::ApiOptions;
 pub use problem::Problem;

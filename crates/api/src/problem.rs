@@ -170,3 +170,15 @@ impl IntoResponse for Failure {
 impl OperationOutput for Failure {
     type Inner = Problem;
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_store_that_is_down_is_a_503_that_says_when_to_return() {
+        let response = Failure::from(Error::Store(StoreError::Unavailable("no primary".to_owned()))).into_response();
+        assert_eq!(response.status(), 503);
+        assert_eq!(response.headers()[RETRY_AFTER], "5");
+    }
+}

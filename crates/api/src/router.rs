@@ -17,7 +17,7 @@ use crate::{ApiOptions, endpoints, trace};
 
 /// Every endpoint, for callers who send `Authorization: Bearer`.
 pub fn router(service: Service, options: ApiOptions) -> Router {
-    let gate = Gate::bearer(service.clone());
+    let gate = Gate::bearer(service.clone(), &options);
     assemble(endpoints::all(), gate, Shared::new(service, &options))
 }
 
@@ -30,8 +30,8 @@ pub fn local_router(service: Service, caller: Caller) -> Router {
 
 /// Only `/health` and `/ready`, for a worker's port.
 pub fn health_router(service: Service) -> Router {
-    let gate = Gate::bearer(service.clone());
-    assemble(endpoints::probes(), gate, Shared::new(service, &ApiOptions::default()))
+    let options = ApiOptions::default();
+    assemble(endpoints::probes(), Gate::bearer(service.clone(), &options), Shared::new(service, &options))
 }
 
 /// What every handler can reach.

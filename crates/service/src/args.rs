@@ -1,12 +1,14 @@
 //! The services' options. Each is a flag and an environment variable.
 
-use std::num::NonZeroUsize;
+use std::fs::File;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use anyhow::{Context as _, Result};
 use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Args, value_parser};
-use selvage_api::ApiOptions;
+use selvage_api::{ApiOptions, JwtIssuers};
 use selvage_pipeline::Config;
 
 /// It has no `Debug`, because the URI can hold a password.
@@ -62,14 +64,27 @@ pub struct ApiArgs {
     /// How many scans are read at once
     #[arg(long, env = "SELVAGE_CONCURRENT_SCANS", value_name = "N", default_value_t = ApiOptions::default().concurrent_scans)]
     concurrent_scans: NonZeroUsize,
+    /// Requests a minute for each credential. 0 sets no limit
+    #[arg(long, env = "SELVAGE_RATE_LIMIT", value_name = "N",
+          default_value_t = ApiOptions::default().requests_per_minute.map_or(0, NonZeroU32::get))]
+    rate_limit: u32,
+    /// Accept JWTs from the issuers in this JSON file
+    #[arg(long, env = "SELVAGE_JWT_ISSUERS", value_name = "FILE")]
+    jwt_issuers: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) tls: TlsArgs,
 }
 
 impl ApiArgs {
-    pub(crate) fn options(&self) -> anyhow::Result<ApiOptions> {
+    pub(crate) fn options(&self) -> Result<ApiOptions> {
         let mut options = ApiOptions::default();
         options.concurrent_scans = self.concurrent_scans;
+        options.requests_per_minute = NonZeroU32::new(self.rate_limit);
+        if let Some(path) = &self.jwt_issuers {
+            let cannot_use = || format!("cannot use the JWT issuers in {}", path.display());
+            options.jwt_issuers =
+                JwtIssuers::read(File::open(path).with_context(cannot_use)?).with_context(cannot_use)?;
+        }
         Ok(options)
     }
 }

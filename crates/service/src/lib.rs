@@ -14,4 +14,4 @@ pub use args::{ApiArgs, PipelineArgs, ServeArgs, StoreArgs, WorkerArgs};
 pub use logs::init_json_logs;
 pub use run::{api_main, serve, worker_main};
 pub use selvage_pipeline::Queue;
-pub use store::open_store;
+pub use store::{open_store, store_is_missing};

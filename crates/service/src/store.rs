@@ -15,3 +15,8 @@ pub async fn open_store(spec: &str) -> Result<Arc<dyn Store>> {
         _ => bail!("the store must be a directory, or a URI that starts with mongodb:// or mongodb+srv://"),
     })
 }
+
+/// Whether `spec` names a directory that holds no store, so that opening it would create one.
+pub fn store_is_missing(spec: &str) -> bool {
+    !spec.contains("://") && matches!(SqliteStore::exists(Path::new(spec)), Ok(false))
+}
