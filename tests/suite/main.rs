@@ -6,4 +6,7 @@
 mod harness;
 
 mod ingest;
+mod paths;
 mod safety;
+mod services;
+mod stitching;

@@ -1,9 +1,12 @@
 //! Maintenance tasks, run as `cargo xtask`.
 
+mod bench;
 mod cargo;
 mod conda;
 mod lint;
 mod mongo;
+mod replay;
+mod schemas;
 mod test;
 
 use std::ffi::OsString;
@@ -20,10 +23,24 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<OsString>,
     },
+    /// Measure the release binaries against the bare database
+    #[command(disable_help_flag = true)]
+    Bench {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<OsString>,
+    },
     /// Start a one-node MongoDB replica set, print its URI, and run until interrupted
     Mongo,
-    /// Check formatting and run clippy
+    /// Check formatting, run clippy, and check that schemas/ is up to date
     Lint,
+    /// Write the OpenAPI document and the JSON Schemas into schemas/
+    Schemas,
+    /// Feed recorded syncs into a scratch store, and compare the outcome
+    #[command(disable_help_flag = true)]
+    Replay {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<OsString>,
+    },
 }
 
 #[tokio::main]
@@ -32,8 +49,11 @@ async fn main() -> Result<()> {
         match Task::parse() {
             // Taken as typed, because clap drops a leading `--`, which cargo needs to see.
             Task::Test { .. } => test::run(std::env::args_os().skip(2).collect()).await,
+            Task::Replay { args } => replay::run(args).await,
+            Task::Bench { args } => bench::run(args).await,
             Task::Mongo => mongo::serve().await,
             Task::Lint => lint::run().await,
+            Task::Schemas => schemas::write().await,
         }
     };
     // Dropping the task stops the processes that it started and removes their data.

@@ -10,6 +10,8 @@ use crate::registry::EMAIL_RULE_ID;
 use crate::rule::Pairing;
 use crate::{MAX_CLASS_SIZE, RULES, Rule};
 
+const MAX_DEBOUNCE_MS: u64 = 24 * 60 * 60 * 1000;
+
 /// The server fills in the tenant, and who set each entry and when.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -24,6 +26,8 @@ pub struct CorrelationSettings {
     pub rule_params: BTreeMap<String, RuleParams>,
     pub blocklist: Vec<BlockedPair>,
     pub manual_links: Vec<ManualLink>,
+    /// How long the stitcher waits for more scans, up to a day. Without it, the deployment's `STITCH_DEBOUNCE_MS`.
+    pub debounce_ms: Option<u64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -99,7 +103,9 @@ impl CorrelationSettings {
         let blocks = blocks.map(|(at, _)| format!("blocklist[{at}]: an entity cannot be blocked from itself"));
         let links = (self.manual_links.iter().enumerate())
             .filter_map(|(at, link)| Some(format!("manual_links[{at}]: {}", link.problem(&self.blocklist)?)));
-        switches.chain(params).chain(blocks).chain(links).collect()
+        let debounce = self.debounce_ms.filter(|&millis| millis > MAX_DEBOUNCE_MS);
+        let debounce = debounce.map(|_| format!("debounce_ms: at most {MAX_DEBOUNCE_MS}, which is a day"));
+        switches.chain(params).chain(blocks).chain(links).chain(debounce).collect()
     }
 
     /// Records who set each entry and when. An entry that `previous` already had keeps its record.
@@ -143,13 +149,27 @@ impl RuleParams {
     }
 }
 
+impl RuleSwitch {
+    pub fn new(enabled: bool, reason: Option<String>) -> Self {
+        Self { enabled, reason, updated_by: None, updated_at: None }
+    }
+}
+
 impl BlockedPair {
+    pub fn new(entity_a: EntityId, entity_b: EntityId, reason: Option<String>) -> Self {
+        Self { entity_a, entity_b, reason, created_by: None, created_at: None }
+    }
+
     fn ends(&self) -> [EntityId; 2] {
         crate::matched::sorted([self.entity_a, self.entity_b])
     }
 }
 
 impl ManualLink {
+    pub fn new(entity_ids: Vec<EntityId>, kind: CorrelationKind, reason: Option<String>) -> Self {
+        Self { entity_ids, kind, reason, created_by: None, created_at: None }
+    }
+
     fn problem(&self, blocklist: &[BlockedPair]) -> Option<String> {
         let ids: BTreeSet<_> = self.entity_ids.iter().collect();
         if ids.len() != self.entity_ids.len() {

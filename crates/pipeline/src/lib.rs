@@ -4,6 +4,7 @@
 //! This crate must not know which database holds its rows, nor anything of HTTP.
 
 mod alerts;
+mod audit;
 mod blocking;
 mod caller;
 mod changes;
@@ -42,6 +43,11 @@ mod worker;
 pub use alerts::{
     Alert, AlertCause, AlertDetails, AlertEvent, AlertId, AlertQuery, AlertSeverity, AlertStatus, AlertSummary,
     AlertTier,
+};
+pub use audit::{
+    AuditStatus, BundleQuery, ConnectorKey, ConnectorKeyRequest, ConnectorKeyRevocation, ConnectorKeys,
+    DestinationReceipt, ManifestDocument, ManifestQuery, ReceiptQuery, ReceiptRequest, Replayer, Restored, Watermark,
+    WatermarkQuery, WatermarkRewind,
 };
 pub use caller::{Action, AuthMethod, Caller, Principal, Role, Trace};
 pub use clock::Clock;

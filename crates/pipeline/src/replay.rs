@@ -75,11 +75,12 @@ async fn replay(latest: &Snapshot, entry: &JournalEntry) -> Result<Replay> {
     let outputs = tally.finish();
 
     let mut differences = Vec::new();
-    for &table in TABLES.iter().filter(|table| outputs.get(table.name) != entry.outputs.get(table.name)) {
+    // The journal's digests say what the run wrote. Only the rows themselves say what the store holds now.
+    for &table in TABLES.iter().filter(|it| outputs.contains_key(it.name) || entry.outputs.contains_key(it.name)) {
         differences.extend(differing_rows(latest, entry.revision, table, &writes).await?);
     }
     differences.truncate(DIFFERENCES_LISTED);
-    let matches = outputs == entry.outputs;
+    let matches = outputs == entry.outputs && differences.is_empty();
     let later = if matches { Vec::new() } else { journal::entries_since(latest, entry.revision).await? };
     let purges: Vec<_> =
         later.iter().filter(|it| matches!(it.outcome, Outcome::Purged(_))).map(|it| it.revision).collect();

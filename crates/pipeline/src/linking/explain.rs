@@ -1,7 +1,7 @@
 //! Why two entities are linked, or why not.
 
 use schemars::JsonSchema;
-use selvage_correlation_rules::{BlockedPair, Concluded, RuleExplanation, explain};
+use selvage_correlation_rules::{BlockedPair, Concluded, RuleExplanation, Verdict, explain};
 use selvage_domain::{EntityId, TenantId};
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +11,7 @@ use super::rows::{CorrelationRow, canonical_ids};
 use super::{Correlation, ReviewItem, settings};
 use crate::entities::resolve;
 use crate::page::AsOf;
-use crate::{EntitySummary, Error, Result, Service};
+use crate::{EntitySummary, Error, Result, Service, stitch};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -51,14 +51,27 @@ impl Service {
         let canonical = canonical_ids(&snapshot, ends).await?;
         let settings = settings::load(&snapshot).await?;
         let is_theirs = |pair: &BlockedPair| ends.contains(&pair.entity_a) && ends.contains(&pair.entity_b);
+        let mut rules = explain(&a, &b, &settings, Concluded { links: &links, setbacks: &setbacks });
+        // Only the stitch worker is told of the switch, so its last run is what says how it stands.
+        if stitch::last_run(&snapshot).await?.is_some_and(|run| !run.stitcher_enabled) {
+            rules.iter_mut().for_each(switch_off);
+        }
 
         Ok(LinkExplanation {
             canonical_identity_id: canonical.get(&a.id).filter(|&id| canonical.get(&b.id) == Some(id)).copied(),
             correlations: documents(&snapshot, rows).await?,
-            rules: explain(&a, &b, &settings, Concluded { links: &links, setbacks: &setbacks }),
+            rules,
             blocked: settings.blocklist.into_iter().find(is_theirs),
             a: (&a).into(),
             b: (&b).into(),
         })
+    }
+}
+
+fn switch_off(rule: &mut RuleExplanation) {
+    rule.enabled = false;
+    if rule.verdict == Verdict::Pending {
+        rule.verdict = Verdict::RuleDisabled;
+        rule.reason = "they match, but STITCHER_ENABLED is false, so no rule runs".to_owned();
     }
 }

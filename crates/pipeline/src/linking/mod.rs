@@ -11,8 +11,6 @@ mod reconcile;
 pub(crate) mod rows;
 mod rules;
 pub(crate) mod settings;
-#[cfg(test)]
-mod tests;
 
 pub use audit::{ReviewItem, ReviewQuery, StitchAuditEntry, StitchAuditQuery, StitchDecision};
 pub use correlations::{Correlation, CorrelationQuery, CorrelationSource, CorrelationStatus, CorrelationStatusFilter};

@@ -1,6 +1,7 @@
 //! A tenant's correlation settings, as they are stored and changed.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use selvage_correlation_rules::CorrelationSettings;
 use selvage_domain::TenantId;
@@ -43,6 +44,12 @@ impl Service {
         let entry =
             self.perform(caller, Task::SetCorrelationSettings { settings, action: caller.acting(None) }).await?;
         load(&self.latest(&caller.tenant).await?.at(entry.revision)).await
+    }
+
+    /// A process that runs its own jobs has no worker to come back later, so a tenant cannot make it wait.
+    pub(crate) async fn debounce(&self, snapshot: &Snapshot) -> Result<Duration> {
+        let own = if self.config.runs_own_jobs { None } else { load(snapshot).await?.debounce_ms };
+        Ok(own.map_or(self.config.debounce, Duration::from_millis))
     }
 }
 
