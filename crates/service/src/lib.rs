@@ -3,12 +3,14 @@
 //! This crate must not know what a request or a job does.
 
 mod args;
+mod latency;
 mod listener;
 mod logs;
 mod run;
 mod shutdown;
 mod store;
 mod tls;
+mod webhooks;
 
 pub use args::{ApiArgs, PipelineArgs, ServeArgs, StoreArgs, WorkerArgs};
 pub use logs::init_json_logs;

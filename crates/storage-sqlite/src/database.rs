@@ -12,7 +12,7 @@ use tokio::sync::{Mutex, Semaphore};
 use crate::failure::{Failure, Result};
 use crate::schema;
 
-const DATABASE_FILE: &str = "selvage.db";
+pub(crate) const DATABASE_FILE: &str = "selvage.db";
 const LOCK_FILE: &str = "open.lock";
 const MAX_READERS: usize = 8;
 const BUSY_POLL: Duration = Duration::from_millis(2);

@@ -22,6 +22,11 @@ pub struct SqliteStore {
 }
 
 impl SqliteStore {
+    /// Whether [`SqliteStore::open`] would find a store in `dir`, rather than create one.
+    pub fn exists(dir: &Path) -> std::io::Result<bool> {
+        dir.join(crate::database::DATABASE_FILE).try_exists()
+    }
+
     /// Opens the store in `dir`. A directory that is not there yet is made, for its owner only.
     pub async fn open(dir: &Path, tables: &[&'static Table]) -> Result<Self, StoreError> {
         let database = Database::open(dir.to_owned(), tables.to_vec()).await?;

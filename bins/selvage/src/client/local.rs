@@ -1,0 +1,117 @@
+//! The API in this process, on a store that the user has direct access to.
+
+use axum::Router;
+use axum::http::header::CONTENT_TYPE;
+use clap::Parser;
+use selvage_domain::TenantId;
+use selvage_pipeline::{Caller, Config, Service};
+use selvage_service::{PipelineArgs, open_store, store_is_missing};
+use tempfile::TempDir;
+use tokio_util::io::ReaderStream;
+use tower::ServiceExt as _;
+
+use super::request::Body;
+use super::{Payload, Reply, Request};
+use crate::failure::{Failure, Result};
+use crate::options::Target;
+use crate::output::Block;
+
+const READ_BYTES: usize = 256 * 1024;
+
+/// What to do when the store's directory holds no store.
+#[derive(Clone, Copy)]
+pub(crate) enum IfMissing {
+    Refuse,
+    Create,
+    /// Answer as an empty store would, and leave nothing behind.
+    Pretend,
+}
+
+pub(crate) struct Local {
+    router: Router,
+    service: Service,
+    tenant: TenantId,
+    _pretended: Option<TempDir>,
+}
+
+/// The variables that the services read, such as `STITCHER_ENABLED`.
+#[derive(Parser)]
+struct Environment {
+    #[command(flatten)]
+    pipeline: PipelineArgs,
+}
+
+impl Local {
+    pub(super) async fn open(target: &Target, if_missing: IfMissing) -> Result<Self> {
+        let config = config(target.store())?;
+        let pretended = match if_missing {
+            IfMissing::Refuse if store_is_missing(target.store()) => return Err(missing(target)),
+            IfMissing::Pretend if store_is_missing(target.store()) => {
+                Some(TempDir::new().map_err(|error| Failure::could_not("make a temporary store", &error))?)
+            }
+            _ => None,
+        };
+        let spec = pretended.as_ref().map_or(target.store().into(), |dir| dir.path().to_string_lossy());
+        let store = open_store(&spec).await.map_err(|error| Failure::failed(format_args!("{error:#}")))?;
+
+        let service = Service::new(store, config);
+        let user = ["USER", "USERNAME"].iter().find_map(|name| std::env::var(name).ok());
+        let caller = Caller::local(target.tenant.clone(), user.as_deref().unwrap_or("unknown"));
+        let router = selvage_api::local_router(service.clone(), caller);
+        Ok(Self { router, service, tenant: target.tenant.clone(), _pretended: pretended })
+    }
+
+    pub(super) async fn exchange(&self, request: Request) -> Result<Reply> {
+        let call = axum::http::Request::builder().method(request.method).uri(request.uri);
+        let call = match request.body {
+            None => call.body(axum::body::Body::empty()),
+            Some(body) => call.header(CONTENT_TYPE, "application/json").body(stream(body).await?),
+        };
+        let Ok(reply) = self.router.clone().oneshot(call.map_err(Failure::bad_input)?).await;
+        let status = reply.status();
+        let body = axum::body::to_bytes(reply.into_body(), usize::MAX).await.map_err(Failure::failed)?;
+
+        // Nothing else will run what the request queued.
+        if request.writes && status.is_success() {
+            self.service.run_due_jobs(&self.tenant).await.map_err(Failure::failed)?;
+        }
+        Ok(Reply { status, body })
+    }
+}
+
+fn config(store: &str) -> Result<Config> {
+    let environment = Environment::try_parse_from(["selvage"]).map_err(|error| {
+        let complaint = error.to_string();
+        let complaint = complaint.lines().next().unwrap_or_default().trim_start_matches("error: ");
+        Failure::bad_input(format_args!("a variable in the environment has an {complaint}"))
+    })?;
+    let (given, mut config) = (environment.pipeline.config(), Config::standalone());
+    config.stitcher_enabled = given.stitcher_enabled;
+    config.limits = given.limits;
+    config.lease = given.lease;
+    config.patience = given.patience;
+    config.courier =
+        environment.pipeline.courier(store).map_err(|error| Failure::bad_input(format_args!("{error:#}")))?;
+    Ok(config)
+}
+
+async fn stream(body: Body) -> Result<axum::body::Body> {
+    Ok(match body {
+        Body::Document(bytes) | Body::Scan(Payload::Memory(bytes)) => bytes.into(),
+        Body::Scan(Payload::File(path)) => {
+            let file =
+                tokio::fs::File::open(path).await.map_err(|error| Failure::could_not("read the scan", &error))?;
+            axum::body::Body::from_stream(ReaderStream::with_capacity(file, READ_BYTES))
+        }
+    })
+}
+
+fn missing(target: &Target) -> Failure {
+    let mut remedies = Block::default();
+    remedies.indent(Block::commands([
+        (target.suggest("demo"), "create it with a made-up estate"),
+        (target.suggest("ingest FILE"), "create it from a scan or an export"),
+    ]));
+    let message = format!("there is no store in {}. Name yours with --store or --server, or:", target.store());
+    Failure::bad_input(message).followed_by(remedies)
+}

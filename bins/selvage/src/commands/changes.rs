@@ -1,0 +1,48 @@
+//! `selvage changes`
+
+use selvage_domain::SyncId;
+use selvage_pipeline::{AccessChanges, AsOf};
+
+use crate::client::Request;
+use crate::context::Context;
+use crate::failure::{Exit, Result};
+use crate::options::{Extent, parse_moment};
+use crate::output::{Block, bold};
+use crate::views::changes;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A revision, a time, a date, or a while ago such as 36h or 7d
+    #[arg(long, value_name = "WHEN", value_parser = parse_moment, default_value = "24h")]
+    since: AsOf,
+    /// The moment to compare it with [default: now]
+    #[arg(long, value_name = "WHEN", value_parser = parse_moment)]
+    until: Option<AsOf>,
+    /// Only the changes that this sync caused
+    #[arg(long, value_name = "ID")]
+    sync: Option<SyncId>,
+    #[command(flatten)]
+    extent: Extent,
+}
+
+pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
+    let client = context.connect().await?;
+    let request = Request::get("/changes")
+        .param("since", Some(args.since))
+        .param("until", args.until)
+        .param("sync_id", args.sync)
+        .doing("Comparing");
+    context.list(&client, request, &args.extent, async |found: &AccessChanges| view(found)).await?;
+    context.warn_if_unsettled(&client).await;
+    Ok(Exit::Done)
+}
+
+fn view(found: &AccessChanges) -> Block {
+    let span = format!("from revision {} to {}", found.since, found.until);
+    if found.items.is_empty() {
+        return Block::of(format!("No access changed {span}."));
+    }
+    let mut block = Block::of(bold(format!("Access that changed {span}")));
+    block.indent(changes::totals(found)).part(changes::table(&found.items, true));
+    block
+}

@@ -1,0 +1,148 @@
+//! `selvage ingest`
+
+use selvage_pipeline::{ConnectorSync, List, SyncImpact, SyncStatus, TenantStatus};
+
+use super::demo;
+use crate::client::{Client, IfMissing, Request, segment};
+use crate::context::Context;
+use crate::failure::{Exit, Failure, Result};
+use crate::inputs::{CheckedScan, InputOptions};
+use crate::output::{Block, dim, text};
+use crate::views::{impact, receipt, sync, words};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    inputs: InputOptions,
+    /// Show the verdict and what each scan would change, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
+    let unsent = |failure: Failure| failure.followed_by(Block::of("Nothing was ingested."));
+    let scans = args.inputs.read(context.screen).map_err(unsent)?;
+    if args.dry_run { preview(&scans, context).await } else { ingest(&scans, context).await }
+}
+
+/// Sends the scan and, unless it is a dry run, waits for the stitch run that follows it.
+pub(super) fn request(scan: &CheckedScan, dry_run: bool) -> Request {
+    Request::post("/ingest/normalized-graph")
+        .param(if dry_run { "dry_run" } else { "wait" }, Some(true))
+        .scan(scan.payload.clone())
+        .read_only(dry_run)
+        .doing(text![if dry_run { "Previewing " } else { "Ingesting and stitching " }, &scan.connector_id])
+}
+
+pub(super) async fn ingest(scans: &[CheckedScan], context: &Context<'_>) -> Result<Exit> {
+    let client = context.connect_or_create().await?;
+    demo::warn_if_mixing(context, &client, scans).await?;
+
+    let mut syncs = Vec::new();
+    let mut stopped = None;
+    for scan in scans {
+        match send(scan, &client, context).await {
+            Ok(sync) => syncs.push(sync),
+            Err(failure) => {
+                stopped = Some(stopped_at(scan, syncs.len(), scans.len(), failure));
+                break;
+            }
+        }
+    }
+    let exit = syncs.iter().map(exit).max().unwrap_or(Exit::Done);
+    // What went in before a failure is still reported.
+    if context.screen.is_json() {
+        context.screen.json(&List::whole(syncs));
+    } else if stopped.is_none() && exit == Exit::Done {
+        context.screen.print(outlook(&client, context).await);
+    }
+    if stopped.is_none() && exit == Exit::Done {
+        context.warn_if_unsettled(&client).await;
+    }
+    stopped.map_or(Ok(exit), Err)
+}
+
+async fn send(scan: &CheckedScan, client: &Client, context: &Context<'_>) -> Result<ConnectorSync> {
+    let earlier = client.send::<ConnectorSync>(Request::get(format!("/syncs/{}", segment(&scan.sync_id)?))).await;
+    let sync: ConnectorSync = client.send(request(scan, false)).await?;
+
+    let mut block = match earlier {
+        Ok(_) => receipt::unsent(scan, text![sync::outcome(&sync), " earlier, so nothing changed now"]),
+        Err(_) => receipt::sent(scan, sync::outcome(&sync), &sync),
+    };
+    block.section("Why", sync::reasons(&sync));
+    if sync.is_waiting_for_review() {
+        let show = (context.suggest("syncs show").operand(&sync.sync_id), "see what approving would change");
+        let commands = [show].into_iter().chain(sync::choices(&sync, &context.target));
+        block.section("It waits for your decision", Block::commands(commands));
+    }
+    block.line("");
+    match context.screen.is_json() {
+        false => context.screen.print(block),
+        // The sync has no room for what an importer skipped, or for the command that approves it.
+        true if scan.receipt.is_some() || exit(&sync) != Exit::Done => context.screen.note(block),
+        true => {}
+    }
+    Ok(sync)
+}
+
+fn stopped_at(scan: &CheckedScan, sent: usize, total: usize, failure: Failure) -> Failure {
+    let mut message = failure.message.labelled(text![&scan.source, ": "]);
+    if total > 1 {
+        message.line(format!("{sent} of {total} scans went in before this one. The rest were not sent."));
+    }
+    Failure { message, ..failure }
+}
+
+/// An ingest key may not read the status, and then there is nothing to add.
+async fn outlook(client: &Client, context: &Context<'_>) -> Block {
+    let Ok(status) = client.send::<TenantStatus>(Request::get("/status")).await else { return Block::default() };
+    let (entities, paths) = (words::count(status.entities, "entity"), words::count(status.paths, "path"));
+    let mut block = Block::of(format!("Tenant {} now has {entities}, and {paths} from workloads.", status.tenant_id));
+    let first = match status.paths {
+        0 => (context.suggest("entities --type identity"), "the identities that came in"),
+        _ => (context.suggest("paths --grouped"), "what each workload can reach"),
+    };
+    block.next_steps([
+        first,
+        (context.suggest("reach NAME"), "what a person, role or workload can reach"),
+        (context.suggest("who-can RESOURCE"), "who can get to a name, an ARN or an ARM id"),
+    ]);
+    block
+}
+
+async fn preview(scans: &[CheckedScan], context: &Context<'_>) -> Result<Exit> {
+    let client = Client::connect(&context.target, IfMissing::Pretend).await?;
+    let mut previews: Vec<SyncImpact> = Vec::new();
+    for scan in scans {
+        previews.push(client.send(request(scan, true)).await.map_err(|failure| stopped_at(scan, 0, 0, failure))?);
+    }
+    let previews = List::whole(previews);
+    context.screen.show(&previews, || {
+        let mut block: Block =
+            scans.iter().zip(&previews.items).map(|(scan, preview)| forecast(scan, preview)).collect();
+        let alone = if scans.len() > 1 { " Each scan was tried alone, against the tenant as it is." } else { "" };
+        block.part(Block::of(dim(text!["Dry run: nothing was written.", alone])));
+        block
+    });
+    let exit =
+        |preview: &SyncImpact| if preview.impact.path_breaker.is_some() { Exit::Held } else { exit(&preview.sync) };
+    Ok(previews.items.iter().map(exit).max().unwrap_or(Exit::Done))
+}
+
+fn forecast(scan: &CheckedScan, preview: &SyncImpact) -> Block {
+    let mut block = receipt::unsent(scan, text!["would be ", sync::outcome(&preview.sync)]);
+    block.section("Why", sync::reasons(&preview.sync)).section("It would change", impact::view(&preview.impact));
+    if let Some(approved) = &preview.if_approved {
+        block.section("Approving it would then change", impact::view(approved));
+    }
+    block
+}
+
+fn exit(sync: &ConnectorSync) -> Exit {
+    match sync.status {
+        _ if sync.is_waiting_for_review() || sync.is_untrusted() => Exit::Held,
+        SyncStatus::Failed => Exit::Failed,
+        _ => Exit::Done,
+    }
+}

@@ -1,0 +1,112 @@
+//! The command table. Each command has a file with its `Args` and its `run`.
+
+use crate::context::Context;
+use crate::failure::{Exit, Result};
+
+macro_rules! commands {
+    ($($(#[$attribute:meta])* $name:ident => $module:ident,)+) => {
+        #[derive(clap::Subcommand)]
+        pub(crate) enum Command {
+            $($(#[$attribute])* $name($module::Args),)+
+        }
+
+        impl Command {
+            pub(crate) async fn run(self, context: &Context<'_>) -> Result<Exit> {
+                match self {
+                    $(Self::$name(args) => Box::pin($module::run(args, context)).await,)+
+                }
+            }
+        }
+    };
+}
+
+mod alerts;
+mod api;
+mod changes;
+mod completions;
+mod confirm_removal;
+mod connectors;
+mod convert;
+mod demo;
+mod diagnostics;
+mod entities;
+mod explain;
+mod ingest;
+mod jobs;
+mod keys;
+mod link;
+mod paths;
+mod purge;
+mod reach;
+mod review_queue;
+mod rules;
+mod serve;
+mod settings;
+mod status;
+mod stitch;
+mod syncs;
+mod unlink;
+mod validate;
+mod webhooks;
+mod who_can;
+
+commands! {
+    /// Load a made-up estate and show what its agents can reach
+    Demo => demo,
+    /// Take in scans, or exports from AWS, Entra, Azure and ServiceNow
+    Ingest => ingest,
+    /// Check scans, with no store
+    Validate => validate,
+    /// Print exports as scans, one to a line
+    Convert => convert,
+    /// Show what workloads and agents can reach, hop by hop
+    Paths => paths,
+    /// Show all that a person, role or workload can reach
+    Reach => reach,
+    /// Show who can reach a resource, or act as an identity
+    WhoCan => who_can,
+    /// Show where an entity or a path comes from, or how two entities are connected
+    Explain => explain,
+    /// List and search entities
+    Entities => entities,
+    /// Show the access that opened and closed
+    Changes => changes,
+    /// Show whether answers are current, and what waits for you
+    Status => status,
+    /// List, review and roll back scans
+    Syncs => syncs,
+    /// Remove a stale entity now, before its grace period ends
+    ConfirmRemoval => confirm_removal,
+    /// Delete removed entities for good
+    Purge => purge,
+    /// Run the stitcher now, or list and replay its runs
+    Stitch => stitch,
+    /// List the matches that a rule found and did not link
+    ReviewQueue => review_queue,
+    /// List the correlation rules, or switch one
+    Rules => rules,
+    /// Link two entities by hand
+    Link => link,
+    /// Keep two entities apart, whatever the rules say
+    Unlink => unlink,
+    /// Show or change the tenant's safety and correlation settings
+    Settings => settings,
+    /// List and acknowledge alerts
+    Alerts => alerts,
+    /// Send alerts to Slack, Teams, PagerDuty or your own receiver
+    Webhooks => webhooks,
+    /// Show each connector's health, and say when its scans are expected
+    Connectors => connectors,
+    /// Show the settings in force, the queues and the monitor
+    Diagnostics => diagnostics,
+    /// List queued jobs, or retry a dead one
+    Jobs => jobs,
+    /// Create, list and revoke API keys
+    Keys => keys,
+    /// Run the API and both workers in one process
+    Serve => serve,
+    /// Make any call to the API
+    Api => api,
+    /// Print a shell's completion script
+    Completions => completions,
+}

@@ -1,0 +1,126 @@
+//! `selvage paths`
+
+use selvage_pipeline::{AuthorityPath, List, PathGroup};
+
+use crate::client::{Client, Request};
+use crate::context::Context;
+use crate::failure::{Exit, Result};
+use crate::options::{ASSURANCES, Extent, Moment};
+use crate::output::{Block, Text, bold, dim, row, text};
+use crate::views::entity::{self, Names};
+use crate::views::trail::{self, Actions};
+use crate::views::words;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Only paths from this workload
+    #[arg(long, value_name = "NAME")]
+    workload: Option<String>,
+    /// Only paths through this identity, or through any record linked with it
+    #[arg(long, value_name = "NAME")]
+    identity: Option<String>,
+    /// Only paths to this resource
+    #[arg(long, value_name = "NAME")]
+    destination: Option<String>,
+    /// Only paths that are this sure
+    #[arg(long, value_parser = ASSURANCES)]
+    assurance: Option<String>,
+    /// Only paths in this state [default: all but removed]
+    #[arg(long, value_parser = ["active", "stale", "removal_held", "removed", "all"])]
+    status: Option<String>,
+    /// Only paths that span systems or use a correlation
+    #[arg(long)]
+    stitched: bool,
+    /// One line for each path, under its workload
+    #[arg(long)]
+    grouped: bool,
+    #[command(flatten)]
+    moment: Moment,
+    #[command(flatten)]
+    extent: Extent,
+}
+
+pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
+    let client = context.connect().await?;
+    let request = Request::get(if args.grouped { "/authority-paths/grouped" } else { "/authority-paths" })
+        .param("workload", args.workload)
+        .param("identity", args.identity)
+        .param("destination", args.destination)
+        .param("assurance", args.assurance)
+        .param("status", args.status)
+        .param("stitched", args.stitched.then_some(true))
+        .param("as_of", args.moment.as_of);
+
+    if args.grouped {
+        let view = async |list: &List<PathGroup>| overview(&list.items, &client, context).await;
+        context.list(&client, request, &args.extent, view).await?;
+    } else {
+        let view = async |list: &List<AuthorityPath>| drawn(&list.items, context);
+        context.list(&client, request, &args.extent, view).await?;
+    }
+    context.warn_if_unsettled(&client).await;
+    Ok(Exit::Done)
+}
+
+fn drawn(paths: &[AuthorityPath], context: &Context<'_>) -> Block {
+    if paths.is_empty() {
+        return none(context);
+    }
+    let mut block: Block = by_name(paths).into_iter().map(|path| trail::path(path, Actions::Many)).collect();
+    block.part(Block::of(dim(words::count(paths.len(), "path"))));
+    block
+}
+
+async fn overview(found: &[PathGroup], client: &Client, context: &Context<'_>) -> Block {
+    let Some(workload) = found.iter().filter_map(|group| group.workload.as_ref()).min_by_key(|it| &it.display_name)
+    else {
+        return none(context);
+    };
+    let command = context.suggest("paths").option("--workload", Some(context.handle(client, workload).await));
+    let mut block = groups(found);
+    block.next_steps([(command, "one workload's paths, hop by hop")]);
+    block
+}
+
+pub(super) fn groups(groups: &[PathGroup]) -> Block {
+    let mut groups: Vec<_> = groups.iter().collect();
+    groups.sort_by_key(|group| group.workload.as_ref().map(|workload| &workload.display_name));
+    let mut block = Block::default();
+    for group in groups {
+        let workload = group.workload.as_ref().map_or_else(|| entity::short_id(group.workload_id).into(), entity::name);
+        let description = Text::maybe(group.workload.as_ref().map(entity::description));
+        block.line(text![bold(workload), "  ", dim(description)]);
+        block.indent(Block::columns(by_name(&group.paths).into_iter().map(summary)));
+        block.indent(words::and_more(group.path_count as usize, group.paths.len()));
+    }
+    block
+}
+
+fn summary(path: &AuthorityPath) -> [Text; 4] {
+    let (trail, names) = (&path.trail, Names::of(&path.trail.entities));
+    let holder =
+        (trail.identity_id != path.workload_id).then(|| text![dim("as "), names.name(trail.identity_id), dim(", ")]);
+    let way =
+        dim(format!("{} across {}", words::count(trail.hops.len(), "hop"), trail.source_systems_traversed.join(", ")));
+    row![
+        text!["→ ", names.name(trail.destination_id)],
+        trail::assurance(trail.assurance),
+        text![Text::maybe(holder), way],
+        Text::maybe(trail::fate(path)),
+    ]
+}
+
+fn by_name(paths: &[AuthorityPath]) -> Vec<&AuthorityPath> {
+    let mut paths: Vec<_> = paths.iter().collect();
+    paths.sort_by_cached_key(|path| {
+        [path.workload_id, path.trail.destination_id, path.trail.identity_id]
+            .map(|id| Names::of(&path.trail.entities).name(id))
+    });
+    paths
+}
+
+fn none(context: &Context<'_>) -> Block {
+    let mut block = Block::of("No paths match. A path starts at a workload, such as a function or an agent.");
+    block.next_steps([(context.suggest("reach NAME"), "what a person, group or role can reach")]);
+    block
+}

@@ -1,0 +1,117 @@
+//! `selvage settings`
+//!
+//! Settings are edited as plain JSON, so that every key works without being listed here. The API checks them.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde_json::{Map, Value};
+
+use crate::client::{Client, Section};
+use crate::context::Context;
+use crate::failure::{Exit, Failure, Result};
+use crate::inputs::InputFile;
+use crate::output::{Block, Text};
+
+type Document = Map<String, Value>;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show the settings (the default)
+    Show { section: Option<Section> },
+    /// Change some settings, and keep the rest
+    Set {
+        section: Section,
+        /// Such as deletion_threshold=0.3 or grace_hours.resource=72. An empty value restores the default
+        #[arg(required = true, value_name = "KEY=VALUE", value_parser = parse_assignment)]
+        assignments: Vec<(String, Option<Value>)>,
+    },
+    /// Replace the settings with a file, as `show SECTION --json` prints it
+    Replace { section: Section, file: PathBuf },
+}
+
+pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
+    match args.action.unwrap_or(Action::Show { section: None }) {
+        Action::Show { section: None } => show_all(&context.connect().await?, context).await?,
+        Action::Show { section: Some(section) } => {
+            let settings: Document = context.connect().await?.settings(section).await?;
+            context.screen.show(&settings, || view(&settings));
+        }
+        Action::Set { section, assignments } => {
+            let client = context.connect_or_create().await?;
+            let mut settings = client.settings(section).await?;
+            for (key, value) in assignments {
+                assign(&mut settings, &key, value)?;
+            }
+            save(section, &settings, &client, context).await?;
+        }
+        Action::Replace { section, file } => {
+            let file = InputFile::open(&file)?;
+            let invalid = |error| Failure::bad_input(format!("{} is not a JSON object: {error}", file.name));
+            let settings = serde_json::from_slice(&file.decoded()?).map_err(invalid)?;
+            save(section, &settings, &context.connect_or_create().await?, context).await?;
+        }
+    }
+    Ok(Exit::Done)
+}
+
+async fn show_all(client: &Client, context: &Context<'_>) -> Result<()> {
+    let (mut documents, mut block) = (BTreeMap::new(), Block::default());
+    for section in [Section::Safety, Section::Correlation] {
+        let settings: Document = client.settings(section).await?;
+        block.section(section.name(), view(&settings));
+        documents.insert(section.name(), settings);
+    }
+    context.screen.show(&documents, || block);
+    Ok(())
+}
+
+async fn save(section: Section, settings: &Document, client: &Client, context: &Context<'_>) -> Result<()> {
+    let saved = client.put_settings(section, settings).await?;
+    context.screen.show(&saved, || view(&saved));
+    context.warn_if_unsettled(client).await;
+    Ok(())
+}
+
+fn parse_assignment(text: &str) -> Result<(String, Option<Value>), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE")?;
+    Ok((key.to_owned(), (!value.is_empty()).then(|| serde_json::from_str(value).unwrap_or_else(|_| value.into()))))
+}
+
+fn assign(settings: &mut Document, key: &str, value: Option<Value>) -> Result<()> {
+    match (key.split_once('.'), value) {
+        (None, Some(value)) => _ = settings.insert(key.to_owned(), value),
+        (None, None) => _ = settings.remove(key).ok_or_else(|| Failure::bad_input(format!("`{key}` is not set")))?,
+        (Some((outer, inner)), value) => match settings.entry(outer).or_insert_with(|| Map::new().into()) {
+            Value::Object(nested) => assign(nested, inner, value)?,
+            _ => return Err(Failure::bad_input(format!("`{outer}` has no part `{inner}`; set it whole"))),
+        },
+    }
+    Ok(())
+}
+
+fn view(settings: &Document) -> Block {
+    let own = settings.iter().filter(|(key, _)| !matches!(key.as_str(), "id" | "tenant_id"));
+    Block::columns(own.flat_map(|(key, value)| leaves(key.clone(), value))).or("All are at their defaults.")
+}
+
+/// Each value under the key that `set` takes for it.
+fn leaves(key: String, value: &Value) -> Vec<[Text; 2]> {
+    match value {
+        Value::Null => Vec::new(),
+        Value::Object(fields) => {
+            fields.iter().flat_map(|(name, value)| leaves(format!("{key}.{name}"), value)).collect()
+        }
+        Value::Array(items) if items.iter().all(Value::is_object) => {
+            items.iter().enumerate().flat_map(|(index, item)| leaves(format!("{key}[{index}]"), item)).collect()
+        }
+        Value::String(text) => vec![[key.into(), text.into()]],
+        other => vec![[key.into(), other.into()]],
+    }
+}

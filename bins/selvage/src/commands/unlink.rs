@@ -1,0 +1,30 @@
+//! `selvage unlink`
+
+use selvage_correlation_rules::{BlockedPair, CorrelationSettings};
+
+use super::link::PairArgs;
+use super::rules::restitch;
+use crate::context::Context;
+use crate::failure::{Exit, Result};
+use crate::output::text;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    pair: PairArgs,
+}
+
+pub(super) async fn run(Args { pair: args }: Args, context: &Context<'_>) -> Result<Exit> {
+    let client = context.connect().await?;
+    let pair = args.resolve(&client).await?;
+    let done = if args.undo { " are not on the blocklist." } else { " are on the blocklist, so nothing links them." };
+    let edit = |settings: &mut CorrelationSettings| {
+        pair.unblock(settings);
+        if !args.undo {
+            pair.drop_manual_link(settings);
+            settings.blocklist.push(BlockedPair::new(pair.ids[0], pair.ids[1], args.reason));
+        }
+    };
+    restitch(edit, text![pair.names.clone(), done], &client, context).await?;
+    Ok(Exit::Done)
+}

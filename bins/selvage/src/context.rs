@@ -1,0 +1,72 @@
+//! What every command is given: where to act, and where to print.
+
+use std::fmt::Display;
+
+use selvage_pipeline::{EntityDetail, EntitySummary, TenantStatus};
+use serde::de::DeserializeOwned;
+
+use crate::client::{Client, IfMissing, Page, Request};
+use crate::failure::Result;
+use crate::options::{Extent, Target};
+use crate::output::{Block, Screen, dim};
+use crate::suggestion::Suggestion;
+use crate::views;
+
+pub(crate) struct Context<'a> {
+    pub(crate) target: Target,
+    pub(crate) screen: &'a Screen,
+}
+
+impl Context<'_> {
+    /// Connects to a store that already exists, or to the server.
+    pub(crate) async fn connect(&self) -> Result<Client> {
+        Client::connect(&self.target, IfMissing::Refuse).await
+    }
+
+    pub(crate) async fn connect_or_create(&self) -> Result<Client> {
+        Client::connect(&self.target, IfMissing::Create).await
+    }
+
+    pub(crate) fn suggest(&self, command: &'static str) -> Suggestion {
+        self.target.suggest(command)
+    }
+
+    /// Prints a list: page by page as JSON, or gathered and drawn by `view`.
+    pub(crate) async fn list<P: Page + DeserializeOwned>(
+        &self,
+        client: &Client,
+        request: Request,
+        extent: &Extent,
+        view: impl AsyncFnOnce(&P) -> Block,
+    ) -> Result<()> {
+        let most = extent.most(self.screen.is_json());
+        if self.screen.is_json() {
+            return self.screen.json_pages(client.pages(request, most)).await;
+        }
+        let mut list: P = client.pages(request, most).gather().await?;
+        self.screen.print(view(&list).await);
+        if list.parts().1.is_some() {
+            self.screen.note(Block::of(dim(format!("These are the first {most}. Add --all for the rest."))));
+        }
+        Ok(())
+    }
+
+    /// What to call an entity in a suggested command: its name if that picks it out, and otherwise its id.
+    pub(crate) async fn handle(&self, client: &Client, entity: &EntitySummary) -> String {
+        match client.entity(&entity.display_name, None).await {
+            Ok(EntityDetail { document, .. }) if document.entity.id == entity.id => entity.display_name.clone(),
+            _ => views::entity::short_id(entity.id),
+        }
+    }
+
+    /// Says why an answer may be out of date. The answer stands even if this cannot be found out.
+    pub(crate) async fn warn_if_unsettled(&self, client: &Client) {
+        if let Ok(status) = client.send::<TenantStatus>(Request::get("/status")).await {
+            views::status::concerns(&status, &self.target).into_iter().for_each(|concern| self.screen.warn(concern));
+        }
+    }
+
+    pub(crate) fn note(&self, message: impl Display) {
+        self.screen.note(Block::paragraph(message));
+    }
+}

@@ -1,0 +1,60 @@
+//! Access that opened or closed.
+
+use selvage_pipeline::{AccessChange, AccessChangeKind, AccessChanges, AccessTotals};
+
+use super::entity::Names;
+use super::{trail, words};
+use crate::output::{Block, Text, accent, caution, dim, good, row, text};
+
+pub(crate) const MOST_ROWS: usize = 20;
+
+/// The totals and the first few.
+pub(crate) fn digest(changes: &AccessChanges) -> Block {
+    let shown = changes.items.get(..MOST_ROWS).unwrap_or(&changes.items);
+    let mut block = totals(changes);
+    block.append(table(shown, false));
+    if shown.len() < changes.items.len() || changes.next_cursor.is_some() {
+        block.line(dim("and more"));
+    }
+    block
+}
+
+pub(crate) fn totals(changes: &AccessChanges) -> Block {
+    let tally = |totals: &AccessTotals| {
+        let AccessTotals { opened, closed, held, changed, .. } = *totals;
+        words::tally([(opened, "opened"), (closed, "closed"), (held, "held"), (changed, "changed")]).into()
+    };
+    Block::fields([("Paths", tally(&changes.paths)), ("Grants", tally(&changes.grants))])
+}
+
+pub(crate) fn table(changes: &[AccessChange], with_syncs: bool) -> Block {
+    let row = |change: &AccessChange| {
+        let names = Names::of(&change.entities);
+        let holder = (change.identity_id != change.origin_id).then(|| names.name(change.identity_id));
+        row![
+            kind(change.change),
+            names.name(change.origin_id),
+            Text::maybe(holder),
+            names.name(change.destination_id),
+            trail::assurance(change.assurance),
+            Text::maybe(change.sync_id.as_ref().filter(|_| with_syncs)),
+            actions(change),
+        ]
+    };
+    Block::table(["CHANGE", "WHO", "AS", "REACHES", "ASSURANCE", "SYNC", "ACTIONS"], changes.iter().map(row))
+}
+
+fn kind(kind: AccessChangeKind) -> Text {
+    match kind {
+        AccessChangeKind::Opened => caution(kind),
+        AccessChangeKind::Closed => good(kind),
+        _ => accent(kind),
+    }
+}
+
+fn actions(change: &AccessChange) -> Text {
+    let Some(before) = &change.previous_actions else { return words::some_of(&change.actions, 3).into() };
+    let gained = change.actions.iter().filter(|action| !before.contains(action)).map(|action| format!("+{action}"));
+    let lost = before.iter().filter(|action| !change.actions.contains(action)).map(|action| format!("-{action}"));
+    text![words::some_of(&gained.chain(lost).collect::<Vec<_>>(), 4)]
+}

@@ -1,0 +1,13 @@
+//! How the API's documents read to a person. Views are pure: documents in, lines out.
+
+pub(crate) mod access;
+pub(crate) mod changes;
+pub(crate) mod entity;
+pub(crate) mod impact;
+pub(crate) mod links;
+pub(crate) mod profile;
+pub(crate) mod receipt;
+pub(crate) mod status;
+pub(crate) mod sync;
+pub(crate) mod trail;
+pub(crate) mod words;

@@ -1,0 +1,78 @@
+//! What was taken from a file, what was left, and what it did.
+
+use std::collections::BTreeMap;
+
+use selvage_domain::scan::ScanMode;
+use selvage_pipeline::ConnectorSync;
+
+use super::{entity, sync, words};
+use crate::inputs::CheckedScan;
+use crate::output::{Block, Text, bold, caution, dim, text};
+
+type Field = (&'static str, Text);
+
+/// For a scan that was not sent.
+pub(crate) fn unsent(scan: &CheckedScan, verdict: Text) -> Block {
+    let mut block = Block::of(heading(scan, verdict));
+    block.indent(Block::fields(contents(scan)));
+    block
+}
+
+pub(crate) fn sent(scan: &CheckedScan, verdict: Text, sync: &ConnectorSync) -> Block {
+    let changes = [
+        ("Entities", sync::entity_changes(&sync.metrics).into()),
+        ("Edges", sync::edge_changes(&sync.metrics).into()),
+        ("Paths", sync::path_changes(&sync.metrics).into()),
+    ];
+    let is_unchanged = changes.iter().all(|(_, change): &Field| change.is_empty());
+    let why = if sync.superseded { "none: this connector has sent a newer scan" } else { "none" };
+
+    let mut fields = contents(scan);
+    fields.extend(labelled("Reported", sync::complaints(sync).into_iter().map(caution)));
+    fields.push(("Unresolved", unresolved(sync)));
+    fields.extend(changes);
+    fields.push(("Changes", Text::maybe(is_unchanged.then_some(why))));
+    fields.push(("Sync", dim(&sync.sync_id)));
+    let mut block = Block::of(heading(scan, verdict));
+    block.indent(Block::fields(fields));
+    block
+}
+
+fn heading(scan: &CheckedScan, verdict: Text) -> Text {
+    text![bold(&scan.connector_id), ": ", verdict, dim(format!("  from {}", scan.source))]
+}
+
+fn contents(scan: &CheckedScan) -> Vec<Field> {
+    let scope = match scan.mode {
+        ScanMode::Incremental => "incremental: it adds and changes, and removes nothing",
+        ScanMode::Full | ScanMode::Targeted => "",
+    };
+    let Some(receipt) = &scan.receipt else {
+        let nodes = scan.nodes.iter().map(|(kind, count)| words::count(count, &words::spoken(kind)));
+        let taken = Text::join(nodes.chain([words::count(scan.edges, "edge")]), ", ");
+        return vec![("Taken", taken), ("Scope", scope.into())];
+    };
+    let mut fields = vec![("Taken", Text::join(counted(&receipt.taken), ", "))];
+    fields.extend(labelled("Skipped", counted(&receipt.skipped)));
+    fields.extend(labelled("Warning", receipt.warnings.iter().map(caution)));
+    fields.push(("Scope", scope.into()));
+    fields
+}
+
+/// The importers' kinds are plural, so the number follows them.
+fn counted(counts: &BTreeMap<String, u64>) -> impl Iterator<Item = Text> {
+    counts.iter().map(|(what, count)| text![what, " (", count, ")"])
+}
+
+fn labelled(label: &'static str, lines: impl Iterator<Item = Text>) -> impl Iterator<Item = Field> {
+    lines.enumerate().map(move |(index, line)| (if index == 0 { label } else { "" }, line))
+}
+
+fn unresolved(sync: &ConnectorSync) -> Text {
+    let total = sync.metrics.unresolved_references;
+    let mut names: Vec<_> = sync.unresolved.iter().take(3).map(entity::reference).collect();
+    names.extend((total > 3).then_some("…"));
+    Text::maybe(
+        (total > 0).then(|| text![words::count(total, "reference"), " that no scan covers yet: ", names.join(", ")]),
+    )
+}
