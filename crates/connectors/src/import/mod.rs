@@ -14,6 +14,7 @@ pub(crate) use draft::Draft;
 pub use draft::Receipt;
 pub use error::ImportError;
 pub(crate) use format::{Extent, Format, Shape, System};
+use itertools::Itertools;
 pub(crate) use listing::{Batch, Listing, Live, Page};
 use selvage_domain::scan::Scan;
 use selvage_domain::{SyncId, Time};
@@ -74,7 +75,7 @@ pub struct ImportOptions {
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Import {
-    /// Sorted by connector id.
+    /// In the order to send them: logs come last, because evidence needs its entity to be there.
     pub scans: Vec<ImportedScan>,
     /// About files that belong to no scan.
     pub warnings: Vec<String>,
@@ -128,7 +129,8 @@ pub(crate) fn import_pages(
         let key = page.format.connector_id(&instance);
         listings.entry(key).or_insert_with(|| listing(page.format, instance, None)).pages.push(page);
     }
-    let scans = listings.values().map(read).collect::<Result<_, _>>()?;
+    let logs_last = listings.values().sorted_by_key(|listing| listing.format.extent == Extent::Log);
+    let scans = logs_last.map(read).collect::<Result<_, _>>()?;
     Ok(Import { scans, warnings: Vec::new() })
 }
 

@@ -115,3 +115,9 @@ fn an_empty_listing_of_no_known_account_is_a_warning_beside_other_files() {
     assert_eq!(import.scans.len(), 2);
     assert_eq!(import.warnings, ["eu.json lists no records, so it changes nothing"]);
 }
+
+#[test]
+fn a_log_comes_after_the_records_that_it_is_about() {
+    let scans = scans(&fixtures(&["servicenow"]));
+    assert_eq!(scans.last().unwrap().connector_id.as_str(), "servicenow-nimbus-sys_outbound_http_log");
+}
