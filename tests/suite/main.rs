@@ -5,6 +5,7 @@
 #[macro_use]
 mod harness;
 
+mod alerts;
 mod ingest;
 mod paths;
 mod safety;

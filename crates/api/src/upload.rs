@@ -27,7 +27,6 @@ use crate::{ApiOptions, extract};
 /// A sender must average this much, or one that drips bytes could keep its turn for ever.
 const SLOWEST_BYTES_PER_SECOND: f64 = 16.0 * 1024.0;
 const LONGEST_WAIT_FOR_A_TURN: Duration = Duration::from_secs(60);
-const LONGEST_DRAIN: Duration = Duration::from_secs(5);
 
 /// Read it on a thread that may block. It holds one of the turns until it is dropped.
 pub(crate) struct Upload(pub(crate) Box<dyn Read + Send>);
@@ -137,15 +136,6 @@ impl Wire {
             return Err(io::Error::new(ErrorKind::FileTooLarge, over_limit(self.max_bytes)));
         }
         Ok(Some(chunk))
-    }
-}
-
-/// Many clients read no answer until they have sent everything, and would see a broken pipe instead of the problem.
-impl Drop for Wire {
-    fn drop(&mut self) {
-        let rest = std::mem::replace(&mut self.chunks, axum::body::Body::empty().into_data_stream());
-        let drain = rest.take_while(|chunk| std::future::ready(chunk.is_ok())).count();
-        self.runtime.spawn(async { timeout(LONGEST_DRAIN, drain).await });
     }
 }
 

@@ -17,6 +17,7 @@ use tokio_util::task::TaskTracker;
 const HANDSHAKE_LIMIT: Duration = Duration::from_secs(10);
 /// It also closes idle connections, so it is longer than the 60 seconds for which load balancers keep them.
 const HEADER_LIMIT: Duration = Duration::from_secs(75);
+const LINGER_LIMIT: Duration = Duration::from_secs(10);
 /// Within the 30 seconds that Kubernetes and ECS give a process to stop.
 const DRAIN_LIMIT: Duration = Duration::from_secs(20);
 
@@ -60,16 +61,17 @@ async fn greet(stream: TcpStream, tls: Option<TlsAcceptor>, router: Router, shut
     }
 }
 
-async fn converse(
-    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-    router: Router,
-    shutdown: CancellationToken,
-) {
+async fn converse(mut stream: impl AsyncRead + AsyncWrite + Unpin, router: Router, shutdown: CancellationToken) {
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_LIMIT);
-    let mut connection = std::pin::pin!(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)));
+    let mut connection = Box::pin(http.serve_connection(TokioIo::new(&mut stream), TowerToHyperService::new(router)));
     if shutdown.run_until_cancelled(connection.as_mut()).await.is_none() {
         connection.as_mut().graceful_shutdown();
         _ = connection.await;
+        return;
     }
+    drop(connection);
+    // Many clients read nothing until they have sent everything. Closing on a refused upload would show them a
+    // broken pipe instead of the reason.
+    shutdown.run_until_cancelled(timeout(LINGER_LIMIT, tokio::io::copy(&mut stream, &mut tokio::io::sink()))).await;
 }

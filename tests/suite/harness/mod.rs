@@ -2,6 +2,7 @@
 
 pub(crate) mod graph;
 pub(crate) mod lab2;
+pub(crate) mod process;
 mod world;
 
 pub(crate) use graph::Graph;

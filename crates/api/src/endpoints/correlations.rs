@@ -18,7 +18,13 @@ pub(super) fn endpoints() -> Vec<Endpoint> {
         Endpoint::new(Get, "/correlations/{id}", Read, get_correlation, "Get a correlation"),
         Endpoint::new(Get, "/correlation-rules", Read, list_correlation_rules, "List the rules"),
         Endpoint::new(Get, "/identities/{id}/lineage", Read, get_lineage, "The records behind a linked identity"),
-        Endpoint::new(Get, "/identities/{id}/correlation-history", Read, list_link_history, "Its links over time"),
+        Endpoint::new(
+            Get,
+            "/identities/{id}/correlation-history",
+            Read,
+            list_link_history,
+            "List an identity's links over time",
+        ),
         Endpoint::new(Get, "/explain", Read, explain_link, "Why two entities link, or why not"),
         Endpoint::new(Get, "/review-queue", Read, list_review_queue, "List dropped and ambiguous matches"),
     ]

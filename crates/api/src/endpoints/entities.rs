@@ -13,7 +13,7 @@ pub(super) fn endpoints() -> Vec<Endpoint> {
     vec![
         Endpoint::new(Get, "/entities", Read, list_entities, "List entities"),
         Endpoint::new(Get, "/entities/{id}", Read, get_entity, "Get an entity by any of its names"),
-        Endpoint::new(Get, "/entities/{id}/versions", Read, list_entity_versions, "List its versions"),
+        Endpoint::new(Get, "/entities/{id}/versions", Read, list_entity_versions, "List an entity's versions"),
         Endpoint::new(Get, "/events", Read, list_events, "List events"),
         Endpoint::new(
             Post,

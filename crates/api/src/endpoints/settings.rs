@@ -17,9 +17,15 @@ pub(super) fn endpoints() -> Vec<Endpoint> {
             get_link_settings,
             "Get the rule settings",
         ),
-        Endpoint::new(Put, "/admin/tenants/{id}/correlation-settings", Admin, put_link_settings, "Replace them"),
+        Endpoint::new(
+            Put,
+            "/admin/tenants/{id}/correlation-settings",
+            Admin,
+            put_link_settings,
+            "Replace the rule settings",
+        ),
         Endpoint::new(Get, "/admin/tenants/{id}/safety-settings", Admin, get_safety_settings, "Get the thresholds"),
-        Endpoint::new(Put, "/admin/tenants/{id}/safety-settings", Admin, put_safety_settings, "Replace them"),
+        Endpoint::new(Put, "/admin/tenants/{id}/safety-settings", Admin, put_safety_settings, "Replace the thresholds"),
     ]
 }
 

@@ -14,7 +14,7 @@ pub(super) fn endpoints() -> Vec<Endpoint> {
         Endpoint::new(Get, "/syncs/{sync_id}/impact", Read, get_sync_impact, "What a sync changed"),
         Endpoint::new(Post, "/admin/syncs/{sync_id}/approve", Admin, approve_sync, "Apply a held or rejected scan"),
         Endpoint::new(Post, "/admin/syncs/{sync_id}/reject", Admin, reject_sync, "Close the review of a held scan"),
-        Endpoint::new(Post, "/admin/syncs/{sync_id}/rescan", Admin, rescan_sync, "Reject it, and ask for a new scan"),
+        Endpoint::new(Post, "/admin/syncs/{sync_id}/rescan", Admin, rescan_sync, "Reject a scan and ask for another"),
         Endpoint::new(Post, "/admin/syncs/{sync_id}/rollback", Admin, rollback_sync, "Restore what a sync removed"),
     ]
 }

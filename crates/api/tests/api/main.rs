@@ -1,6 +1,6 @@
 //! The API through its router, on the embedded store.
 
-#![expect(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking, in its harness too")]
+#![expect(clippy::unwrap_used, reason = "a test fails by panicking, in its harness too")]
 
 mod access;
 mod harness;
