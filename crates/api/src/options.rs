@@ -1,6 +1,8 @@
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::time::Duration;
 
+use selvage_metrics::Metrics;
+
 use crate::JwtIssuers;
 
 #[derive(Debug, Clone)]
@@ -13,6 +15,8 @@ pub struct ApiOptions {
     /// For each credential. A minute's worth may come at once. `None` sets no limit.
     pub requests_per_minute: Option<NonZeroU32>,
     pub jwt_issuers: JwtIssuers,
+    /// What `/metrics` reports of this process.
+    pub metrics: Metrics,
 }
 
 impl Default for ApiOptions {
@@ -22,6 +26,7 @@ impl Default for ApiOptions {
             stall_limit: Duration::from_secs(30),
             requests_per_minute: NonZeroU32::new(60_000),
             jwt_issuers: JwtIssuers::default(),
+            metrics: Metrics::default(),
         }
     }
 }

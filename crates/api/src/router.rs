@@ -6,6 +6,7 @@ use axum::Router;
 use axum::http::{Method, StatusCode, Uri};
 use axum::middleware::{from_fn, from_fn_with_state};
 use axum::response::{IntoResponse as _, Response};
+use selvage_metrics::Metrics;
 use selvage_pipeline::{Caller, Service};
 use tower_http::catch_panic::CatchPanicLayer;
 
@@ -28,10 +29,10 @@ pub fn local_router(service: Service, caller: Caller) -> Router {
     assemble(endpoints::all(), Gate::local(caller), Shared::new(service, &options))
 }
 
-/// Only `/health` and `/ready`, for a worker's port.
-pub fn health_router(service: Service) -> Router {
-    let options = ApiOptions::default();
-    assemble(endpoints::probes(), Gate::bearer(service.clone(), &options), Shared::new(service, &options))
+/// Only `/health`, `/ready` and `/metrics`, with no credential, for a worker's port.
+pub fn health_router(service: Service, metrics: Metrics) -> Router {
+    let options = ApiOptions { metrics, ..ApiOptions::default() };
+    assemble(endpoints::for_workers(), Gate::bearer(service.clone(), &options), Shared::new(service, &options))
 }
 
 /// What every handler can reach.
@@ -39,11 +40,16 @@ pub fn health_router(service: Service) -> Router {
 pub(crate) struct Shared {
     pub(crate) service: Service,
     pub(crate) uploads: Uploads,
+    pub(crate) metrics: Metrics,
 }
 
 impl Shared {
     fn new(service: Service, options: &ApiOptions) -> Self {
-        Self { uploads: Uploads::new(options, service.config().limits.scan_bytes), service }
+        Self {
+            uploads: Uploads::new(options, service.config().limits.scan_bytes),
+            metrics: options.metrics.clone(),
+            service,
+        }
     }
 }
 

@@ -3,13 +3,17 @@
 use std::fs::File;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Args, value_parser};
 use selvage_api::{ApiOptions, JwtIssuers};
-use selvage_pipeline::Config;
+use selvage_pipeline::{Config, Courier};
+
+use crate::record::{ArchiveArgs, SigningArgs};
+use crate::webhooks::WebhookArgs;
 
 /// It has no `Debug`, because the URI can hold a password.
 #[derive(Clone, Args)]
@@ -40,6 +44,12 @@ pub struct PipelineArgs {
     /// The largest scan, after decompression
     #[arg(long, env = "SELVAGE_MAX_SCAN_BYTES", value_name = "BYTES", default_value_t = Config::default().limits.scan_bytes)]
     max_scan_bytes: u64,
+    #[command(flatten)]
+    webhooks: WebhookArgs,
+    #[command(flatten)]
+    pub signing: SigningArgs,
+    #[command(flatten)]
+    pub(crate) archive: ArchiveArgs,
 }
 
 impl PipelineArgs {
@@ -52,6 +62,11 @@ impl PipelineArgs {
         config.patience = millis(self.wait_ms);
         config.limits.scan_bytes = self.max_scan_bytes;
         config
+    }
+
+    /// What sends webhooks for this store. `None` when it is a database and no key file was given.
+    pub fn courier(&self, store: &str) -> Result<Option<Arc<dyn Courier>>> {
+        self.webhooks.courier(store)
     }
 }
 
@@ -105,7 +120,7 @@ pub(crate) struct TlsArgs {
 #[derive(Debug, Clone, Args)]
 #[non_exhaustive]
 pub struct WorkerArgs {
-    /// Serve /health and /ready on this address
+    /// Serve /health, /ready and /metrics on this address
     #[arg(long, env = "SELVAGE_WORKER_LISTEN", value_name = "HOST:PORT")]
     pub(crate) worker_listen: Option<String>,
     #[command(flatten)]

@@ -6,6 +6,7 @@ mod args;
 mod latency;
 mod listener;
 mod logs;
+mod record;
 mod run;
 mod shutdown;
 mod store;
@@ -14,6 +15,7 @@ mod webhooks;
 
 pub use args::{ApiArgs, PipelineArgs, ServeArgs, StoreArgs, WorkerArgs};
 pub use logs::init_json_logs;
+pub use record::SigningArgs;
 pub use run::{api_main, serve, worker_main};
 pub use selvage_pipeline::Queue;
 pub use store::{open_store, store_is_missing};

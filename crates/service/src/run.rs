@@ -1,34 +1,43 @@
 //! The services, from start-up to a clean stop.
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::Result;
+use selvage_metrics::Metrics;
 use selvage_pipeline::{Queue, Service};
 use tokio_util::sync::CancellationToken;
 
 use crate::args::JobArgs;
 use crate::listener::Listener;
-use crate::{ApiArgs, PipelineArgs, ServeArgs, StoreArgs, WorkerArgs, init_json_logs, open_store, shutdown, tls};
+use crate::{
+    ApiArgs, PipelineArgs, ServeArgs, StoreArgs, WorkerArgs, init_json_logs, latency, open_store, shutdown, tls,
+};
 
 /// The API and both workers in one process, until SIGTERM or SIGINT.
 pub async fn serve(store: &str, args: &ServeArgs) -> Result<()> {
-    let (service, shutdown) = start(store, &args.pipeline).await?;
+    let (service, metrics, shutdown) = start(store, &args.pipeline).await?;
+    spawn_archive(&service, &args.pipeline)?;
     // The workers outlive the API, because a request that it is still answering may be waiting for a job.
     let api_stopped = CancellationToken::new();
     let api = async {
         let _stops_workers = api_stopped.drop_guard_ref();
-        answer(&service, &args.api, &shutdown).await
+        answer(&service, &metrics, &args.api, &shutdown).await
     };
     let syncs = work(&service, Queue::Sync, args.jobs, &api_stopped);
     let stitches = work(&service, Queue::Stitch, args.jobs, &api_stopped);
-    tokio::join!(api, syncs, stitches).0
+    tokio::join!(api, syncs, stitches, watch(&service, &api_stopped)).0
 }
 
 /// The whole of `ingest-api`.
 pub async fn api_main(store: &StoreArgs, pipeline: &PipelineArgs, api: &ApiArgs) -> ExitCode {
     exit_code(async {
-        let (service, shutdown) = start(&store.store, pipeline).await?;
-        answer(&service, api, &shutdown).await
+        let (service, metrics, shutdown) = start(&store.store, pipeline).await?;
+        let api = async {
+            let _stops_watching = shutdown.drop_guard_ref();
+            answer(&service, &metrics, api, &shutdown).await
+        };
+        tokio::join!(api, watch(&service, &shutdown)).0
     })
     .await
 }
@@ -36,29 +45,56 @@ pub async fn api_main(store: &StoreArgs, pipeline: &PipelineArgs, api: &ApiArgs)
 /// The whole of `sync-worker` or `stitch-worker`.
 pub async fn worker_main(queue: Queue, store: &StoreArgs, pipeline: &PipelineArgs, worker: &WorkerArgs) -> ExitCode {
     exit_code(async {
-        let (service, shutdown) = start(&store.store, pipeline).await?;
+        let (service, metrics, shutdown) = start(&store.store, pipeline).await?;
+        if queue == Queue::Sync {
+            spawn_archive(&service, pipeline)?;
+        }
         if let Some(address) = &worker.worker_listen {
             let listener = Listener::bind(address, None).await?;
-            tokio::spawn(listener.serve(selvage_api::health_router(service.clone()), shutdown.clone()));
+            let router = selvage_api::health_router(service.clone(), metrics.clone());
+            tokio::spawn(listener.serve(latency::timed(router, &metrics), shutdown.clone()));
         }
-        work(&service, queue, worker.jobs, &shutdown).await;
+        tokio::join!(work(&service, queue, worker.jobs, &shutdown), watch(&service, &shutdown));
         Ok(())
     })
     .await
 }
 
-async fn start(store: &str, pipeline: &PipelineArgs) -> Result<(Service, CancellationToken)> {
+async fn start(store: &str, pipeline: &PipelineArgs) -> Result<(Service, Metrics, CancellationToken)> {
     init_json_logs();
     let shutdown = shutdown::on_signal()?;
-    let store = open_store(store).await?;
+    let (mut config, metrics) = (pipeline.config(), Metrics::default());
+    config.courier = pipeline.courier(store)?;
+    config.observer = Some(Arc::new(metrics.clone()));
+    let (spec, store) = (store, open_store(store).await?);
+    config.signing_keys = pipeline.signing.keys(spec)?;
+    if config.signing_keys.is_empty() {
+        tracing::warn!("manifests will be chained but unsigned; give a key file with SELVAGE_SIGNING_KEY");
+    }
     tracing::info!(version = env!("CARGO_PKG_VERSION"), store = store.describe(), "store opened");
-    Ok((Service::new(store, pipeline.config()), shutdown))
+    Ok((Service::new(store, config), metrics, shutdown))
 }
 
-async fn answer(service: &Service, args: &ApiArgs, shutdown: &CancellationToken) -> Result<()> {
-    let router = selvage_api::router(service.clone(), args.options()?);
+/// It ends with the process. Each write is whole or absent, and the next start picks up where it stopped.
+fn spawn_archive(service: &Service, pipeline: &PipelineArgs) -> Result<()> {
+    if let Some(archive) = pipeline.archive.open()? {
+        let service = service.clone();
+        tokio::spawn(async move { archive.follow(&service).await });
+    }
+    Ok(())
+}
+
+async fn answer(service: &Service, metrics: &Metrics, args: &ApiArgs, shutdown: &CancellationToken) -> Result<()> {
+    let mut options = args.options()?;
+    options.metrics = metrics.clone();
+    let router = latency::timed(selvage_api::router(service.clone(), options), metrics);
     Listener::bind(&args.listen, tls::acceptor(&args.tls)?).await?.serve(router, shutdown.clone()).await;
     Ok(())
+}
+
+/// Every service monitors and delivers, so any one of them that is left can report that the others are gone.
+async fn watch(service: &Service, shutdown: &CancellationToken) {
+    tokio::join!(service.keep_monitoring(shutdown), service.keep_delivering(shutdown));
 }
 
 async fn work(service: &Service, queue: Queue, jobs: JobArgs, shutdown: &CancellationToken) {

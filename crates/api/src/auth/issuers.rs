@@ -99,6 +99,8 @@ impl Mapping {
         if self.subject.is_none() && self.claims.is_empty() {
             // An issuer such as GitHub's gives anyone a token for any audience.
             Some("give `subject` or `claims`, or every token of this issuer would match")
+        } else if self.role == Role::Operator {
+            Some("only an API key can have the `operator` role")
         } else if self.connector_id.is_some() && self.role != Role::Ingest {
             Some("only the `ingest` role can be bound to a connector")
         } else {

@@ -1,6 +1,8 @@
 //! The endpoints, by subject. The router, the OpenAPI document and the role tests are all made from [`all`].
 
 mod alerts;
+mod audit;
+mod connectors;
 mod correlations;
 mod entities;
 mod ingest;
@@ -11,14 +13,16 @@ mod probes;
 mod settings;
 mod stitching;
 mod syncs;
-
-pub(crate) use probes::endpoints as probes;
+mod system;
+mod webhooks;
 
 use crate::endpoint::Endpoint;
 
 pub(crate) fn all() -> Vec<Endpoint> {
     let subjects = [
         alerts::endpoints,
+        audit::endpoints,
+        connectors::endpoints,
         correlations::endpoints,
         entities::endpoints,
         ingest::endpoints,
@@ -29,6 +33,13 @@ pub(crate) fn all() -> Vec<Endpoint> {
         settings::endpoints,
         stitching::endpoints,
         syncs::endpoints,
+        system::endpoints,
+        webhooks::endpoints,
     ];
     subjects.into_iter().flat_map(|endpoints| endpoints()).collect()
+}
+
+/// What a worker's port serves, with no credential.
+pub(crate) fn for_workers() -> Vec<Endpoint> {
+    probes::endpoints().into_iter().chain([system::open_metrics()]).collect()
 }

@@ -8,9 +8,11 @@ use std::time::Duration;
 
 use axum::body::Body;
 use selvage_api::{health_router, local_router};
-use selvage_pipeline::{Caller, Queue, Role};
+use selvage_pipeline::{Caller, Config, Queue, Role, Service, WebhookRequest};
 use selvage_storage::ClaimRequest;
+use selvage_webhooks::{HttpCourier, TargetPolicy, Vault};
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use crate::harness::{Api, INGEST, scan};
 
@@ -20,6 +22,8 @@ const OPEN: [&str; 3] = ["/health", "/ready", "/api/v1/openapi.json"];
 fn role_needed(method: &str, path: &str) -> Role {
     match (method, path) {
         ("POST", INGEST) => Role::Ingest,
+        (_, "/api/v1/system") => Role::Operator,
+        _ if path.starts_with("/api/v1/settings/") => Role::Admin,
         ("GET", _) if path.starts_with("/api/v1/") && !path.starts_with("/api/v1/admin/") => Role::Read,
         _ => Role::Admin,
     }
@@ -35,9 +39,11 @@ async fn every_route_admits_exactly_the_roles_that_it_should() {
             assert_eq!(reply.status, 401, "{method} {path}");
             assert_eq!(reply.headers["www-authenticate"], "Bearer");
         }
-        for role in [Role::Ingest, Role::Read, Role::Admin] {
+        for role in [Role::Ingest, Role::Read, Role::Admin, Role::Operator] {
             let status = admin.with_key("acme", role).await.call(&method, &url, ()).await.status;
-            let is_allowed = role == Role::Admin || role == role_needed(&method, &path);
+            let needed = role_needed(&method, &path);
+            let is_allowed =
+                role == needed || role == Role::Operator || (role == Role::Admin && needed != Role::Operator);
             assert_eq!(status != 403, is_allowed, "{method} {path} as {role}");
             assert!(status != 401 && status < 500, "{method} {path} as {role}: {status}");
         }
@@ -49,7 +55,7 @@ async fn every_route_admits_exactly_the_roles_that_it_should() {
 
 #[tokio::test]
 async fn every_route_refuses_an_unknown_query_parameter() {
-    let admin = Api::start().await;
+    let admin = Api::start().await.with_key("acme", Role::Operator).await;
     for (method, path) in guarded_routes() {
         let problem =
             admin.call(&method, &format!("{}?dryrun=true", path.replace(['{', '}'], "")), ()).await.problem(400);
@@ -79,7 +85,7 @@ async fn another_tenant_finds_nothing_on_any_route() {
         }
     }
     // The same requests find something for the owner, so it was the tenant that made them miss.
-    by_id.sort_by_key(|(method, _)| method != "GET");
+    by_id.sort_by_key(|(method, _)| (method != "GET", method == "DELETE"));
     for (method, url) in by_id {
         let reply = owner.call(&method, &url, body(&method)).await;
         assert!(matches!(reply.status, 200 | 409), "{method} {url}: {}", reply.body);
@@ -153,7 +159,7 @@ async fn the_local_router_acts_as_its_caller_with_no_credential() {
 #[tokio::test]
 async fn a_worker_s_port_serves_no_api() {
     let mut api = Api::start().await;
-    api.router = health_router(api.service.clone());
+    api.router = health_router(api.service.clone(), Default::default());
     api.call("GET", "/ready", ()).await.expect(200);
     api.get("/entities").await.problem(404);
 }
@@ -181,6 +187,7 @@ async fn furnish(api: &Api) -> Value {
     json!({
         "alerts": first("/alerts").await,
         "authority-paths": first("/authority-paths").await,
+        "connectors": api.get("/connectors/health").await.expect(200)["items"][0]["connectorId"],
         "correlations": first("/correlations").await,
         "entities": first("/entities").await,
         "identities": first("/entities?source_id=sn-oauth-servicenow-openai-client").await,
@@ -189,7 +196,18 @@ async fn furnish(api: &Api) -> Value {
         "jobs": dead_job(api).await,
         "syncs": "held-scan",
         "tenants": "acme",
+        "webhooks": webhook(api).await,
     })
+}
+
+/// Registered by another process. The one under test has no courier, so it sends nothing.
+async fn webhook(api: &Api) -> String {
+    let (folder, mut config, mut request) = (TempDir::new().unwrap(), Config::default(), WebhookRequest::default());
+    let vault = Vault::with_own_key_file(folder.path().join("key"));
+    config.courier = Some(Arc::new(HttpCourier::new(vault, TargetPolicy::default())));
+    request.url = Some("https://receiver.invalid/".to_owned());
+    let admin = Caller::local("acme".parse().unwrap(), "test");
+    Service::new(api.store.clone(), config).create_webhook(&admin, request).await.unwrap().details.id.to_string()
 }
 
 async fn dead_job(api: &Api) -> String {

@@ -44,8 +44,11 @@ impl Service {
         }
     }
 
-    /// Makes one attempt at each of the tenant's deliveries that is due.
+    /// Makes one round of attempts at the tenant's deliveries that are due, if this process has a courier.
     pub async fn deliver_webhooks(&self, tenant: &TenantId) -> Result<()> {
+        if self.config.courier.is_none() {
+            return Ok(());
+        }
         self.deliver_until(tenant, &CancellationToken::new()).await
     }
 

@@ -1,0 +1,27 @@
+//! Selvage's own payload. Receivers are written against these names.
+
+use selvage_pipeline::Notification;
+use serde_json::{Value, json};
+
+pub(super) fn payload(Notification { kind, tenant_id, at, alert }: &Notification) -> Value {
+    json!({
+        "event": alert.event,
+        "severity": alert.severity,
+        "connectorId": alert.connector_id,
+        "syncId": alert.sync_id,
+        "tenantId": tenant_id,
+        "timestamp": at,
+        "title": alert.title,
+        "alertId": alert.id,
+        "tier": alert.tier,
+        "notification": kind,
+        "details": {
+            "healthScore": alert.details.health_score,
+            "deviations": alert.details.deviations,
+            "actionTaken": alert.details.action_taken,
+            "recommendedAction": alert.recommended_action,
+            "reasons": alert.reasons,
+            "occurrences": alert.occurrences,
+        },
+    })
+}

@@ -1,0 +1,51 @@
+//! A notification as each kind of receiver wants it. Titles and reasons hold connectors' text, so each format puts them
+//! only where they cannot be read as markup.
+
+mod generic;
+mod pagerduty;
+mod slack;
+mod teams;
+
+use selvage_pipeline::{AlertTier, Notification, NotificationKind, WebhookFormat};
+
+pub(crate) fn body(format: WebhookFormat, notification: &Notification, routing_key: Option<&str>) -> String {
+    let body = match format {
+        WebhookFormat::Generic => generic::payload(notification),
+        WebhookFormat::Slack => slack::message(&Summary::of(notification)),
+        WebhookFormat::Teams => teams::message(&Summary::of(notification)),
+        WebhookFormat::PagerDuty => pagerduty::event(notification, routing_key),
+    };
+    body.to_string()
+}
+
+/// What a chat message says.
+struct Summary<'a> {
+    /// Only our own words.
+    headline: String,
+    title: &'a str,
+    lines: Vec<String>,
+    footer: String,
+}
+
+impl<'a> Summary<'a> {
+    fn of(Notification { kind, tenant_id, alert, .. }: &'a Notification) -> Self {
+        let state = match kind {
+            NotificationKind::Raised => "",
+            NotificationKind::Escalated => " (escalated)",
+            NotificationKind::Reminder => " (still not acknowledged)",
+            NotificationKind::Acknowledged => " (acknowledged)",
+            NotificationKind::Resolved => " (resolved)",
+        };
+        let mut lines: Vec<_> = alert.reasons.iter().map(|reason| format!("• {reason}")).collect();
+        if alert.tier != AlertTier::P3 && *kind != NotificationKind::Resolved {
+            lines.push(format!("{} {}", alert.details.action_taken, alert.recommended_action));
+        }
+        let sync = alert.sync_id.as_ref().map(|id| format!(" · sync {id}")).unwrap_or_default();
+        Self {
+            headline: format!("Selvage {}: {}{state}", alert.tier, alert.event.to_string().replace('_', " ")),
+            title: &alert.title,
+            lines,
+            footer: format!("tenant {tenant_id}{sync} · alert {}", alert.id),
+        }
+    }
+}

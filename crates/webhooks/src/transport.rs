@@ -1,0 +1,125 @@
+//! One POST. The client is given only addresses that passed the policy, so a name cannot change between the check
+//! and the connection, and neither a redirect nor a proxy can lead anywhere else.
+
+use std::error::Error;
+use std::net::SocketAddr;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{Client, redirect};
+use url::Url;
+
+use crate::TargetPolicy;
+use crate::policy::Refusal;
+
+const TIMEOUT: Duration = Duration::from_secs(15);
+const USER_AGENT: &str = concat!("selvage/", env!("CARGO_PKG_VERSION"));
+
+#[derive(Debug)]
+pub(crate) struct Transport {
+    policy: TargetPolicy,
+    /// One for each scheme, since the policy differs. Each is built when first used, as that reads the trust store.
+    http: OnceLock<Result<Client, String>>,
+    https: OnceLock<Result<Client, String>>,
+}
+
+impl Transport {
+    pub(crate) fn new(policy: TargetPolicy) -> Self {
+        Self { policy, http: OnceLock::new(), https: OnceLock::new() }
+    }
+
+    /// Gives the status. The answer's body is never read, so it cannot reach a tenant or fill the memory.
+    pub(crate) async fn post(&self, url: Url, headers: [(&str, String); 3], body: String) -> Result<u16, String> {
+        // A literal address never goes through the resolver.
+        self.policy.check_url(&url).map_err(|refusal| refused(&refusal))?;
+        let request = self.client(url.scheme() == "https")?.post(url).header(CONTENT_TYPE, "application/json");
+        let request = headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
+        Ok(request.body(body).send().await.map_err(describe)?.status().as_u16())
+    }
+
+    fn client(&self, is_encrypted: bool) -> Result<Client, String> {
+        let build = || {
+            Client::builder()
+                .dns_resolver(CheckingResolver { policy: self.policy.clone(), is_encrypted })
+                .redirect(redirect::Policy::none())
+                .no_proxy()
+                .timeout(TIMEOUT)
+                .user_agent(USER_AGENT)
+                .build()
+                .map_err(describe)
+        };
+        (if is_encrypted { &self.https } else { &self.http }).get_or_init(build).clone()
+    }
+}
+
+#[derive(Clone)]
+struct CheckingResolver {
+    policy: TargetPolicy,
+    is_encrypted: bool,
+}
+
+impl Resolve for CheckingResolver {
+    fn resolve(&self, name: Name) -> Resolving {
+        let resolver = self.clone();
+        Box::pin(async move {
+            let found = tokio::net::lookup_host((name.as_str(), 0)).await?.collect();
+            Ok(Box::new(resolver.permitted(found)?.into_iter()) as Addrs)
+        })
+    }
+}
+
+impl CheckingResolver {
+    fn permitted(&self, mut found: Vec<SocketAddr>) -> Result<Vec<SocketAddr>, Refusal> {
+        let check = |address: &SocketAddr| self.policy.check_address(address.ip(), self.is_encrypted);
+        let refusal = found.iter().find_map(|address| check(address).err());
+        found.retain(|address| check(address).is_ok());
+        refusal.filter(|_| found.is_empty()).map_or(Ok(found), Err)
+    }
+}
+
+/// The innermost cause only. The outer ones quote the URL.
+fn describe(error: reqwest::Error) -> String {
+    if error.is_timeout() {
+        return format!("there was no answer within {} seconds", TIMEOUT.as_secs());
+    }
+    let error = error.without_url();
+    let causes = std::iter::successors(Some(&error as &(dyn Error + 'static)), |&cause| cause.source());
+    let cause = causes.last().unwrap_or(&error);
+    cause.downcast_ref().map_or_else(|| format!("could not reach the receiver: {cause}"), refused)
+}
+
+fn refused(refusal: &Refusal) -> String {
+    format!("the URL was refused: {refusal}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn permitted(is_encrypted: bool, found: &[&str]) -> Result<Vec<String>, Refusal> {
+        let resolver = CheckingResolver { policy: TargetPolicy::default(), is_encrypted };
+        let kept = resolver.permitted(found.iter().map(|it| it.parse().unwrap()).collect())?;
+        Ok(kept.iter().map(ToString::to_string).collect())
+    }
+
+    #[test]
+    fn a_name_is_connected_to_only_at_its_permitted_addresses() {
+        assert_eq!(permitted(true, &["10.0.0.1:0", "11.0.0.1:0", "[::1]:0"]), Ok(vec!["11.0.0.1:0".to_owned()]));
+        assert_eq!(permitted(true, &["10.0.0.1:0", "[::1]:0"]), Err(Refusal::NotPublic));
+        assert_eq!(permitted(false, &["11.0.0.1:0"]), Err(Refusal::Unencrypted));
+    }
+
+    #[tokio::test]
+    async fn the_client_cannot_connect_to_what_the_resolver_refuses() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        listener.set_nonblocking(true).unwrap();
+        let url = format!("http://localhost:{}/secret", listener.local_addr().unwrap().port());
+
+        let error = Transport::new(TargetPolicy::default()).client(false).unwrap().post(url).send().await.unwrap_err();
+
+        assert_eq!(describe(error), refused(&Refusal::NotPublic));
+        assert!(listener.accept().is_err());
+    }
+}

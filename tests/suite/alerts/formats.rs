@@ -1,0 +1,87 @@
+//! What each kind of receiver gets.
+
+use serde_json::{Value, json};
+
+use super::receiver::Receiver;
+use super::{MINUTE, acknowledge, estate, hold_a_scan, only_alert, watch};
+use crate::harness::{HOUR, World};
+
+on_both_stores!(
+    the_generic_payload_says_what_happened_and_what_to_do,
+    a_connector_s_markup_stays_text_in_chat,
+    pagerduty_gets_one_incident_from_escalation_to_resolution_in_order,
+);
+
+const MARKUP: &str = "<!channel> <https://example.com|here> [here](https://example.com) & *so*";
+
+async fn the_generic_payload_says_what_happened_and_what_to_do(world: World) {
+    let receiver = Receiver::answering(&[]).await;
+    let (world, _) = receiver.register(&world, json!({})).await;
+    let sync = hold_a_scan(&world).await;
+    watch(&world, MINUTE).await;
+
+    let expected = json!({
+        "event": "circuit_breaker_triggered",
+        "severity": "alert",
+        "connectorId": "entra",
+        "syncId": "s2",
+        "tenantId": world.tenant,
+        "timestamp": sync["completed_at"],
+        "title": "A scan from entra was held",
+        "alertId": only_alert(&world, "").await["id"],
+        "tier": "P2",
+        "notification": "raised",
+        "details": {
+            "healthScore": sync["health"]["healthScore"],
+            "deviations": sync["health"]["deviations"],
+            "actionTaken": "Nothing was removed. The scan waits for review.",
+            "recommendedAction": "Approve the sync if the change is real. Otherwise fix the connector and scan again.",
+            "reasons": [sync["review"]["reasons"][0]["message"]],
+            "occurrences": 1,
+        },
+    });
+    assert_eq!(receiver.requests()[0].json(), expected);
+}
+
+async fn a_connector_s_markup_stays_text_in_chat(world: World) {
+    let receiver = Receiver::answering(&[]).await;
+    receiver.register(&world, json!({"format": "slack"})).await;
+    let (world, _) = receiver.register(&world, json!({"format": "teams"})).await;
+    world.send(&estate().field("scanScope", json!({"mode": "full", "errors": {"permissionDenied": [MARKUP]}}))).await;
+    watch(&world, MINUTE).await;
+
+    let mut bodies: Vec<_> = receiver.requests().iter().map(|request| request.json()).collect();
+    bodies.sort_by_key(|body| body.get("blocks").is_none());
+    let [slack, teams] = &bodies[..] else { panic!("{bodies:#?}") };
+    assert_eq!(holders(slack, "!channel"), ["plain_text"]);
+    assert!(!slack.to_string().contains('<'), "{slack}");
+    assert_eq!(holders(teams, MARKUP), ["TextRun"]);
+}
+
+/// The `type` of each object whose `text` has these words.
+fn holders(value: &Value, words: &str) -> Vec<Value> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(|item| holders(item, words)).collect(),
+        _ if value["text"].as_str().is_some_and(|text| text.contains(words)) => vec![value["type"].clone()],
+        Value::Object(fields) => fields.values().flat_map(|field| holders(field, words)).collect(),
+        _ => Vec::new(),
+    }
+}
+
+async fn pagerduty_gets_one_incident_from_escalation_to_resolution_in_order(world: World) {
+    let receiver = Receiver::answering(&[429]).await;
+    let (world, _) = receiver.register(&world, json!({"format": "pagerduty", "routing_key": "k".repeat(32)})).await;
+    let sync = hold_a_scan(&world).await;
+    watch(&world, HOUR).await;
+    assert!(receiver.requests().is_empty());
+
+    watch(&world, 3 * HOUR).await;
+    let alert = acknowledge(&world, &only_alert(&world, "").await).await;
+    world.decide("approve", &sync).await.success();
+    watch(&world, MINUTE / 60).await;
+    watch(&world, MINUTE).await;
+
+    assert_eq!(receiver.seen("event_action"), ["trigger", "trigger", "acknowledge", "resolve"]);
+    assert_eq!(receiver.seen("dedup_key"), [alert["id"].as_str().unwrap(); 4]);
+    assert_eq!(receiver.seen("payload")[0]["severity"], "critical");
+}
