@@ -47,6 +47,21 @@ impl Window {
         Ok(Self { state: state.clone(), entries, rules_changed, is_exempt, approved, untrusted })
     }
 
+    /// A run can cover many requests, so each gets a line that ties it to the run.
+    pub(super) fn log_requests(&self) {
+        for JournalEntry { task, .. } in &self.entries {
+            if let Some(trace) = task.trace().filter(|_| !matches!(task, Task::Stitch(_))) {
+                let sync_id = task.sync_id().map(SyncId::as_str);
+                tracing::info!(
+                    sync_id,
+                    request_id = trace.request_id,
+                    traceparent = trace.traceparent,
+                    "stitching a change"
+                );
+            }
+        }
+    }
+
     pub(super) fn sync_ids(&self) -> impl Iterator<Item = &SyncId> {
         self.entries.iter().filter(|entry| matches!(entry.task, Task::Sync(_))).filter_map(|entry| entry.task.sync_id())
     }
