@@ -12,9 +12,7 @@ use mongodb::bson::doc;
 
 pub(crate) const URI_VARIABLE: &str = "SELVAGE_TEST_MONGO";
 const REPLICA_SET: &str = "selvage";
-const OPTIONS: [&str; 5] = [
-    "--replSet",
-    REPLICA_SET,
+const FOR_TESTS: &[&str] = &[
     "--wiredTigerCacheSizeGB=0.5",
     // With the defaults, the files of a dropped test database stay open for five minutes or more.
     "--setParameter=minSnapshotHistoryWindowInSeconds=5",
@@ -37,14 +35,19 @@ pub(crate) struct Server {
 }
 
 impl Server {
-    /// Tries a container, then `mongod` on the path, then conda-forge's build.
     pub(crate) async fn start() -> Result<Self> {
-        let no_container = match container::start().await {
+        Self::start_with(FOR_TESTS).await
+    }
+
+    /// Tries a container, then `mongod` on the path, then conda-forge's build.
+    pub(crate) async fn start_with(tuning: &[&str]) -> Result<Self> {
+        let options = &[&["--replSet", REPLICA_SET], tuning].concat();
+        let no_container = match container::start(options).await {
             Ok(server) => return Ok(server),
             Err(error) => error,
         };
         let no_program = match install::on_path().await {
-            Ok(mongod) => return process::start(&mongod).await,
+            Ok(mongod) => return process::start(&mongod, options).await,
             Err(error) => error,
         };
         let mongod = install::from_conda_forge().await.map_err(|no_package| {
@@ -53,7 +56,7 @@ impl Server {
                  Docker: {no_container}\n  mongod: {no_program:#}\n  conda-forge: {no_package:#}"
             )
         })?;
-        process::start(&mongod).await
+        process::start(&mongod, options).await
     }
 }
 

@@ -6,14 +6,14 @@ use testcontainers::core::WaitFor;
 use testcontainers::runners::AsyncRunner;
 use testcontainers::{GenericImage, ImageExt};
 
-use super::{OPEN_FILES, OPTIONS, Server, initiate};
+use super::{OPEN_FILES, Server, initiate};
 
 const PORT: u16 = 27017;
 
-pub(super) async fn start() -> Result<Server> {
+pub(super) async fn start(options: &[&str]) -> Result<Server> {
     let container = GenericImage::new("mongo", "8.0")
         .with_wait_for(WaitFor::message_on_stdout("Waiting for connections"))
-        .with_cmd(OPTIONS)
+        .with_cmd(options.to_vec())
         .with_host_config_modifier(|host| {
             // The server has no password, so it must not be published beyond loopback.
             let loopback = PortBinding { host_ip: Some("127.0.0.1".to_owned()), host_port: None };

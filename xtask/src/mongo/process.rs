@@ -8,15 +8,15 @@ use std::process::{Child, Command};
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-use super::{OPEN_FILES, OPTIONS, Server, initiate};
+use super::{OPEN_FILES, Server, initiate};
 
-pub(super) async fn start(program: &Path) -> Result<Server> {
+pub(super) async fn start(program: &Path, options: &[&str]) -> Result<Server> {
     rlimit::increase_nofile_limit(OPEN_FILES).context("cannot raise the limit on open files")?;
     let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
     let data = TempDir::with_prefix("selvage-mongo-")?;
     let log = data.path().join("mongod.log");
     let child = Command::new(program)
-        .args(OPTIONS)
+        .args(options)
         .args(["--bind_ip", "127.0.0.1", "--port", &port.to_string()])
         .args(cfg!(unix).then_some("--nounixsocket"))
         .arg("--dbpath")

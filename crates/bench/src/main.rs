@@ -1,0 +1,70 @@
+//! The benchmark behind `docs/performance.md`. `cargo xtask bench` builds it and the binaries that it drives.
+//!
+//! It knows the product only as a user does, through its processes and routes, and checks every run's counts against
+//! the generator's own. Only the floor and the measures of storage look at the database.
+
+mod database;
+mod deployment;
+mod estate;
+mod floor;
+mod load;
+mod report;
+mod shapes;
+
+use anyhow::{Context, Result};
+use clap::{Parser, ValueEnum};
+
+use crate::database::Backend;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask bench", about)]
+struct Options {
+    /// How many entities each estate has
+    #[arg(long, value_delimiter = ',', default_value = "10000,100000,1000000")]
+    sizes: Vec<usize>,
+    #[arg(long, value_delimiter = ',', default_value = "embedded,mongo")]
+    stores: Vec<Store>,
+    #[arg(long, value_delimiter = ',', default_value = "load,shapes")]
+    parts: Vec<Part>,
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// A MongoDB replica set in which the benchmark may create and drop databases
+    #[arg(long, env = "SELVAGE_TEST_MONGO", hide_env_values = true)]
+    mongo: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Store {
+    Embedded,
+    Mongo,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    /// First load, rescan, incremental scans, reads and memory
+    Load,
+    /// Estates whose shape would make a naive algorithm quadratic
+    Shapes,
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    let options = Options::parse();
+    for store in &options.stores {
+        let backend = match store {
+            Store::Embedded => Backend::Embedded,
+            Store::Mongo => Backend::Mongo(options.mongo.clone().context("give --mongo, or leave that store out")?),
+        };
+        if options.parts.contains(&Part::Load) {
+            let mut runs = Vec::new();
+            for &size in &options.sizes {
+                runs.push(load::measure(&backend, size, options.seed).await?);
+            }
+            report::loads(&backend, &runs);
+        }
+        if options.parts.contains(&Part::Shapes) {
+            report::shapes(&backend, &shapes::measure(&backend).await?);
+        }
+    }
+    Ok(())
+}

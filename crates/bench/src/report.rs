@@ -1,0 +1,70 @@
+//! The results, as Markdown tables.
+
+use std::time::Duration;
+
+use crate::database::Backend;
+use crate::estate::Counts;
+use crate::load::Load;
+use crate::shapes::Shape;
+
+pub(crate) fn loads(backend: &Backend, runs: &[Load]) {
+    let Some(smallest) = runs.first() else { return };
+    let line =
+        |name: &str, cell: &dyn Fn(&Load) -> String| row(std::iter::once(name.to_owned()).chain(runs.iter().map(cell)));
+    println!("\n### {backend}\n");
+    line("Entities", &|run| run.counts.entities.to_string());
+    println!("{}|", "|---".repeat(runs.len() + 1));
+    line("Edges, links, paths", &|run| format!("{}, {}, {}", run.counts.edges, run.counts.links, run.counts.paths));
+    line("Scans", &|run| mebibytes(run.scan_bytes));
+    line("Floor", &|run| time(run.floor));
+    line("First load (× the floor)", &|run| against(run.first.time, run.floor));
+    line("First load: stored", &|run| mebibytes(run.first.bytes));
+    line("First load: graph rows", &|run| run.first.graph_rows.to_string());
+    line("Rescan (× the first load)", &|run| against(run.rescan.time, run.first.time));
+    line("Rescan: stored (× the first load)", &|run| {
+        format!("{:.4}", run.rescan.bytes as f64 / run.first.bytes as f64)
+    });
+    line("Rescan: graph rows", &|run| run.rescan.graph_rows.to_string());
+    line("100 changes, median (× the smallest estate)", &|run| against(run.incremental, smallest.incremental));
+    for (index, (name, least)) in smallest.reads.iter().enumerate() {
+        line(&format!("{name}, p99 (× the smallest estate)"), &|run| against(run.reads[index].1, *least));
+    }
+    if smallest.collection_scans.is_some() {
+        line("Collection scans during those reads", &|run| run.collection_scans.unwrap_or_default().to_string());
+    }
+    for (index, (name, _)) in smallest.peak_memory.iter().enumerate() {
+        line(&format!("Peak memory, `{name}`"), &|run| {
+            run.peak_memory.get(index).map_or_else(String::new, |it| mebibytes(it.1))
+        });
+    }
+}
+
+pub(crate) fn shapes(backend: &Backend, shapes: &[Shape]) {
+    let work = |counts: Counts| counts.entities + counts.edges + counts.links + counts.routes + counts.grants;
+    println!("\n### {backend}: hard shapes\n");
+    row(["Shape", "Input, links, routes and grants (× a tenth)", "Paths", "First load (× a tenth)"].map(str::to_owned));
+    println!("|---|---|---|---|");
+    for Shape { name, tenth, full } in shapes {
+        let growth = format!("{} ({:.1})", work(full.0), work(full.0) as f64 / work(tenth.0) as f64);
+        row([(*name).to_owned(), growth, full.0.paths.to_string(), against(full.1, tenth.1)]);
+    }
+}
+
+fn row(cells: impl IntoIterator<Item = String>) {
+    println!("| {} |", Vec::from_iter(cells).join(" | "));
+}
+
+fn against(taken: Duration, reference: Duration) -> String {
+    format!("{} ({:.2})", time(taken), taken.div_duration_f64(reference))
+}
+
+fn time(taken: Duration) -> String {
+    match taken.as_secs_f64() {
+        seconds if seconds < 1.0 => format!("{:.1} ms", seconds * 1000.0),
+        seconds => format!("{seconds:.1} s"),
+    }
+}
+
+fn mebibytes(bytes: u64) -> String {
+    format!("{} MiB", bytes >> 20)
+}

@@ -1,0 +1,20 @@
+use std::ffi::OsString;
+
+use anyhow::Result;
+
+use crate::cargo::{self, cargo};
+use crate::mongo::{self, Server};
+
+/// MongoDB's defaults, but for a cache that leaves room for the services beside it.
+const TUNING: &[&str] = &["--wiredTigerCacheSizeGB=6"];
+
+pub(crate) async fn run(args: Vec<OsString>) -> Result<()> {
+    cargo::run(&mut cargo(&["build", "--release", "--bins", "--workspace", "--exclude", "xtask"])).await?;
+    let mut bench = cargo(&["run", "--release", "--quiet", "--package", "selvage-bench", "--"]);
+    bench.args(args);
+    if std::env::var_os(mongo::URI_VARIABLE).is_some() {
+        return cargo::run(&mut bench).await;
+    }
+    let server = Server::start_with(TUNING).await?;
+    cargo::run(bench.env(mongo::URI_VARIABLE, &server.uri)).await
+}
