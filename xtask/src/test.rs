@@ -9,16 +9,42 @@ use crate::mongo::{self, Server};
 
 /// Leaving this crate out keeps its TLS features out of the binaries under test.
 const PACKAGES: [&str; 3] = ["--workspace", "--exclude", "xtask"];
-const AWS_TOOLS_VARIABLE: &str = "SELVAGE_TEST_AWS_TOOLS";
-/// `moto_server` needs Flask, which moto's package leaves out.
-const AWS_TOOLS: [&str; 4] = ["awscli=2", "moto=5.1", "flask", "flask-cors"];
+const TOOLS: [Tool; 2] = [
+    Tool {
+        variable: "SELVAGE_TEST_AWS_TOOLS",
+        name: "aws-tools",
+        // `moto_server` needs Flask, which moto's package leaves out.
+        packages: &["awscli=2", "moto=5.1", "flask", "flask-cors"],
+        program: "moto_server",
+        needed_by: "the test that needs the aws CLI and moto",
+    },
+    Tool {
+        variable: "SELVAGE_TEST_SEAWEEDFS",
+        name: "seaweedfs",
+        packages: &["seaweedfs=4.18"],
+        program: "weed",
+        needed_by: "the test of the archive on SeaweedFS",
+    },
+];
+
+/// Programs from conda-forge that some tests run.
+struct Tool {
+    /// Gives the tests the folder that holds them.
+    variable: &'static str,
+    name: &'static str,
+    packages: &'static [&'static str],
+    program: &'static str,
+    needed_by: &'static str,
+}
 
 pub(crate) async fn run(args: Vec<OsString>) -> Result<()> {
     // Some tests run the binaries. Building both at once gives them one set of features, and so one build.
     cargo::run(cargo(&["build", "--bins", "--tests"]).args(PACKAGES)).await?;
     let mut tests = cargo(&["test"]);
     tests.args(PACKAGES).args(args);
-    provide_aws_tools(&mut tests).await?;
+    for tool in TOOLS {
+        tool.provide(&mut tests).await?;
+    }
 
     if is_set(mongo::URI_VARIABLE) {
         return cargo::run(&mut tests).await;
@@ -34,16 +60,19 @@ pub(crate) async fn run(args: Vec<OsString>) -> Result<()> {
     }
 }
 
-async fn provide_aws_tools(tests: &mut tokio::process::Command) -> Result<()> {
-    if is_set(AWS_TOOLS_VARIABLE) {
-        return Ok(());
+impl Tool {
+    async fn provide(&self, tests: &mut tokio::process::Command) -> Result<()> {
+        let Self { variable, name, packages, program, needed_by } = self;
+        if is_set(variable) {
+            return Ok(());
+        }
+        match conda::install(name, packages, program).await {
+            Ok(folder) => _ = tests.env(variable, folder),
+            Err(error) if is_set("CI") => return Err(error.context(format!("{needed_by} may not be skipped in CI"))),
+            Err(error) => eprintln!("SKIPPING {needed_by}: {error:#}"),
+        }
+        Ok(())
     }
-    match conda::install("aws-tools", &AWS_TOOLS, "moto_server").await {
-        Ok(folder) => _ = tests.env(AWS_TOOLS_VARIABLE, folder),
-        Err(error) if is_set("CI") => return Err(error.context("the AWS collection test may not be skipped in CI")),
-        Err(error) => eprintln!("SKIPPING the test that needs the aws CLI and moto: {error:#}"),
-    }
-    Ok(())
 }
 
 fn is_set(variable: &str) -> bool {

@@ -11,6 +11,7 @@ mod openapi;
 mod options;
 mod problem;
 mod router;
+mod signature;
 mod trace;
 mod upload;
 

@@ -4,8 +4,9 @@ use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE};
-use selvage_domain::SyncId;
+use selvage_attestation::{SCAN_SIGNATURE_HEADER, ScanSignature, SigningKey};
 use selvage_domain::scan::{Scan, ScanError};
+use selvage_domain::{Digest, SyncId};
 use serde::Deserialize;
 use url::Url;
 
@@ -17,6 +18,7 @@ pub struct Client {
     url: Url,
     api_key: String,
     retry: Retry,
+    signing_key: Option<SigningKey>,
 }
 
 /// The sync that a scan became.
@@ -54,12 +56,18 @@ impl Client {
             .connect_timeout(Duration::from_secs(30))
             .timeout(Duration::from_secs(30 * 60))
             .build()?;
-        Ok(Self { http, url, api_key: api_key.into(), retry: Retry::default() })
+        Ok(Self { http, url, api_key: api_key.into(), retry: Retry::default(), signing_key: None })
     }
 
     #[must_use]
     pub fn with_retry(self, retry: Retry) -> Self {
         Self { retry, ..self }
+    }
+
+    /// Signs each scan. An admin must first register the key's public half for the connector.
+    #[must_use]
+    pub fn with_signing_key(self, key: SigningKey) -> Self {
+        Self { signing_key: Some(key), ..self }
     }
 
     /// Checks the scan, then sends it compressed. Its sync id makes a repeat harmless.
@@ -68,8 +76,13 @@ impl Client {
         let mut encoder = zstd::Encoder::new(Vec::new(), 0)?;
         serde_json::to_writer(&mut encoder, &*scan).map_err(std::io::Error::from)?;
         let body = Bytes::from(encoder.finish()?);
+        let sign = |key| Digest::of_reader(zstd::Decoder::new(&*body)?).map(|hash| ScanSignature::new(key, hash));
+        let signature = self.signing_key.as_ref().map(sign).transpose()?;
         let request = || {
-            let request = self.http.post(self.url.clone()).bearer_auth(&self.api_key);
+            let mut request = self.http.post(self.url.clone()).bearer_auth(&self.api_key);
+            if let Some(signature) = signature {
+                request = request.header(SCAN_SIGNATURE_HEADER, signature.to_string());
+            }
             request.header(CONTENT_TYPE, "application/json").header(CONTENT_ENCODING, "zstd").body(body.clone())
         };
         let reply = self.retry.send(request).await?;

@@ -1,9 +1,12 @@
 //! Everything that a job has decided, as a value. Nothing is written until the worker commits it.
 
+use std::any::Any;
+
 use selvage_storage::{Table, Write};
 
 use crate::Result;
 use crate::alerts::Alert;
+use crate::audit::Provenance;
 use crate::tables::Stored;
 use crate::task::{FollowUp, Outcome};
 
@@ -13,6 +16,7 @@ pub(crate) struct Changes {
     pub(crate) alerts: Vec<Alert>,
     pub(crate) follow_ups: Vec<FollowUp>,
     pub(crate) outcome: Outcome,
+    pub(crate) provenance: Provenance,
 }
 
 impl Changes {
@@ -53,7 +57,7 @@ impl PendingWrite {
     }
 }
 
-pub(crate) trait PendingRow: Send + Sync {
+pub(crate) trait PendingRow: Any + Send + Sync {
     fn to_write(&self) -> Result<Write>;
 }
 

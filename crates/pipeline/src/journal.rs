@@ -25,6 +25,9 @@ pub(crate) struct JournalEntry {
     pub(crate) calls_for_stitch: bool,
     /// What the job wrote, by table.
     pub(crate) outputs: BTreeMap<String, Output>,
+    /// Of its manifest's header. A row leads here by its revision, and so to its run and its manifest.
+    #[serde(default)]
+    pub(crate) header_sha256: Option<Digest>,
 }
 
 impl Stored for JournalEntry {

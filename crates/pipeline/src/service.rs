@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use selvage_attestation::SigningKey;
 use selvage_domain::scan::Limits;
 use selvage_domain::{Revision, TenantId, Time};
 use selvage_storage::Store;
@@ -38,6 +39,8 @@ pub struct Config {
     pub patience: Duration,
     /// Whether a caller that waits for a job also runs the queue, as the command line does.
     pub runs_own_jobs: bool,
+    /// Each of them signs every manifest. With none, manifests are chained but unsigned.
+    pub signing_keys: Vec<SigningKey>,
     /// With none, no webhook can be registered and this process sends none.
     pub courier: Option<Arc<dyn Courier>>,
     pub observer: Option<Arc<dyn JobObserver>>,
@@ -53,6 +56,7 @@ impl Default for Config {
             lease: Duration::from_secs(30),
             patience: Duration::from_secs(600),
             runs_own_jobs: false,
+            signing_keys: Vec::new(),
             courier: None,
             observer: None,
         }

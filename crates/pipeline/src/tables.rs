@@ -1,43 +1,66 @@
 //! The catalogue of tables, and how a typed value becomes a row.
 
 use selvage_domain::{Claim, Digest, Edge, Entity};
-use selvage_storage::{Row, StoreError, Table};
+use selvage_storage::{Row, StoreError, Table, TableKind, Write};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::{Error, Result};
 
-/// Every table that the pipeline uses. Open a store with this list.
-pub const TABLES: &[&Table] = &[
-    crate::alerts::Alert::TABLE,
-    crate::alerts::MonitorState::TABLE,
-    crate::alerts::StandingCause::TABLE,
-    crate::health::StoredSchedule::TABLE,
-    crate::journal::JournalEntry::TABLE,
-    crate::keys::StoredKey::TABLE,
-    crate::linking::rows::ClassMember::TABLE,
-    crate::linking::rows::Confirmation::TABLE,
-    crate::linking::rows::CorrelationRow::TABLE,
-    crate::linking::rows::Filed::<crate::ReviewItem>::TABLE,
-    crate::linking::rows::Filed::<crate::StitchAuditEntry>::TABLE,
-    selvage_correlation_rules::CorrelationSettings::TABLE,
-    crate::paths::rows::GrantRow::TABLE,
-    crate::paths::rows::RouteRow::TABLE,
-    crate::connector::Connector::TABLE,
-    crate::safety::TenantSafetySettings::TABLE,
-    crate::sessions::Session::TABLE,
-    crate::staging::Upload::TABLE,
-    crate::staging::UploadPart::TABLE,
-    crate::stitch::StitchRun::TABLE,
-    crate::stitch::StitchState::TABLE,
-    crate::syncs::ConnectorSync::TABLE,
-    crate::syncs::Receipt::TABLE,
-    crate::webhooks::Delivery::TABLE,
-    crate::webhooks::StoredWebhook::TABLE,
-    Claim::TABLE,
-    Edge::TABLE,
-    Entity::TABLE,
+/// Takes the type of each table's rows.
+macro_rules! catalogue {
+    ($($stored:ty,)+) => {
+        /// Every table that the pipeline uses. Open a store with this list.
+        pub const TABLES: &[&Table] = &[$(<$stored>::TABLE),+];
+        const INDEXERS: &[fn(&str, &str) -> Result<Vec<Option<String>>>] =
+            &[$(|key, body| Ok(<$stored>::from_body(key, body)?.index_values())),+];
+    };
+}
+
+catalogue![
+    crate::alerts::Alert,
+    crate::alerts::MonitorState,
+    crate::alerts::StandingCause,
+    crate::audit::ConnectorKeys,
+    crate::audit::DestinationReceipt,
+    crate::audit::StoredManifest,
+    crate::audit::Watermark,
+    crate::health::StoredSchedule,
+    crate::journal::JournalEntry,
+    crate::keys::StoredKey,
+    crate::linking::rows::ClassMember,
+    crate::linking::rows::Confirmation,
+    crate::linking::rows::CorrelationRow,
+    crate::linking::rows::Filed<crate::ReviewItem>,
+    crate::linking::rows::Filed<crate::StitchAuditEntry>,
+    selvage_correlation_rules::CorrelationSettings,
+    crate::paths::rows::GrantRow,
+    crate::paths::rows::RouteRow,
+    crate::connector::Connector,
+    crate::safety::TenantSafetySettings,
+    crate::sessions::Session,
+    crate::staging::Upload,
+    crate::staging::UploadPart,
+    crate::stitch::StitchRun,
+    crate::stitch::StitchState,
+    crate::syncs::ConnectorSync,
+    crate::syncs::Receipt,
+    crate::webhooks::Delivery,
+    crate::webhooks::StoredWebhook,
+    Claim,
+    Edge,
+    Entity,
 ];
+
+/// The write that puts a revisioned row back as a store gave it, with its index values. With no body, it closes it.
+pub(crate) fn rewrite(table: &str, key: String, body: Option<String>) -> Result<Write> {
+    let found = TABLES.iter().zip(INDEXERS).find(|(it, _)| it.name == table && it.kind == TableKind::Revisioned);
+    let (&table, index) = found.ok_or_else(|| Error::BadRequest(format!("there is no table `{table}`")))?;
+    Ok(match body {
+        Some(body) => Write::Put(table, Row { index_values: index(&key, &body)?, key, body }),
+        None => Write::Close(table, key),
+    })
+}
 
 /// A type that is kept as rows of one table. Its JSON is part of the stored format.
 pub(crate) trait Stored: Serialize + DeserializeOwned + Send + Sync + 'static {

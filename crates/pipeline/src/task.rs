@@ -2,12 +2,15 @@
 
 use std::time::Duration;
 
+use selvage_attestation::{KeyId, PublicKey};
 use selvage_circuit_breaker::SafetySettings;
 use selvage_correlation_rules::CorrelationSettings;
-use selvage_domain::{EntityId, Hasher, Revision, SyncId, Time};
+use selvage_domain::{ConnectorId, EntityId, Hasher, Revision, SyncId, Time};
+use selvage_findings::{FindingId, FindingSettings};
 use selvage_storage::{Job, JobId, NewJob, Queue, StoreError};
 use serde::{Deserialize, Serialize};
 
+use crate::audit::ReceiptRequest;
 use crate::review::{ActionReport, PurgeReport};
 use crate::stitch::{StitchMode, StitchTask, StitchTrigger};
 use crate::syncs::{DecisionKind, Submission};
@@ -41,12 +44,43 @@ pub(crate) enum Task {
     Erase {
         purge: Revision,
     },
+    /// With no date it ends the acceptance.
+    AcceptFinding {
+        finding_id: FindingId,
+        until: Option<Time>,
+        action: Action,
+    },
+    SetFindingSettings {
+        settings: FindingSettings,
+        action: Action,
+    },
     SetSafetySettings {
         settings: SafetySettings,
         action: Action,
     },
     SetCorrelationSettings {
         settings: CorrelationSettings,
+        action: Action,
+    },
+    RegisterConnectorKey {
+        connector_id: ConnectorId,
+        public_key: PublicKey,
+        action: Action,
+    },
+    RevokeConnectorKey {
+        connector_id: ConnectorId,
+        key_id: KeyId,
+        allow_unsigned: bool,
+        action: Action,
+    },
+    RewindWatermark {
+        connector_id: ConnectorId,
+        source: String,
+        to: Time,
+        action: Action,
+    },
+    Receipt {
+        receipt: Box<ReceiptRequest>,
         action: Action,
     },
 }
@@ -101,7 +135,13 @@ impl Task {
             Self::Review { action, .. }
             | Self::ConfirmRemoval { action, .. }
             | Self::Purge { action, .. }
+            | Self::RegisterConnectorKey { action, .. }
+            | Self::RevokeConnectorKey { action, .. }
+            | Self::RewindWatermark { action, .. }
+            | Self::Receipt { action, .. }
             | Self::SetCorrelationSettings { action, .. }
+            | Self::AcceptFinding { action, .. }
+            | Self::SetFindingSettings { action, .. }
             | Self::SetSafetySettings { action, .. } => Some(action),
         }
     }
@@ -136,6 +176,10 @@ impl Task {
 }
 
 impl FollowUp {
+    pub(crate) fn is_stitch(&self) -> bool {
+        matches!(self, Self::Stitch { .. } | Self::FullRescan)
+    }
+
     /// Its id follows from its parent's, so a publish that is repeated queues it once.
     pub(crate) fn job(&self, parent: JobId, now: Time, debounce: Duration) -> Result<NewJob> {
         let merged = |task: Task, key: &str, due: Time, latest: Time| {

@@ -3,9 +3,10 @@
 use axum::Router;
 use axum::http::header::CONTENT_TYPE;
 use clap::Parser;
+use selvage_attestation::SCAN_SIGNATURE_HEADER;
 use selvage_domain::TenantId;
 use selvage_pipeline::{Caller, Config, Service};
-use selvage_service::{PipelineArgs, open_store, store_is_missing};
+use selvage_service::{PipelineArgs, SigningArgs, open_store, store_is_missing};
 use tempfile::TempDir;
 use tokio_util::io::ReaderStream;
 use tower::ServiceExt as _;
@@ -43,7 +44,7 @@ struct Environment {
 
 impl Local {
     pub(super) async fn open(target: &Target, if_missing: IfMissing) -> Result<Self> {
-        let config = config(target.store())?;
+        let (mut config, signing) = config(target.store())?;
         let pretended = match if_missing {
             IfMissing::Refuse if store_is_missing(target.store()) => return Err(missing(target)),
             IfMissing::Pretend if store_is_missing(target.store()) => {
@@ -53,6 +54,7 @@ impl Local {
         };
         let spec = pretended.as_ref().map_or(target.store().into(), |dir| dir.path().to_string_lossy());
         let store = open_store(&spec).await.map_err(|error| Failure::failed(format_args!("{error:#}")))?;
+        config.signing_keys = signing.keys(&spec).map_err(|error| Failure::bad_input(format_args!("{error:#}")))?;
 
         let service = Service::new(store, config);
         let user = ["USER", "USERNAME"].iter().find_map(|name| std::env::var(name).ok());
@@ -61,25 +63,33 @@ impl Local {
         Ok(Self { router, service, tenant: target.tenant.clone(), _pretended: pretended })
     }
 
-    pub(super) async fn exchange(&self, request: Request) -> Result<Reply> {
-        let call = axum::http::Request::builder().method(request.method).uri(request.uri);
+    pub(super) async fn call(&self, request: Request) -> Result<axum::response::Response> {
+        let mut call = axum::http::Request::builder().method(request.method).uri(request.uri);
+        if let Some(signature) = request.signature {
+            call = call.header(SCAN_SIGNATURE_HEADER, signature.to_string());
+        }
         let call = match request.body {
             None => call.body(axum::body::Body::empty()),
             Some(body) => call.header(CONTENT_TYPE, "application/json").body(stream(body).await?),
         };
         let Ok(reply) = self.router.clone().oneshot(call.map_err(Failure::bad_input)?).await;
+        Ok(reply)
+    }
+
+    pub(super) async fn exchange(&self, request: Request) -> Result<Reply> {
+        let (writes, reply) = (request.writes, self.call(request).await?);
         let status = reply.status();
         let body = axum::body::to_bytes(reply.into_body(), usize::MAX).await.map_err(Failure::failed)?;
 
         // Nothing else will run what the request queued.
-        if request.writes && status.is_success() {
+        if writes && status.is_success() {
             self.service.run_due_jobs(&self.tenant).await.map_err(Failure::failed)?;
         }
         Ok(Reply { status, body })
     }
 }
 
-fn config(store: &str) -> Result<Config> {
+fn config(store: &str) -> Result<(Config, SigningArgs)> {
     let environment = Environment::try_parse_from(["selvage"]).map_err(|error| {
         let complaint = error.to_string();
         let complaint = complaint.lines().next().unwrap_or_default().trim_start_matches("error: ");
@@ -92,7 +102,7 @@ fn config(store: &str) -> Result<Config> {
     config.patience = given.patience;
     config.courier =
         environment.pipeline.courier(store).map_err(|error| Failure::bad_input(format_args!("{error:#}")))?;
-    Ok(config)
+    Ok((config, environment.pipeline.signing))
 }
 
 async fn stream(body: Body) -> Result<axum::body::Body> {

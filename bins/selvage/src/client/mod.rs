@@ -1,5 +1,6 @@
 //! One client of the HTTP API, with two ways to reach it.
 
+mod download;
 mod local;
 mod pages;
 mod problem;

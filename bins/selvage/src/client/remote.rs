@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use axum::http::HeaderValue;
 use axum::http::header::{AUTHORIZATION, CONTENT_ENCODING, CONTENT_TYPE};
+use selvage_attestation::SCAN_SIGNATURE_HEADER;
 use url::Url;
 
 use super::request::Body;
@@ -42,9 +43,17 @@ impl Remote {
     }
 
     pub(super) async fn exchange(&self, request: Request) -> Result<Reply> {
+        let reply = self.call(request).await?;
+        Ok(Reply { status: reply.status(), body: reply.bytes().await.map_err(|error| self.unreachable(&error))? })
+    }
+
+    pub(super) async fn call(&self, request: Request) -> Result<reqwest::Response> {
         let mut call = self.http.request(request.method, format!("{}{}", self.root, request.uri));
         if let Some(authorization) = &self.authorization {
             call = call.header(AUTHORIZATION, authorization);
+        }
+        if let Some(signature) = request.signature {
+            call = call.header(SCAN_SIGNATURE_HEADER, signature.to_string());
         }
         call = match request.body {
             None => call,
@@ -56,9 +65,11 @@ impl Remote {
                 call.body(tokio::fs::File::from_std(compressed))
             }
         };
-        let unreachable = |error: reqwest::Error| Failure::could_not(format_args!("talk to {}", self.root), &error);
-        let reply = call.send().await.map_err(unreachable)?;
-        Ok(Reply { status: reply.status(), body: reply.bytes().await.map_err(unreachable)? })
+        call.send().await.map_err(|error| self.unreachable(&error))
+    }
+
+    fn unreachable(&self, error: &reqwest::Error) -> Failure {
+        Failure::could_not(format_args!("talk to {}", self.root), error)
     }
 }
 

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use axum::body::Bytes;
 use axum::http::Method;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use selvage_attestation::ScanSignature;
 use serde::Serialize;
 
 use crate::failure::{Failure, Result};
@@ -21,6 +22,7 @@ pub(crate) struct Request {
     /// The path from the server's root, and the query.
     pub(super) uri: String,
     pub(super) body: Option<Body>,
+    pub(super) signature: Option<ScanSignature>,
     /// Whether it may queue jobs, which a store with no workers must then run.
     pub(super) writes: bool,
     pub(super) doing: Text,
@@ -52,7 +54,7 @@ pub(crate) fn segment(name: impl Display) -> Result<String> {
 impl Request {
     /// `uri` starts at the server's root.
     pub(crate) fn new(method: Method, uri: String) -> Self {
-        Self { writes: !method.is_safe(), method, uri, body: None, doing: "Working".into() }
+        Self { writes: !method.is_safe(), method, uri, body: None, signature: None, doing: "Working".into() }
     }
 
     /// `route` is under `/api/v1`, as for the other methods.
@@ -92,6 +94,10 @@ impl Request {
 
     pub(crate) fn scan(self, payload: Payload) -> Self {
         Self { body: Some(Body::Scan(payload)), ..self }
+    }
+
+    pub(crate) fn signed(self, signature: Option<ScanSignature>) -> Self {
+        Self { signature, ..self }
     }
 
     /// Marks a request that only previews, whatever its method.

@@ -1,5 +1,10 @@
 //! `selvage ingest`
 
+use std::path::PathBuf;
+
+use selvage_attestation::ScanSignature;
+use selvage_audit::KeyFile;
+use selvage_domain::Digest;
 use selvage_pipeline::{ConnectorSync, List, SyncImpact, SyncStatus, TenantStatus};
 
 use super::demo;
@@ -17,12 +22,28 @@ pub(crate) struct Args {
     /// Show the verdict and what each scan would change, and write nothing
     #[arg(long)]
     dry_run: bool,
+    /// Sign each scan with the connector's Ed25519 private key, in PEM
+    #[arg(long, value_name = "FILE")]
+    sign_with: Option<PathBuf>,
 }
 
 pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
     let unsent = |failure: Failure| failure.followed_by(Block::of("Nothing was ingested."));
-    let scans = args.inputs.read(context.screen).map_err(unsent)?;
+    let mut scans = args.inputs.read(context.screen).map_err(unsent)?;
+    if let Some(path) = args.sign_with {
+        sign(&mut scans, &KeyFile::new(path)).map_err(unsent)?;
+    }
     if args.dry_run { preview(&scans, context).await } else { ingest(&scans, context).await }
+}
+
+fn sign(scans: &mut [CheckedScan], key_file: &KeyFile) -> Result<()> {
+    let keys = key_file.read()?;
+    for scan in scans {
+        let hash = scan.payload.open().and_then(Digest::of_reader);
+        let hash = hash.map_err(|error| Failure::could_not("read the scan", &error))?;
+        scan.signature = keys.first().map(|key| ScanSignature::new(key, hash));
+    }
+    Ok(())
 }
 
 /// Sends the scan and, unless it is a dry run, waits for the stitch run that follows it.
@@ -30,6 +51,7 @@ pub(super) fn request(scan: &CheckedScan, dry_run: bool) -> Request {
     Request::post("/ingest/normalized-graph")
         .param(if dry_run { "dry_run" } else { "wait" }, Some(true))
         .scan(scan.payload.clone())
+        .signed(scan.signature)
         .read_only(dry_run)
         .doing(text![if dry_run { "Previewing " } else { "Ingesting and stitching " }, &scan.connector_id])
 }
@@ -111,7 +133,7 @@ async fn outlook(client: &Client, context: &Context<'_>) -> Block {
     block
 }
 
-async fn preview(scans: &[CheckedScan], context: &Context<'_>) -> Result<Exit> {
+pub(super) async fn preview(scans: &[CheckedScan], context: &Context<'_>) -> Result<Exit> {
     let client = Client::connect(&context.target, IfMissing::Pretend).await?;
     let mut previews: Vec<SyncImpact> = Vec::new();
     for scan in scans {

@@ -22,9 +22,12 @@ macro_rules! commands {
 
 mod alerts;
 mod api;
+mod audit;
 mod changes;
+mod collect;
 mod completions;
 mod confirm_removal;
+mod connector_keys;
 mod connectors;
 mod convert;
 mod demo;
@@ -55,6 +58,8 @@ commands! {
     Demo => demo,
     /// Take in scans, or exports from AWS, Entra, Azure and ServiceNow
     Ingest => ingest,
+    /// Read a live AWS account, Entra tenant or ServiceNow instance
+    Collect => collect,
     /// Check scans, with no store
     Validate => validate,
     /// Print exports as scans, one to a line
@@ -103,6 +108,10 @@ commands! {
     Jobs => jobs,
     /// Create, list and revoke API keys
     Keys => keys,
+    /// Register, list and revoke the keys with which connectors sign their scans
+    ConnectorKeys => connector_keys,
+    /// Export, verify and archive the signed record
+    Audit => audit,
     /// Run the API and both workers in one process
     Serve => serve,
     /// Make any call to the API

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, BufRead as _, BufReader, Read as _};
 use std::time::SystemTime;
 
+use selvage_attestation::ScanSignature;
 use selvage_connectors::{ImportedScan, Receipt, SHAPE_BYTES, is_scan};
 use selvage_domain::scan::{Limits, Problem, Scan, ScanError, ScanMode, ValidScan};
 use selvage_domain::{ConnectorId, Digest, EntityType, SyncId, Time};
@@ -17,6 +18,7 @@ pub(crate) struct CheckedScan {
     /// Its file and line, or the exports that it was made from.
     pub(crate) source: String,
     pub(crate) payload: Payload,
+    pub(crate) signature: Option<ScanSignature>,
     pub(crate) sync_id: SyncId,
     pub(crate) connector_id: ConnectorId,
     pub(crate) scanned_at: Time,
@@ -103,6 +105,7 @@ impl CheckedScan {
             mode: scan.scan_scope.mode,
             nodes,
             edges: scan.edges.len() as u64,
+            signature: None,
             receipt: None,
             content: scan.content_hash(),
         })

@@ -14,6 +14,7 @@ use crate::endpoint::Verb::Post;
 use crate::extract::Call;
 use crate::openapi;
 use crate::problem::Failure;
+use crate::signature::Signed;
 use crate::upload::Upload;
 
 pub(super) fn endpoints() -> Vec<Endpoint> {
@@ -29,7 +30,11 @@ struct IngestQuery {
     dry_run: bool,
 }
 
-async fn ingest_scan(call: Call<IngestQuery>, Upload(body): Upload) -> Result<Receipt, Failure> {
+async fn ingest_scan(
+    call: Call<IngestQuery>,
+    Signed(signature): Signed,
+    Upload(body): Upload,
+) -> Result<Receipt, Failure> {
     let Call { service, caller, query } = call;
     if query.dry_run {
         let preview = service.preview(&caller, body).await?;
@@ -38,6 +43,7 @@ async fn ingest_scan(call: Call<IngestQuery>, Upload(body): Upload) -> Result<Re
     }
     let mut options = IngestOptions::default();
     options.wait = query.wait;
+    options.signature = signature;
     let sync = Box::new(service.ingest(&caller, body, options).await?);
     Ok(if query.wait { Receipt::Applied(sync) } else { Receipt::Accepted(sync) })
 }

@@ -10,6 +10,9 @@ use super::{Node, Scan, ScanEdge, ScanMode};
 use crate::{Properties, Time};
 
 const MAX_CLOCK_LEAD: Duration = Duration::from_secs(5 * 60);
+/// `run` is copied into a manifest, which is one row.
+const MAX_RUN_MIB: usize = 4;
+const MAX_RUN_WINDOWS: usize = 1000;
 
 pub(super) fn check_header(scan: &Scan, now: Time, problems: &mut Problems) {
     if let Some(version) = scan.schema_version.filter(|&version| version != 1) {
@@ -35,6 +38,12 @@ pub(super) fn check_header(scan: &Scan, now: Time, problems: &mut Problems) {
         problems.add(path, "an empty list could mean nothing or everything; leave it out to cover everything");
     }
 
+    if scan.run.iter().flat_map(|run| &run.windows).any(|windows| windows.len() > MAX_RUN_WINDOWS) {
+        problems.add("run.windows", format_args!("has over {MAX_RUN_WINDOWS} windows"));
+    }
+    if scan.run.iter().flat_map(serde_json::to_vec).any(|run| run.len() > MAX_RUN_MIB << 20) {
+        problems.add("run", format_args!("is over {MAX_RUN_MIB} MiB"));
+    }
     for (index, window) in scan.run.iter().flat_map(|run| run.windows.iter().flatten()).enumerate() {
         if window.window_end < window.window_start {
             problems.add(format_args!("run.windows[{index}].windowEnd"), "is before windowStart");

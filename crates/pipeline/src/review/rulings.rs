@@ -5,6 +5,7 @@ use selvage_diff_engine::diff;
 use selvage_domain::{Claim, EntityId};
 
 use super::Ruling;
+use crate::audit::watermarks;
 use crate::connector::Connector;
 use crate::graph::rows::edges_touching;
 use crate::snapshot::Snapshot;
@@ -12,7 +13,7 @@ use crate::stitch::stamp::Stamp;
 use crate::syncs::apply::holdings;
 use crate::syncs::{self, ConnectorSync, ReviewState, ReviewSubject, SyncReview, SyncStatus};
 use crate::task::Task;
-use crate::{Action, Alert, AlertCause, Error, Result, journal, safety};
+use crate::{Action, Alert, AlertCause, Error, Result, evidence, journal, safety};
 
 pub(super) async fn approve(
     snapshot: &Snapshot,
@@ -43,7 +44,10 @@ pub(super) async fn approve(
 
     (sync.status, sync.error, sync.metrics.quarantined) = (SyncStatus::Completed, None, false);
     connector.end_review(&sync.sync_id);
-    let mut ruling = Ruling { permitted, sync: Some(sync), completes_sync: true, ..Ruling::default() };
+    let mut changes = Default::default();
+    evidence::record(snapshot, stamp, (&scan, true), &mut sync.metrics, &mut changes).await?;
+    let mut ruling = Ruling { permitted, sync: Some(sync), completes_sync: true, changes, ..Ruling::default() };
+    watermarks::note_scan(snapshot, stamp, (&scan, &submission.payload), true, &mut ruling.changes).await?;
     // The held scans that this one overtook said the same, so the paths that wait for them go through too.
     for mut earlier in syncs::waiting(snapshot).await? {
         let is_overtaken =

@@ -3,12 +3,14 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek as _, Write as _};
 
+use selvage_attestation::{ScanSignature, ScanSigner};
 use selvage_domain::scan::{ScanScope, ValidScan};
 use selvage_domain::{ConnectorId, Digest, SyncId, Time};
 use selvage_storage::{Effect, Expect, JobId, StoreError, Table, TableKind};
 use serde::{Deserialize, Serialize};
 
 use super::{ConnectorSync, SyncImpact, SyncMetrics, SyncStatus};
+use crate::audit::connector_keys;
 use crate::blocking::on_own_thread;
 use crate::payload::Payload;
 use crate::tables::Stored;
@@ -20,6 +22,8 @@ use crate::{Caller, Error, Principal, Result, Service, Trace, keys, records};
 pub struct IngestOptions {
     /// Return only once the scan has been applied and stitched, with no debounce.
     pub wait: bool,
+    /// The connector's signature on the body.
+    pub signature: Option<ScanSignature>,
 }
 
 /// All that the sync job needs to know of a scan before it reads the payload.
@@ -33,6 +37,8 @@ pub(crate) struct Submission {
     pub(crate) scanned_at: Time,
     pub(crate) received_at: Time,
     pub(crate) submitter: Principal,
+    #[serde(default)]
+    pub(crate) signer: Option<ScanSigner>,
     pub(crate) trace: Trace,
     pub(crate) payload: Payload,
     /// Someone is waiting, so the stitch run that follows skips the debounce.
@@ -64,7 +70,7 @@ impl Service {
     ) -> Result<ConnectorSync> {
         let (service, submitter, wait) = (self.clone(), caller.clone(), options.wait);
         let (scan, bytes) = self.receive(caller, Box::new(body)).await?;
-        let sync_id = on_own_thread(async move || service.accept(&submitter, scan, bytes, wait).await).await?;
+        let sync_id = on_own_thread(async move || service.accept(&submitter, scan, bytes, options).await).await?;
         match wait {
             true => self.stitched_sync(&caller.tenant, &sync_id).await,
             false => self.sync(&caller.tenant, &sync_id).await,
@@ -92,14 +98,24 @@ impl Service {
         admitted.map_err(|error| Error::internal("read the scan", error))?
     }
 
-    async fn accept(&self, caller: &Caller, scan: ValidScan, bytes: File, urgent: bool) -> Result<SyncId> {
+    async fn accept(
+        &self,
+        caller: &Caller,
+        scan: ValidScan,
+        mut bytes: File,
+        options: IngestOptions,
+    ) -> Result<SyncId> {
+        let (latest, hash) = (self.latest(&caller.tenant).await?, || Ok(Payload::unkept(&bytes)?.sha256));
+        let signer = connector_keys::check_signature(&latest, &scan.connector_id, options.signature, hash).await?;
+        bytes.rewind().map_err(|error| Error::internal("read the scan back", error))?;
+
         let receipt = Receipt { sync_id: scan.sync_id.clone(), content_hash: scan.content_hash() };
         if self.is_repeat(caller, &receipt.sync_id, receipt.content_hash).await? {
             return Ok(receipt.sync_id);
         }
 
         let payload = Payload::keep(&*self.store, &caller.tenant, bytes).await?;
-        let task = Task::Sync(Box::new(self.submission(caller, &scan, payload, urgent)));
+        let task = Task::Sync(Box::new(Submission { signer, ..self.submission(caller, &scan, payload, options.wait) }));
         let job = task.job(JobId::from(keys::random()?), self.now())?;
         match self.store.commit(&caller.tenant, &[records::put(&receipt, Expect::Absent)?, Effect::Enqueue(job)]).await
         {
@@ -158,6 +174,7 @@ impl Service {
             scanned_at: scan.scanned_at,
             received_at: self.now(),
             submitter: caller.principal.clone(),
+            signer: None,
             trace: caller.trace.clone(),
             payload,
             urgent,
@@ -188,6 +205,7 @@ impl Submission {
             request_id: trace.request_id,
             traceparent: trace.traceparent,
             submitter,
+            signer: self.signer.clone(),
             payload_sha256: self.payload.sha256,
             payload_bytes: self.payload.bytes,
             health: None,

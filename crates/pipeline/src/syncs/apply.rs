@@ -8,6 +8,7 @@ use selvage_domain::scan::{ScanMode, ValidScan};
 use selvage_domain::{Entity, EntityId, Reference};
 
 use super::{BreakerDetails, ConnectorSync, ReviewState, ReviewSubject, Submission, SyncReview, SyncStatus, alerts};
+use crate::audit::watermarks;
 use crate::changes::Changes;
 use crate::connector::{Connector, HeldScan};
 use crate::graph::GraphUpdate;
@@ -15,7 +16,7 @@ use crate::graph::rows::{claim_key, edge_key};
 use crate::snapshot::Snapshot;
 use crate::stitch::stamp::Stamp;
 use crate::task::{FollowUp, Outcome};
-use crate::{Result, safety};
+use crate::{Result, evidence, safety};
 
 const UNRESOLVED_SHOWN: usize = 20;
 
@@ -26,6 +27,8 @@ pub(crate) async fn run(snapshot: &Snapshot, stamp: &Stamp, submission: &Submiss
         tracing::warn!(guard = ?reason.guard, reason.count, reason.out_of, reason.ratio, reason.limit, "guard tripped: {reason}");
     }
     changes.alerts = alerts::raised_by(&sync, stamp.now);
+    let is_trusted = !sync.superseded && !sync.is_untrusted();
+    watermarks::note_scan(snapshot, stamp, (&scan, &submission.payload), is_trusted, &mut changes).await?;
     changes.put(sync);
     update.write_to(&mut changes);
     Ok(changes)
@@ -74,6 +77,7 @@ pub(super) async fn decide(
     changes.follow_ups.extend(permitted.next_expiry(&settings).map(FollowUp::Timer));
     if sync.status == SyncStatus::Completed {
         changes.follow_ups.push(FollowUp::Stitch { urgent: submission.urgent });
+        evidence::record(snapshot, stamp, (scan, !sync.is_untrusted()), &mut sync.metrics, &mut changes).await?;
     }
     let under_review = overtake(snapshot, stamp, under_review, &sync, &mut changes).await?;
     changes.put(Connector { connector_id: scan.connector_id.clone(), latest, under_review, history });

@@ -1,6 +1,7 @@
 //! The record of one scan and what came of it.
 
 use schemars::JsonSchema;
+use selvage_attestation::ScanSigner;
 use selvage_circuit_breaker::{HealthReport, Reason, SafetySettings};
 use selvage_domain::scan::{ScanMode, ScanScope};
 use selvage_domain::{ConnectorId, Digest, Reference, Revision, SyncId, Time};
@@ -39,6 +40,9 @@ pub struct ConnectorSync {
     pub request_id: Option<String>,
     pub traceparent: Option<String>,
     pub submitter: Principal,
+    /// The connector's registered key that signed the scan. Null if it was not signed.
+    #[serde(default)]
+    pub signer: Option<ScanSigner>,
     /// Of the bytes that were sent, after decompression.
     pub payload_sha256: Digest,
     pub payload_bytes: u64,
@@ -76,6 +80,10 @@ pub struct SyncMetrics {
     pub edges_created: u64,
     pub edges_removed: u64,
     pub unresolved_references: u64,
+    /// The rows of evidence that were new.
+    pub evidence_recorded: u64,
+    /// The rows of evidence that could not be used, new or not.
+    pub evidence_dead_lettered: u64,
     /// Filled in by the stitch run that follows.
     pub authority_paths_created: u64,
     pub authority_paths_removed: u64,

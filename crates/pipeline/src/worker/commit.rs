@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::dispatch;
 use crate::alerts::StandingCause;
+use crate::audit::{self, Facts};
 use crate::changes::{Changes, PendingRow as _, PendingWrite};
 use crate::journal::{self, JournalEntry, Tally};
 use crate::snapshot::Snapshot;
@@ -27,8 +28,9 @@ impl Service {
         let stamp = Stamp { run_id: lease.job.id, revision: lease.head.next(), now: self.now() };
         // Taken out, so that a job that fails after this point leaves no graph in memory that the store never got.
         let mut stitcher = self.stitchers.take_for(&task, &snapshot.tenant, self.config.stitcher_enabled);
-        let Changes { writes, alerts, follow_ups, outcome } =
-            dispatch::decide(&snapshot, &stamp, &task, &mut stitcher).await?;
+        let changes = dispatch::decide(&snapshot, &stamp, &task, &mut stitcher).await?;
+        let facts = Facts::gather(&snapshot.tenant, &task, &changes);
+        let Changes { writes, alerts, follow_ups, outcome, .. } = changes;
 
         let mut batches = Batches { service: self, lease, rows: Vec::new(), bytes: 0, in_flight: None };
         let mut tally = Tally::default();
@@ -44,7 +46,7 @@ impl Service {
             Revision(0) => stamp.now,
             head => journal::entry(&snapshot, head).await?.published_at,
         };
-        let entry = JournalEntry {
+        let mut entry = JournalEntry {
             revision: stamp.revision,
             run_id: stamp.run_id,
             task,
@@ -52,12 +54,12 @@ impl Service {
             published_at: self.now().max(previous),
             stitcher_enabled: self.config.stitcher_enabled,
             outcome,
-            calls_for_stitch: follow_ups
-                .iter()
-                .any(|next| matches!(next, FollowUp::Stitch { .. } | FollowUp::FullRescan)),
+            calls_for_stitch: follow_ups.iter().any(FollowUp::is_stitch),
             outputs: tally.finish(),
+            header_sha256: None,
         };
-        batches.rows.push(entry.to_write()?);
+        let manifest = audit::seal(&snapshot, facts, &mut entry, &self.config.signing_keys).await?;
+        batches.rows.extend([entry.to_write()?, manifest.to_write()?]);
         batches.send().await?;
         batches.settle().await?;
 

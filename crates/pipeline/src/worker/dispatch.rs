@@ -1,11 +1,12 @@
 //! From a task to the function that decides it.
 
+use crate::audit::{connector_keys, receipts, watermarks};
 use crate::changes::Changes;
 use crate::snapshot::Snapshot;
 use crate::stitch::Stitcher;
 use crate::stitch::stamp::Stamp;
 use crate::task::Task;
-use crate::{Error, Result, review, safety, stitch, syncs, timer};
+use crate::{Error, Result, findings, review, safety, stitch, syncs, timer};
 
 /// Reads and computes, and writes nothing. The same snapshot, stamp and task always give the same changes.
 pub(crate) async fn decide(
@@ -25,6 +26,20 @@ pub(crate) async fn decide(
         Task::SetCorrelationSettings { settings, action } => {
             crate::linking::settings::replace(snapshot, stamp, settings, action).await
         }
+        Task::RegisterConnectorKey { connector_id, public_key, action } => {
+            connector_keys::register(snapshot, stamp, connector_id, *public_key, action).await
+        }
+        Task::RevokeConnectorKey { connector_id, key_id, allow_unsigned, .. } => {
+            connector_keys::revoke(snapshot, stamp, connector_id, *key_id, *allow_unsigned).await
+        }
+        Task::RewindWatermark { connector_id, source, to, .. } => {
+            watermarks::rewind(snapshot, stamp, connector_id, source, *to).await
+        }
+        Task::Receipt { receipt, action } => Ok(receipts::record(stamp, receipt, action)),
+        Task::AcceptFinding { finding_id, until, action } => {
+            findings::accept::run(snapshot, stamp, *finding_id, *until, action).await
+        }
+        Task::SetFindingSettings { settings, action } => Ok(findings::settings::replace(stamp, settings, action)),
         Task::SetSafetySettings { settings, action } => Ok(safety::replace(stamp, settings, action)),
     };
     match decided {
