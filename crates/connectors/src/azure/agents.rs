@@ -34,6 +34,8 @@ pub(super) static RUNS: Format = Format {
 };
 
 const UNKNOWN_PROJECT: &str = "default";
+/// In the year 2286. Any recent time in milliseconds is above it.
+const LAST_SECOND: i64 = 9_999_999_999;
 
 #[derive(Deserialize)]
 struct Agent {
@@ -162,8 +164,12 @@ fn connection_ids(value: &Value) -> Vec<&str> {
 /// Runs are listed by thread, and threads can be deleted, so they never cover a period: they prove use, not disuse.
 fn read_runs(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
     for run in listing.rows::<Run>()? {
+        if run.created_at.is_some_and(|seconds| !(0..=LAST_SECOND).contains(&seconds)) {
+            draft.skip("runs whose created_at is not in seconds since 1970");
+            continue;
+        }
         let row = draft.scan.evidence(&agent(&listing.instance, &run.assistant_id), "agent_run_summary", &run.id);
-        row.occurred_at = run.created_at.map(|seconds| Time::from_millis(seconds.saturating_mul(1000)).to_string());
+        row.occurred_at = run.created_at.map(|seconds| Time::from_millis(seconds * 1000).to_string());
         let facts = [("status", run.status.into()), ("created_at", run.created_at.into()), ("run_count", 1.into())];
         row.properties = facts.into_iter().filter(|(_, value): &(_, Value)| !value.is_null()).collect();
         draft.take("agent runs");

@@ -83,7 +83,7 @@ impl Resource {
     }
 }
 
-/// A scope has no name but its id, so every listing that mentions it says the same of it.
+/// It gives no name, so that it never overrides that of the resource's own listing.
 pub(super) fn claim_scope(draft: &mut Draft, arm_id: &str, tenant: Option<&Guid>) -> Record {
     let scope = scope_record(arm_id, tenant);
     let path = ids::azure_scope(arm_id);

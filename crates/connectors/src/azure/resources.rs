@@ -68,7 +68,13 @@ fn read_hierarchy(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), Import
 
 pub(crate) fn claim(draft: &mut Draft, subscriptions: &Subscriptions, resource: &Resource) {
     let scope = arm::claim_scope(draft, &resource.id, subscriptions.tenant.as_ref());
-    draft.scan.claim(&scope).set("sensitivity", resource.sensitivity());
+    // The bare name goes to the workload, if there is one. A Logic App's own listing names its resource.
+    let name = match subtype(&resource.id) {
+        "logic_app" => String::new(),
+        _ if resource.has_identity() => format!("{} (resource)", resource.name),
+        _ => resource.name.clone(),
+    };
+    draft.scan.claim(&scope).name(name).set("sensitivity", resource.sensitivity());
     if resource.has_identity() {
         resource.claim_workload(draft, subtype(&resource.id));
         draft.take("workloads with a managed identity");

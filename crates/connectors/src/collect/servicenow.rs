@@ -114,7 +114,7 @@ fn total_count(reply: &Reply) -> Option<usize> {
     reply.headers.get("x-total-count")?.to_str().ok()?.trim().parse().ok()
 }
 
-/// An access rule hides rows without an error. A few hidden rows are normal, but a table with none visible is forbidden.
+/// An access rule hides rows without an error. A few hidden rows are normal, but all hidden means forbidden.
 fn account_for_hidden_rows(replies: &mut Replies, table: &str, total: usize) {
     replies.documents.iter_mut().for_each(|page| page.rows.retain(|row| row.get("sys_id").is_some()));
     let seen = replies.texts("/sys_id").into_iter().collect::<HashSet<_>>().len();

@@ -127,15 +127,16 @@ fn read_groups(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportErr
 pub(super) fn claim_service_principal(draft: &mut Draft, directory: &Directory, row: &ServicePrincipal) {
     let record = ids::entra_principal(row.id.as_str());
     let kind = row.service_principal_type.as_deref();
+    let is = |wanted: &str| kind.is_some_and(|kind| kind.trim().eq_ignore_ascii_case(wanted));
     let publisher = row.app_owner_organization_id.as_deref();
     let node = draft.scan.claim(&record).name(&row.display_name).set("principal_id", row.id.as_str());
-    node.set("subtype", if kind == Some("ManagedIdentity") { "managed_identity" } else { "service_principal" });
+    node.set("subtype", if is("ManagedIdentity") { "managed_identity" } else { "service_principal" });
     node.set("app_id", row.app_id.as_ref().map(Guid::as_str)).set("tenant_id", directory.tenant_id());
     node.set("service_principal_type", kind).set("enabled", row.account_enabled);
     node.set("publisher_tenant_id", publisher.map(str::to_lowercase));
 
     // Only this listing has both ids, so it makes the edge. Nobody scans the registrations of Microsoft's own apps.
-    let has_registration = kind.is_none_or(|kind| kind == "Application") && !publisher.is_some_and(is_microsoft);
+    let has_registration = (kind.is_none() || is("Application")) && !publisher.is_some_and(is_microsoft);
     if let Some(app_id) = row.app_id.as_ref().filter(|_| has_registration) {
         let application = ids::entra_application(app_id.as_str());
         draft.scan.name_reference(&application, &applications::title(&row.display_name));

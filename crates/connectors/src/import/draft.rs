@@ -69,8 +69,8 @@ impl Draft {
         permission
     }
 
-    /// Records the period that a log's rows cover, if none can be missing. A log drops its old rows without saying when,
-    /// so the period starts at the oldest row.
+    /// Records the period that a log's rows cover, if none can be missing. A log drops its old rows silently, so the
+    /// period starts at the oldest row.
     pub(crate) fn cover(&mut self, listing: &Listing<'_>, source: &str, times: impl Iterator<Item = Time>) {
         let Some((window_start, newest)) = times.minmax().into_option().filter(|_| listing.doubt().is_none()) else {
             return;

@@ -91,8 +91,12 @@ pub(super) fn read_acls(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), 
 fn why_it_grants_nothing(acl: &Row<'_>) -> Option<&'static str> {
     match () {
         () if acl.flag("active") == Some(false) => Some("ACLs that are not active"),
-        () if acl.text("decision_type").starts_with("deny") => Some("deny-unless ACLs, which grant nothing"),
-        () if !matches!(acl.text("type"), "" | "record") => Some("ACLs on something other than records"),
+        () if acl.text("decision_type").to_lowercase().starts_with("deny") => {
+            Some("deny-unless ACLs, which grant nothing")
+        }
+        () if !matches!(acl.text("type").to_lowercase().as_str(), "" | "record") => {
+            Some("ACLs on something other than records")
+        }
         () if acl.text("name").contains('.') => Some("ACLs on fields, which do not open their table"),
         () if acl.text("name").is_empty() || acl.text("operation").is_empty() => {
             Some("ACLs with no table or operation")

@@ -115,7 +115,7 @@ async fn a_next_link_to_another_server_or_back_to_itself_is_not_followed() {
     for link in [format!("{}/v1.0/users", other.url), "/v1.0/users".to_owned()] {
         let page = move || reply(200, &[], json!({"value": [], "@odata.nextLink": link}));
         let (estate, _) = estate(move |call| call.path.ends_with("/users").then(&page)).await;
-        assert_eq!(incremental(&estate), ["sign-ins", "users"]);
+        assert_eq!(incremental(&estate), ["users", "sign-ins"]);
     }
     assert_eq!(other.calls().len(), 0);
 }

@@ -132,7 +132,7 @@ fn azurehound_gives_the_same_ids_and_edges_as_graph_and_arm() {
 #[test]
 fn an_agent_has_its_projects_identity_and_a_logic_app_its_servicenow_login() {
     let estate = Estate::of(&fixtures(&["entra", "azure", "servicenow"]));
-    assert!(estate.reach("foundry-helpdesk-agent")[0].ends_with("/storageaccounts/nimbuskb"));
+    assert_eq!(estate.reach("foundry-helpdesk-agent"), ["nimbuskb"]);
     assert_eq!(estate.reach("create-incident (endpoint)"), ["incident"]);
     assert_eq!(estate.entity("translation")["endpoint_uri"], "https://mcp.translate.example.net/sse");
 }
@@ -154,4 +154,12 @@ fn evidence_keeps_the_sources_time_and_claims_a_window_only_when_whole() {
     let covered =
         json!([{"source": "sign_in", "windowStart": "2026-04-19T02:00:02Z", "windowEnd": "2026-04-20T16:41:14Z"}]);
     assert_eq!(windows(&Estate::with(&inputs, &options)), covered);
+}
+
+#[test]
+fn a_run_dated_in_milliseconds_is_skipped_not_given_a_wrong_time() {
+    let run =
+        json!([{"object": "thread.run", "id": "run_1", "assistant_id": "asst_1", "created_at": 1_776_697_320_000_u64}]);
+    let estate = Estate::of(&[file("runs.json", run)]);
+    assert_eq!((estate.scan("runs").scan.evidence.len(), estate.scan("runs").receipt.skipped.len()), (0, 1));
 }
