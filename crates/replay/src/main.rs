@@ -57,8 +57,7 @@ async fn main() -> Result<ExitCode> {
 }
 
 async fn record(store: &str, tenant: &TenantId, folder: &Path) -> Result<Recording> {
-    // Opening a directory that is not there would create a store in it.
-    ensure!(store.contains("://") || Path::new(store).is_dir(), "there is no store at {store}");
+    ensure!(!selvage_service::store_is_missing(store), "there is no store at {store}");
     let service = Service::new(selvage_service::open_store(store).await?, Config::default());
     Recording::record(&service, tenant, folder).await
 }

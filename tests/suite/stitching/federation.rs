@@ -6,11 +6,14 @@ use super::accounts::{HOME, Via, arn, both_ways, entra_subjects, role, web_ident
 use super::{ENTRA_TENANT, NONE, OIDC, blocked, classes, conclusions, each, entra, holders, oauth_client};
 use crate::harness::{Graph, World};
 
+const SAML_PROVIDER: &str = "arn:aws:iam::111111111111:saml-provider/entra";
+
 on_both_stores!(
     a_late_connector_links_and_an_old_workloads_path_grows,
     of_two_roles_that_trust_one_principal_one_merges_and_both_are_reached,
     a_role_that_trusts_two_principals_never_fuses_them,
     a_trust_that_proves_nothing_links_nothing,
+    a_saml_trust_links_only_on_an_exact_subject,
     a_blocked_pair_never_shares_a_class,
     a_federated_credential_leads_from_the_role_to_the_principal,
     an_app_role_leads_its_assignees_to_the_role,
@@ -93,6 +96,16 @@ async fn a_trust_that_proves_nothing_links_nothing(world: World) {
     }
 }
 
+async fn a_saml_trust_links_only_on_an_exact_subject(world: World) {
+    let on = |name, claim: &str| role(name).trusting(with(saml(), "Condition", json!({"StringEquals": {claim: "sp"}})));
+    for (world, via) in both_ways(&world).await {
+        world.send(&entra(&["sp"])).await;
+        via.send(&world, HOME, &[on("subject", "SAML:sub"), on("audience", "SAML:aud")]).await;
+        assert_eq!(classes(&world).await, ["sp subject"], "{via:?}");
+        assert_eq!(holders(&world, "sp-job").await, ["subject: configured"], "{via:?}");
+    }
+}
+
 async fn a_blocked_pair_never_shares_a_class(world: World) {
     for (world, via) in both_ways(&world).await {
         via.send(&world, HOME, &[role("reader").trusting(entra_subjects(&["sp"]))]).await;
@@ -124,10 +137,8 @@ async fn a_federated_credential_leads_from_the_role_to_the_principal(world: Worl
 }
 
 async fn an_app_role_leads_its_assignees_to_the_role(world: World) {
-    let provider = format!("arn:aws:iam::{HOME}:saml-provider/entra");
-    let saml = json!({"Effect": "Allow", "Action": "sts:AssumeRoleWithSAML", "Principal": {"Federated": provider}});
     let assign = |graph: Graph, name| {
-        let (id, value) = (format!("app-role-{name}"), format!("{provider},{}", arn(HOME, name)));
+        let (id, value) = (format!("app-role-{name}"), format!("{SAML_PROVIDER},{}", arn(HOME, name)));
         graph.node_with("identity", &id, json!({"subtype": "app_role", "value": value})).edge(
             "sp",
             "AUTHENTICATES_AS",
@@ -136,7 +147,7 @@ async fn an_app_role_leads_its_assignees_to_the_role(world: World) {
     };
     for (world, via) in both_ways(&world).await {
         world.send(&["trusting", "wary"].into_iter().fold(entra(&["sp"]), assign)).await;
-        via.send(&world, HOME, &[role("trusting").trusting(saml.clone()), role("wary")]).await;
+        via.send(&world, HOME, &[role("trusting").trusting(saml()), role("wary")]).await;
         assert_eq!(holders(&world, "sp-job").await, ["trusting: conditional"], "{via:?}");
     }
 }
@@ -171,4 +182,8 @@ async fn a_removed_record_gives_its_place_to_the_one_that_lost(world: World) {
     Via::Scan.send(&world, HOME, &roles(&[loser])).await;
     assert_eq!(classes(&world).await, [format!("{loser} sp")]);
     assert_eq!(each(&world.items("/review-queue").await, "cause"), NONE);
+}
+
+fn saml() -> Value {
+    json!({"Effect": "Allow", "Action": "sts:AssumeRoleWithSAML", "Principal": {"Federated": SAML_PROVIDER}})
 }

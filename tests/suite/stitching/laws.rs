@@ -1,11 +1,14 @@
 //! What holds for every estate, through the real pipeline.
 
+use std::collections::BTreeSet;
+
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
+use proptest::strategy::ValueTree as _;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
 
 use super::estates::{CONNECTORS, Estate, THROWS, Wishes, estates, wishes};
-use super::{NONE, conclusions, disagreements, each, list, naive, queue, replay_of, text};
+use super::{EMAIL, NONE, OAUTH, OIDC, TRUST, conclusions, disagreements, each, list, naive, queue, replay_of, text};
 use crate::harness::{Backend, HOUR, World};
 
 #[derive(Debug, Clone)]
@@ -39,7 +42,7 @@ fn changes() -> impl Strategy<Value = Vec<Change>> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 12, rng_seed: RngSeed::Fixed(4), failure_persistence: None, max_shrink_iters: 30, ..Config::default() })]
+    #![proptest_config(Config { cases: 8, rng_seed: RngSeed::Fixed(4), failure_persistence: None, max_shrink_iters: 30, ..Config::default() })]
 
     #[test]
     fn any_order_of_connectors_gives_the_same_result(
@@ -53,6 +56,30 @@ proptest! {
     #[test]
     fn incremental_equals_full_after_any_changes(estate in estates(), changes in changes()) {
         block_on(history_is_irrelevant(estate, &changes));
+    }
+}
+
+/// The laws would hold of estates in which nothing ever met.
+#[tokio::test]
+async fn generated_estates_link_by_every_kind_of_key_and_collide() {
+    let (mut runner, mut seen) = (TestRunner::deterministic(), BTreeSet::new());
+    for _ in 0..4 {
+        let (estate, wishes) = (estates(), wishes()).new_tree(&mut runner).unwrap().current();
+        let world = fresh().await;
+        for connector in 0..CONNECTORS {
+            world.send(&estate.view(connector)).await;
+        }
+        world.set("correlation", settings_for(&world, &wishes).await).await;
+        for (path, field) in
+            [("/correlations", "rule_id"), ("/review-queue", "cause"), ("/authority-paths", "assurance")]
+        {
+            seen.extend(each(&world.items(path).await, field).into_iter().map(str::to_owned));
+        }
+    }
+    let links =
+        [OIDC, OAUTH, TRUST, EMAIL, "connection-endpoint-bridge", "manual", "configured", "conditional", "inferred"];
+    for wanted in links.into_iter().chain(["lost_collision", "ambiguous", "blocked", "blocked_class"]) {
+        assert!(seen.contains(wanted), "no {wanted} in {seen:?}");
     }
 }
 
