@@ -6,7 +6,7 @@ use selvage_pipeline::{EntityDetail, EntitySummary, TenantStatus};
 use serde::de::DeserializeOwned;
 
 use crate::client::{Client, IfMissing, Page, Request};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::options::{Extent, Target};
 use crate::output::{Block, Screen, dim};
 use crate::suggestion::Suggestion;
@@ -46,7 +46,7 @@ impl Context<'_> {
         let mut list: P = client.pages(request, most).gather().await?;
         self.screen.print(view(&list).await);
         if list.parts().1.is_some() {
-            self.screen.note(Block::of(dim(format!("These are the first {most}. Add --all for the rest."))));
+            self.screen.note(Block::of(dim(format!("There are more than the first {most}. Add --all for the rest."))));
         }
         Ok(())
     }
@@ -57,6 +57,16 @@ impl Context<'_> {
             Ok(EntityDetail { document, .. }) if document.entity.id == entity.id => entity.display_name.clone(),
             _ => views::entity::short_id(entity.id),
         }
+    }
+
+    /// Adds a way to look for a name that was not found.
+    pub(crate) fn or_search(&self, mut failure: Failure, name: &str) -> Failure {
+        if failure.is_not_found() {
+            failure
+                .message
+                .indent(Block::commands([(self.suggest("entities").operand(name), "names that contain it")]));
+        }
+        failure
     }
 
     /// Says why an answer may be out of date. The answer stands even if this cannot be found out.

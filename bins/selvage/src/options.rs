@@ -84,7 +84,7 @@ impl Target {
 }
 
 /// How much of a list to print.
-#[derive(Args)]
+#[derive(Default, Args)]
 pub(crate) struct Extent {
     /// Print at most this many [default: 50, or all with --json]
     #[arg(long, value_name = "N")]

@@ -10,12 +10,9 @@ use crate::output::{Block, Text, bad, bold, caution, text};
 use crate::views::words;
 
 #[derive(clap::Args)]
-#[command(args_conflicts_with_subcommands = true)]
 pub(crate) struct Args {
     #[command(subcommand)]
     action: Option<Action>,
-    #[command(flatten)]
-    list: ListArgs,
 }
 
 #[derive(clap::Subcommand)]
@@ -32,7 +29,7 @@ enum Action {
     },
 }
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 struct ListArgs {
     /// List the acknowledged ones instead
     #[arg(long)]
@@ -47,7 +44,7 @@ struct ListArgs {
 pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
     let client = context.connect().await?;
     let listing = async |list: &List<Alert>| all(&list.items, context);
-    match args.action.unwrap_or(Action::List(args.list)) {
+    match args.action.unwrap_or(Action::List(ListArgs::default())) {
         Action::List(args) => {
             let request = match args {
                 ListArgs { acknowledged: true, .. } => Request::get("/alerts").param("acknowledged", Some(true)),

@@ -67,7 +67,7 @@ async fn path(id: PathId, as_of: Option<AsOf>, client: &Client, context: &Contex
 }
 
 async fn one(name: &str, as_of: Option<AsOf>, client: &Client, context: &Context<'_>) -> Result<()> {
-    let entity = client.entity(name, as_of).await?;
+    let entity = client.entity(name, as_of).await.map_err(|failure| context.or_search(failure, name))?;
     let id = entity.document.entity.id;
     let lineage = match client.send(Request::get(format!("/identities/{id}/lineage")).param("as_of", as_of)).await {
         Err(failure) if failure.is_not_found() => None,

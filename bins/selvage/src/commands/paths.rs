@@ -1,12 +1,12 @@
 //! `selvage paths`
 
-use selvage_pipeline::{AuthorityPath, List, PathGroup};
+use selvage_pipeline::{AuthorityPath, List, PathGroup, PathStatus};
 
 use crate::client::{Client, Request};
 use crate::context::Context;
 use crate::failure::{Exit, Result};
 use crate::options::{ASSURANCES, Extent, Moment};
-use crate::output::{Block, Text, bold, dim, row, text};
+use crate::output::{Block, Text, bold, caution, dim, row};
 use crate::views::entity::{self, Names};
 use crate::views::trail::{self, Actions};
 use crate::views::words;
@@ -31,7 +31,7 @@ pub(crate) struct Args {
     /// Only paths that span systems or use a correlation
     #[arg(long)]
     stitched: bool,
-    /// One line for each path, under its workload
+    /// One line for each path, by workload
     #[arg(long)]
     grouped: bool,
     #[command(flatten)]
@@ -85,28 +85,26 @@ async fn overview(found: &[PathGroup], client: &Client, context: &Context<'_>) -
 pub(super) fn groups(groups: &[PathGroup]) -> Block {
     let mut groups: Vec<_> = groups.iter().collect();
     groups.sort_by_key(|group| group.workload.as_ref().map(|workload| &workload.display_name));
-    let mut block = Block::default();
+    let mut rows = Vec::new();
     for group in groups {
         let workload = group.workload.as_ref().map_or_else(|| entity::short_id(group.workload_id).into(), entity::name);
-        let description = Text::maybe(group.workload.as_ref().map(entity::description));
-        block.line(text![bold(workload), "  ", dim(description)]);
-        block.indent(Block::columns(by_name(&group.paths).into_iter().map(summary)));
-        block.indent(words::and_more(group.path_count as usize, group.paths.len()));
+        let mut label = bold(workload);
+        rows.extend(by_name(&group.paths).into_iter().map(|path| summary(std::mem::take(&mut label), path)));
+        let more = group.path_count.saturating_sub(group.paths.len() as u64);
+        rows.extend((more > 0).then(|| row!["", dim(format!("and {more} more")), "", "", "", ""]));
     }
-    block
+    Block::table(["WORKLOAD", "REACHES", "AS", "ASSURANCE", "SYSTEMS", "STATE"], rows)
 }
 
-fn summary(path: &AuthorityPath) -> [Text; 4] {
+fn summary(workload: Text, path: &AuthorityPath) -> [Text; 6] {
     let (trail, names) = (&path.trail, Names::of(&path.trail.entities));
-    let holder =
-        (trail.identity_id != path.workload_id).then(|| text![dim("as "), names.name(trail.identity_id), dim(", ")]);
-    let way =
-        dim(format!("{} across {}", words::count(trail.hops.len(), "hop"), trail.source_systems_traversed.join(", ")));
     row![
-        text!["→ ", names.name(trail.destination_id)],
+        workload,
+        names.name(trail.destination_id),
+        Text::maybe((trail.identity_id != path.workload_id).then(|| names.name(trail.identity_id))),
         trail::assurance(trail.assurance),
-        text![Text::maybe(holder), way],
-        Text::maybe(trail::fate(path)),
+        trail.source_systems_traversed.join(" → "),
+        Text::maybe((path.status != PathStatus::Active).then(|| caution(words::spoken(path.status)))),
     ]
 }
 

@@ -46,7 +46,7 @@ pub(super) async fn run(Args { who, options }: Args, context: &Context<'_>) -> R
         }
         block
     };
-    context.list(&client, request, &options.extent, view).await?;
+    context.list(&client, request, &options.extent, view).await.map_err(|failure| context.or_search(failure, &who))?;
     context.warn_if_unsettled(&client).await;
     Ok(Exit::Done)
 }

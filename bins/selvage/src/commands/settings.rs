@@ -5,7 +5,10 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use selvage_domain::EntityType;
+use selvage_pipeline::TenantSafetySettings;
 use serde_json::{Map, Value};
+use strum::VariantArray as _;
 
 use crate::client::{Client, Section};
 use crate::context::Context;
@@ -97,8 +100,24 @@ fn assign(settings: &mut Document, key: &str, value: Option<Value>) -> Result<()
 }
 
 fn view(settings: &Document) -> Block {
+    let settings = with_defaults_by_type(settings).unwrap_or_else(|| settings.clone());
     let own = settings.iter().filter(|(key, _)| !matches!(key.as_str(), "id" | "tenant_id"));
     Block::columns(own.flat_map(|(key, value)| leaves(key.clone(), value))).or("All are at their defaults.")
+}
+
+/// The safety settings list only the types that a tenant has set, but a person wants those in force.
+fn with_defaults_by_type(document: &Document) -> Option<Document> {
+    let safety = TenantSafetySettings::try_from(document.clone())
+        .ok()
+        .filter(|_| document.contains_key("grace_hours"))?
+        .settings;
+    let by_type = |value: &dyn Fn(EntityType) -> f64| {
+        EntityType::VARIANTS.iter().map(|&kind| (kind.to_string(), Value::from(value(kind)))).collect()
+    };
+    let mut document = document.clone();
+    document.insert("type_thresholds".into(), by_type(&|kind| safety.type_threshold(kind)));
+    document.insert("grace_hours".into(), by_type(&|kind| safety.grace(kind).as_secs_f64() / 3600.0));
+    Some(document)
 }
 
 /// Each value under the key that `set` takes for it.

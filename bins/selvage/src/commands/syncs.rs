@@ -11,12 +11,9 @@ use crate::output::{Block, Text, bold, row, text};
 use crate::views::{impact, sync, words};
 
 #[derive(clap::Args)]
-#[command(args_conflicts_with_subcommands = true)]
 pub(crate) struct Args {
     #[command(subcommand)]
     action: Option<Action>,
-    #[command(flatten)]
-    list: ListArgs,
 }
 
 #[derive(clap::Subcommand)]
@@ -35,7 +32,7 @@ enum Action {
     Rollback(DecisionArgs),
 }
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 struct ListArgs {
     /// Only this connector's
     #[arg(long, value_name = "ID")]
@@ -59,7 +56,7 @@ struct DecisionArgs {
 
 pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
     let client = context.connect().await?;
-    match args.action.unwrap_or(Action::List(args.list)) {
+    match args.action.unwrap_or(Action::List(ListArgs::default())) {
         Action::List(args) => list(args, &client, context).await?,
         Action::Show { sync_id } => show(&sync_id, &client, context).await?,
         Action::Approve(args) => decide(DecisionKind::Approve, args, &client, context).await?,

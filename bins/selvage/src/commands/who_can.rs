@@ -31,7 +31,8 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
         .param("action", args.action.as_ref())
         .param("account", args.account.as_ref());
     let view = async |list: &AccessList| view(list, &args, context);
-    context.list(&client, args.options.narrow(request), &args.options.extent, view).await?;
+    let listed = context.list(&client, args.options.narrow(request), &args.options.extent, view).await;
+    listed.map_err(|failure| context.or_search(failure, &args.what))?;
     context.warn_if_unsettled(&client).await;
     Ok(Exit::Done)
 }
@@ -50,6 +51,10 @@ fn view(list: &AccessList, args: &Args, context: &Context<'_>) -> Block {
         let note =
             format!("It is taken to be in account {account}, whose policies name it. Give --account if it is not.");
         block.part(Block::of(dim(note)));
+    } else if args.account.is_none() && !list.items.is_empty() && lacks_an_account(&args.what) {
+        block.part(Block::of(dim(
+            "This ARN names no account, so a wildcard in any account may cover it. Give --account.",
+        )));
     }
     if !args.options.is_drawn() && !list.items.is_empty() {
         let command = context.suggest("who-can --hops").operand(&args.what).option("--action", args.action.as_ref());
@@ -57,4 +62,8 @@ fn view(list: &AccessList, args: &Args, context: &Context<'_>) -> Block {
         block.next_steps([(command, "why, hop by hop, with every action")]);
     }
     block
+}
+
+fn lacks_an_account(resource: &str) -> bool {
+    resource.starts_with("arn:") && resource.split(':').nth(4) == Some("")
 }

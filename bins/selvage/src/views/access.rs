@@ -1,5 +1,6 @@
 //! The answers of `reach` and `who-can`.
 
+use selvage_domain::EntityId;
 use selvage_pipeline::{Access, AccessList};
 
 use super::entity::{self, Names};
@@ -11,8 +12,7 @@ const MOST_UNRESOLVED: usize = 10;
 
 /// What one entity reaches, by destination.
 pub(crate) fn by_destination(list: &AccessList) -> Block {
-    let heading = |access: &Access, names: Names<'_>| names.described(access.trail.destination_id);
-    grouped(list, heading, |_, _| Text::default())
+    grouped(list, |access| access.trail.destination_id, |_, _| Text::default())
 }
 
 /// Who reaches one resource, by origin.
@@ -22,7 +22,7 @@ pub(crate) fn by_origin(list: &AccessList) -> Block {
         let destination = access.trail.destination_id;
         Text::maybe((Some(destination) != subject_id).then(|| text![dim(" on "), names.name(destination)]))
     };
-    grouped(list, |access, names| names.described(access.origin_id), cover)
+    grouped(list, |access| access.origin_id, cover)
 }
 
 pub(crate) fn drawn(list: &AccessList, actions: Actions) -> Block {
@@ -39,15 +39,12 @@ pub(crate) fn unresolved(list: &AccessList) -> Block {
 }
 
 /// ARNs and lists of actions are too long to share a line, so each way in gets one under its heading.
-fn grouped(
-    list: &AccessList,
-    heading: impl Fn(&Access, Names<'_>) -> Text,
-    suffix: impl Fn(&Access, Names<'_>) -> Text,
-) -> Block {
-    let mut ways: Vec<_> = list.items.iter().map(|access| (heading(access, names(list, access)), access)).collect();
-    ways.sort_by(|(a, _), (b, _)| a.cmp(b));
+fn grouped(list: &AccessList, key: fn(&Access) -> EntityId, suffix: impl Fn(&Access, Names<'_>) -> Text) -> Block {
+    let mut ways: Vec<_> =
+        list.items.iter().map(|access| (names(list, access).described(key(access)), access)).collect();
+    ways.sort_by_key(|(heading, it)| (heading.clone(), key(it), it.trail.length));
     let mut block = Block::default();
-    for group in ways.chunk_by(|(a, _), (b, _)| a == b) {
+    for group in ways.chunk_by(|(_, a), (_, b)| key(a) == key(b)) {
         block.append(group.iter().take(1).map(|(heading, _)| heading.clone()).collect());
         let way =
             |&(_, access): &(Text, &Access)| way(access, names(list, access), suffix(access, names(list, access)));
@@ -63,12 +60,11 @@ fn way(access: &Access, names: Names<'_>, suffix: Text) -> [Text; 2] {
         (false, true) => "has a grant".into(),
         (false, false) => trail::actions(trail, Actions::Few),
     };
-    let through = Some(trail::through(trail, names)).filter(|through| !through.is_empty());
-    let through = Text::maybe(through.map(|through| text![dim("  through "), through]));
-    [
-        trail::assurance(trail.assurance),
-        text![may, suffix, through, Text::maybe(access.stale.then(|| caution("  stale")))],
-    ]
+    let clause = |label, words: Text| Text::maybe((!words.is_empty()).then(|| text![dim(label), words]));
+    let roles = clause("  from ", trail::roles(trail, names, Actions::Few));
+    let route = clause("  through ", trail::between(trail, names));
+    let stale = Text::maybe(access.stale.then(|| caution("  stale")));
+    [trail::assurance(trail.assurance), text![may, suffix, roles, route, stale]]
 }
 
 fn names<'a>(list: &'a AccessList, access: &'a Access) -> Names<'a> {

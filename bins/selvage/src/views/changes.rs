@@ -1,8 +1,9 @@
 //! Access that opened or closed.
 
+use itertools::Itertools as _;
 use selvage_pipeline::{AccessChange, AccessChangeKind, AccessChanges, AccessTotals};
 
-use super::entity::Names;
+use super::entity::short_id;
 use super::{trail, words};
 use crate::output::{Block, Text, accent, caution, dim, good, row, text};
 
@@ -29,19 +30,20 @@ pub(crate) fn totals(changes: &AccessChanges) -> Block {
 
 pub(crate) fn table(changes: &[AccessChange], with_syncs: bool) -> Block {
     let row = |change: &AccessChange| {
-        let names = Names::of(&change.entities);
-        let holder = (change.identity_id != change.origin_id).then(|| names.name(change.identity_id));
+        // An entity's status is left out: in a preview it is not yet true.
+        let name = |id| change.entities.get(&id).map_or_else(|| short_id(id), |entity| entity.display_name.clone());
+        let holder = (change.identity_id != change.origin_id).then(|| name(change.identity_id));
         row![
             kind(change.change),
-            names.name(change.origin_id),
+            name(change.origin_id),
             Text::maybe(holder),
-            names.name(change.destination_id),
+            name(change.destination_id),
             trail::assurance(change.assurance),
             Text::maybe(change.sync_id.as_ref().filter(|_| with_syncs)),
             actions(change),
         ]
     };
-    Block::table(["CHANGE", "WHO", "AS", "REACHES", "ASSURANCE", "SYNC", "ACTIONS"], changes.iter().map(row))
+    Block::table(["CHANGE", "WHO", "AS", "REACHES", "ASSURANCE", "SYNC", "ACTIONS"], changes.iter().map(row).sorted())
 }
 
 fn kind(kind: AccessChangeKind) -> Text {

@@ -37,20 +37,25 @@ pub(crate) fn explanation(explanation: &LinkExplanation) -> Block {
     }
     explanation.correlations.iter().for_each(|link| _ = block.part(correlation(link)));
 
-    let unlinked = explanation.rules.iter().filter(|rule| rule.verdict != Verdict::Linked);
-    let (others, relevant): (Vec<_>, Vec<_>) = unlinked.partition(|rule| rule.verdict == Verdict::NotApplicable);
-    relevant.into_iter().for_each(|found| _ = block.part(rule(found, explanation)));
-    match others.len() {
-        0 => {}
-        all if all == explanation.rules.len() => {
-            _ = block.line(dim("No rule is about this pair of types and systems."))
-        }
-        _ => _ = block.part(Block::of(dim("The other rules are about other types or systems."))),
+    // Once a rule has linked them, that another lacked its property is no news.
+    let is_linked = !explanation.correlations.is_empty();
+    let is_news = |rule: &&RuleExplanation| match rule.verdict {
+        Verdict::Linked | Verdict::NotApplicable => false,
+        Verdict::MissingProperty => !is_linked,
+        _ => true,
+    };
+    explanation.rules.iter().filter(is_news).for_each(|found| _ = block.part(rule(found, explanation)));
+    if !is_linked {
+        let is_covered = explanation.rules.iter().any(|rule| rule.verdict != Verdict::NotApplicable);
+        block.part(Block::of(dim(text![
+            if is_covered { "No other" } else { "No" },
+            " rule is about these types and systems."
+        ])));
     }
     block
 }
 
-pub(crate) fn summary(explanation: &LinkExplanation) -> Text {
+fn summary(explanation: &LinkExplanation) -> Text {
     match (explanation.canonical_identity_id.is_some(), explanation.correlations.is_empty()) {
         (true, true) => good("They are one identity, through other records."),
         (true, false) => good("They are one identity."),

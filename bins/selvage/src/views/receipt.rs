@@ -29,7 +29,7 @@ pub(crate) fn sent(scan: &CheckedScan, verdict: Text, sync: &ConnectorSync) -> B
 
     let mut fields = contents(scan);
     fields.extend(labelled("Reported", sync::complaints(sync).into_iter().map(caution)));
-    fields.push(("Unresolved", unresolved(sync)));
+    fields.extend(labelled("Unresolved", unresolved(sync)));
     fields.extend(changes);
     fields.push(("Changes", Text::maybe(is_unchanged.then_some(why))));
     fields.push(("Sync", dim(&sync.sync_id)));
@@ -55,7 +55,6 @@ fn contents(scan: &CheckedScan) -> Vec<Field> {
     let mut fields = vec![("Taken", Text::join(counted(&receipt.taken), ", "))];
     fields.extend(labelled("Skipped", counted(&receipt.skipped)));
     fields.extend(labelled("Warning", receipt.warnings.iter().map(caution)));
-    fields.push(("Scope", scope.into()));
     fields
 }
 
@@ -68,11 +67,10 @@ fn labelled(label: &'static str, lines: impl Iterator<Item = Text>) -> impl Iter
     lines.enumerate().map(move |(index, line)| (if index == 0 { label } else { "" }, line))
 }
 
-fn unresolved(sync: &ConnectorSync) -> Text {
+fn unresolved(sync: &ConnectorSync) -> impl Iterator<Item = Text> {
     let total = sync.metrics.unresolved_references;
-    let mut names: Vec<_> = sync.unresolved.iter().take(3).map(entity::reference).collect();
-    names.extend((total > 3).then_some("…"));
-    Text::maybe(
-        (total > 0).then(|| text![words::count(total, "reference"), " that no scan covers yet: ", names.join(", ")]),
-    )
+    let heading =
+        text![words::count(total, "reference"), " that no scan covers yet", if total > 3 { ", such as:" } else { ":" }];
+    let names = sync.unresolved.iter().take(3).map(|reference| text!["  ", entity::reference(reference)]);
+    (total > 0).then_some(heading).into_iter().chain(names)
 }

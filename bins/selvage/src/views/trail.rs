@@ -1,14 +1,16 @@
 //! A path, drawn hop by hop.
 
+use itertools::Itertools as _;
 use selvage_domain::Assurance;
 use selvage_pipeline::{AuthorityPath, Hop, PathStatus, Trail};
+use wildmatch::WildMatch;
 
 use super::entity::Names;
 use super::words;
 use crate::output::{Block, Text, accent, bad, bold, caution, dim, good, text};
 
 /// How many of a grant's actions to name.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Actions {
     Few = 3,
     Many = 12,
@@ -30,6 +32,10 @@ pub(crate) fn draw(trail: &Trail, names: Names<'_>, shown: Actions) -> Block {
     }
     if !trail.actions.is_empty() {
         steps.line(text!["  ", dim("actions: "), actions(trail, shown)]);
+    }
+    // The last hop names only the best chain, which ends with a permission and the destination.
+    if trail.via_roles.len() > trail.grant_chain.len().saturating_sub(2) {
+        steps.line(text!["  ", dim("from: "), roles(trail, names, shown)]);
     }
 
     let ends = text![bold(names.name(origin)), " → ", bold(names.name(trail.destination_id))];
@@ -59,17 +65,32 @@ pub(crate) fn assurance(assurance: Assurance) -> Text {
 }
 
 pub(crate) fn actions(trail: &Trail, shown: Actions) -> Text {
+    let (wide, mut narrow): (Vec<_>, Vec<_>) = trail.actions.iter().partition(|action| action.contains('*'));
+    // With exceptions, a named action may be the very one that its wildcard leaves out.
+    if trail.not_actions.is_empty() && shown != Actions::All {
+        let patterns: Vec<_> = wide.iter().map(|action| WildMatch::new_case_insensitive(action)).collect();
+        narrow.retain(|action| !patterns.iter().any(|pattern| pattern.matches(action)));
+    }
+    // A list that is cut short should open with what allows the most.
+    let wide = wide.into_iter().sorted_by_key(|action| (*action != "*", !action.ends_with(":*")));
     let except =
         (!trail.not_actions.is_empty()).then(|| text![" except ", words::some_of(&trail.not_actions, shown as usize)]);
-    text![words::some_of(&trail.actions, shown as usize), Text::maybe(except)]
+    text![words::some_of(&wide.chain(narrow).collect_vec(), shown as usize), Text::maybe(except)]
 }
 
-/// The entities between a trail's ends, then the roles of its best grant.
-pub(crate) fn through(trail: &Trail, names: Names<'_>) -> Text {
-    let between = trail.route.iter().copied().skip(1).take(trail.route.len().saturating_sub(2));
-    // A chain ends with the permission and the destination.
-    let roles = trail.grant_chain.iter().take(trail.grant_chain.len().saturating_sub(2)).map(|hop| hop.to_id);
-    Text::join(between.chain(roles).map(|id| names.name(id)), " → ")
+/// The entities between a trail's ends. Namesakes get their systems.
+pub(crate) fn between(trail: &Trail, names: Names<'_>) -> Text {
+    let name = |&id| {
+        let has_namesake = trail.route.iter().any(|&other| other != id && names.name(other) == names.name(id));
+        if has_namesake { names.described(id) } else { names.name(id) }
+    };
+    Text::join(trail.route.iter().skip(1).take(trail.route.len().saturating_sub(2)).map(name), " → ")
+}
+
+/// The roles and policies that the actions come from, taken together.
+pub(crate) fn roles(trail: &Trail, names: Names<'_>, shown: Actions) -> Text {
+    let roles = trail.via_roles.iter().filter_map(|id| names.entities.get(id)).map(|role| &role.display_name);
+    words::some_of(&roles.sorted().collect_vec(), shown as usize).into()
 }
 
 /// What has become of a path that is not simply active.

@@ -1,0 +1,14 @@
+//! The real binary, as a process.
+#![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod answers;
+mod audit;
+mod demo;
+mod desk;
+mod estates;
+mod files;
+mod review;
+mod server;
+mod sources;
+mod stitching;
+mod terminal;
