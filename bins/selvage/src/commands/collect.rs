@@ -100,8 +100,11 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
     let failed = |imported: &&ImportedScan| imported.scan.scan_scope.errors.is_some();
     let failures = import.scans.iter().filter(failed).count();
     let scans: Result<Vec<_>, _> = import.scans.into_iter().map(CheckedScan::imported).collect();
-    let scans = scans.map_err(|refusal| Failure::failed("nothing was ingested").followed_by(refusal.view()))?;
-    for scan in &scans {
+    let mut scans = scans.map_err(|refusal| Failure::failed("nothing was ingested").followed_by(refusal.view()))?;
+    for scan in &mut scans {
+        if scan.source.is_empty() {
+            scan.source = "a call that gave no records".to_owned();
+        }
         warn_if_emptied(scan, &client, context).await;
     }
     drop(client);
