@@ -1,5 +1,6 @@
 //! The gauges that are read from the store at each scrape. Every process gives the same values.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::AtomicU64;
 
 use prometheus_client::metrics::family::Family;
@@ -17,6 +18,7 @@ pub(crate) fn gauges(tenants: Option<&[TenantOverview]>) -> Registry {
     gauges.one("store_up", "Whether the store could be read", tenants.is_some().into());
     if let Some(tenants) = tenants {
         gauges.sizes(tenants);
+        gauges.findings(tenants);
         gauges.freshness(tenants);
         gauges.queues(tenants);
     }
@@ -43,6 +45,15 @@ impl Gauges {
         self.by("status", "connectors", "Connectors", connectors);
         let alerts = [("P1", sum(|it| it.critical_alerts)), ("P2", sum(|it| it.open_alerts - it.critical_alerts))];
         self.by("tier", "alerts_open", "Alerts that are neither acknowledged nor resolved", alerts);
+    }
+
+    fn findings(&mut self, tenants: &[TenantOverview]) {
+        let mut totals = BTreeMap::<String, u64>::new();
+        for (severity, count) in tenants.iter().flat_map(|it| &it.open_findings) {
+            *totals.entry(severity.to_string()).or_default() += count;
+        }
+        let totals = totals.iter().map(|(severity, &count)| (severity.as_str(), count));
+        self.by("severity", "findings_open", "Findings that are neither accepted nor resolved", totals);
     }
 
     fn freshness(&mut self, tenants: &[TenantOverview]) {

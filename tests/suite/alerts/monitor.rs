@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::receiver::Receiver;
 use super::{MINUTE, NONE, estate, hold_a_scan, only_alert, open_causes, watch};
-use crate::harness::{Graph, HOUR, World};
+use crate::harness::{Graph, HOUR, World, lab2};
 
 on_both_stores!(
     a_connector_with_no_rhythm_is_missed_after_a_day,
@@ -20,6 +20,7 @@ on_both_stores!(
     a_dead_job_alerts_until_it_is_retried,
     monitors_side_by_side_raise_and_send_once,
     each_day_has_one_digest,
+    a_type_of_finding_is_news_only_once,
 );
 
 /// Accepts a scan that no worker takes.
@@ -160,4 +161,19 @@ async fn each_day_has_one_digest(world: World) {
     assert_eq!([&digest["tier"], &digest["status"]], ["P3", "resolved"]);
     assert_eq!(digest["reasons"][0], "syncs: 1 completed, 1 held, 0 failed");
     assert_eq!(digest["reasons"][2], "entities: 40 created, 0 removed");
+}
+
+async fn a_type_of_finding_is_news_only_once(world: World) {
+    for scan in lab2::scans() {
+        world.send_scan(scan).await;
+    }
+    for hours in [0, 24, 24] {
+        watch(&world, hours * HOUR).await;
+    }
+
+    let finding = world.items("/findings").await.remove(0);
+    let digests = world.items("/alerts?event=daily_digest").await;
+    let names_it =
+        digests.iter().map(|it| it["reasons"].to_string().contains(finding["finding_type"].as_str().unwrap()));
+    assert_eq!(names_it.collect::<Vec<_>>(), [false, true]);
 }

@@ -4,7 +4,7 @@ use selvage_pipeline::{Queue, Role};
 use serde_json::json;
 
 use super::{MINUTE, estate, hold_a_scan};
-use crate::harness::{Backend, World};
+use crate::harness::{Backend, World, lab2};
 
 on_both_stores!(only_an_operator_sees_across_tenants, a_tenant_s_admin_cannot_make_see_or_revoke_an_operator_key);
 
@@ -54,4 +54,21 @@ async fn gauges_show_a_change_that_waits_for_the_stitcher() {
 
     world.pass(MINUTE).await;
     has(&metrics().await, &["selvage_stitch_lag_seconds 0", "selvage_sync_age_seconds 180", "selvage_entities 40"]);
+}
+
+#[tokio::test]
+async fn findings_are_summed_over_tenants() {
+    let world = World::start(Backend::Embedded).await.unwrap();
+    for tenant in [&world, &world.neighbour().await] {
+        for scan in lab2::scans() {
+            tenant.send_scan(scan).await;
+        }
+    }
+    let findings = world.items("/findings").await;
+    let severity = &findings[0]["severity"];
+    let each = findings.iter().filter(|finding| finding["severity"] == *severity).count();
+
+    let text = selvage_metrics::Metrics::default().render(&world.service).await.unwrap();
+
+    assert!(text.contains(&format!("selvage_findings_open{{severity={severity}}} {}\n", 2 * each)), "{text}");
 }

@@ -32,6 +32,7 @@ async fn each_service_has_metrics_that_name_no_tenant_or_connector() {
         assert!(!text.contains("acme") && !text.contains("payroll"), "{text}");
     }
     let diagnostics = answer(client.get(format!("{}/diagnostics", deployment.url)).bearer_auth(&deployment.key)).await;
+    assert_eq!(diagnostics["audit"]["signed"], false);
     assert_eq!(
         [&diagnostics["webhooks"]["enabled"], &diagnostics["tenant"]["open_alerts"]],
         [&json!(false), &json!(1)]

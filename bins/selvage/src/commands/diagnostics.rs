@@ -36,6 +36,7 @@ fn view(it: &Diagnostics) -> Block {
         ("Store", format!("{}, format {}", it.store, it.store_format).into()),
         ("Clock", words::time(it.now).into()),
         ("Stitcher", format!("{stitcher}, debounce {} ms", it.stitch_debounce_ms).into()),
+        ("Manifests", if it.audit.signed { "signed" } else { "unsigned" }.into()),
         ("Webhooks", if webhooks.enabled { "on" } else { "off: there is no SELVAGE_SECRETS_KEY_FILE" }.into()),
     ]));
     let outbox = format!("{} registered, {} pending", webhooks.registered, tenant.deliveries_pending);

@@ -11,7 +11,7 @@ use super::{Alert, AlertCause, MonitorState};
 use crate::records::{self, Read};
 use crate::snapshot::Snapshot;
 use crate::tables::Stored;
-use crate::{ConnectorSync, Result, Service, SyncStatus};
+use crate::{ConnectorSync, Posture, Result, Service, SyncStatus};
 
 const DAY_MILLIS: i64 = 24 * 3600 * 1000;
 const BATCH_ROWS: usize = 500;
@@ -35,8 +35,11 @@ impl Service {
 
     /// `None` when there is nothing to say.
     async fn digest(&self, tenant: &TenantId, period: Range<Time>, state: &mut MonitorState) -> Result<Option<Alert>> {
-        let mut lines = Totals::of(&self.latest(tenant).await?, &period).await?.lines();
-        let found = self.open_finding_types(tenant).await?;
+        let snapshot = self.latest(tenant).await?;
+        let mut lines = Totals::of(&snapshot, &period).await?.lines();
+        let tallies = Posture::load(&snapshot).await?.findings;
+        let found: BTreeSet<_> =
+            tallies.iter().filter(|it| it.open > 0).map(|it| it.finding_type.to_string()).collect();
         let new_types: Vec<_> = found.difference(&state.finding_types).cloned().collect();
         lines.extend((!new_types.is_empty()).then(|| format!("new types of finding: {}", new_types.join(", "))));
         state.finding_types.extend(new_types);
@@ -45,10 +48,6 @@ impl Service {
 
         let title = format!("Digest from {} to {}", period.start, period.end);
         Ok((!lines.is_empty()).then(|| Alert::new(AlertCause::Digest, title, "None.", self.now()).because(lines)))
-    }
-
-    async fn open_finding_types(&self, _tenant: &TenantId) -> Result<BTreeSet<String>> {
-        Ok(BTreeSet::new())
     }
 }
 

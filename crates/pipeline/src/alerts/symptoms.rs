@@ -14,7 +14,8 @@ const BACKLOG_AFTER: Duration = Duration::from_mins(15);
 pub(super) fn silence(pulse: &Pulse, now: Time) -> Option<Alert> {
     let last_heard = pulse.last_heard.filter(|_| pulse.is_overdue(now))?;
     let connector = &pulse.connector_id;
-    let advice = format!("Check that the connector runs. If it is gone, run `selvage connectors retire {connector}`.");
+    // The id stays out of the command, which someone will paste into a shell.
+    let advice = "Check that the connector runs. If it is gone for good, use `selvage connectors retire`.";
     let mut reasons = vec![format!("its last scan arrived at {last_heard}")];
     reasons.extend(pulse.expected_interval.map(|interval| format!("one is expected every {}", in_words(interval))));
     let mut alert = Alert::new(AlertCause::ConnectorSilent, format!("{connector} has gone silent"), advice, now);

@@ -6,7 +6,7 @@ use selvage_storage::FORMAT_VERSION;
 use serde::{Deserialize, Serialize};
 
 use super::TenantOverview;
-use crate::{Result, Service};
+use crate::{AuditStatus, Result, Service};
 
 /// It says nothing of any other tenant.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -22,6 +22,8 @@ pub struct Diagnostics {
     pub stitch_debounce_ms: u64,
     pub lease_ms: u64,
     pub max_scan_bytes: u64,
+    /// Whether manifests are signed, and with which keys.
+    pub audit: AuditStatus,
     pub webhooks: WebhookDiagnostics,
     pub tenant: TenantOverview,
 }
@@ -47,6 +49,7 @@ impl Service {
             stitch_debounce_ms: config.debounce.as_millis() as u64,
             lease_ms: config.lease.as_millis() as u64,
             max_scan_bytes: config.limits.scan_bytes,
+            audit: self.audit_status(tenant).await?,
             webhooks: WebhookDiagnostics { enabled: config.courier.is_some(), registered },
             tenant: self.tenant_overview(tenant).await?,
         })

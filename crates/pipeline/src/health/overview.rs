@@ -1,7 +1,10 @@
 //! Each tenant in a line, for whoever runs the deployment.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use selvage_domain::{Revision, TenantId, Time};
+use selvage_findings::Severity;
 use selvage_storage::{Job, JobState, Page, Queue, Select};
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +12,7 @@ use super::{ConnectorStatus, Pulse};
 use crate::journal::JournalEntry;
 use crate::snapshot::Snapshot;
 use crate::stitch::StitchState;
-use crate::{Caller, Delivery, DeliveryStatus, Error, Result, Service, syncs};
+use crate::{Caller, Delivery, DeliveryStatus, Error, Posture, Result, Service, syncs};
 
 /// The entries that call for no stitch run are few, so the first that does is among these.
 const JOURNAL_LOOKAHEAD: usize = 100;
@@ -33,6 +36,7 @@ pub struct TenantOverview {
     /// As of the last stitch run.
     pub entities: u64,
     pub paths: u64,
+    pub open_findings: BTreeMap<Severity, u64>,
     pub connectors: ConnectorCounts,
     /// When the newest scan arrived.
     pub last_sync_at: Option<Time>,
@@ -106,6 +110,7 @@ impl Service {
             revision: snapshot.revision,
             entities: state.live_entities(),
             paths: state.live_paths,
+            open_findings: Posture::load(&snapshot).await?.open_by_severity,
             connectors: ConnectorCounts::of(&pulses, now),
             last_sync_at: pulses.iter().filter_map(|pulse| pulse.last_heard).max(),
             oldest_sync_age_seconds: age(expected.filter_map(|pulse| pulse.last_heard).min()),
