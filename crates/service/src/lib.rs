@@ -12,6 +12,7 @@ mod shutdown;
 mod store;
 mod tls;
 mod webhooks;
+mod welcome;
 
 pub use args::{ApiArgs, PipelineArgs, ServeArgs, StoreArgs, WorkerArgs};
 pub use logs::init_json_logs;

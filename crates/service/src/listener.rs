@@ -34,6 +34,14 @@ impl Listener {
         Ok(Self { socket, tls })
     }
 
+    /// Where a browser on this machine reaches it.
+    pub(crate) fn origin(&self) -> Result<String> {
+        let (address, scheme) = (self.socket.local_addr()?, if self.tls.is_some() { "https" } else { "http" });
+        let host =
+            if address.ip().is_unspecified() { format!("localhost:{}", address.port()) } else { address.to_string() };
+        Ok(format!("{scheme}://{host}"))
+    }
+
     /// After `shutdown` it takes no new connection, and finishes the requests that it has begun.
     pub(crate) async fn serve(mut self, router: Router, shutdown: CancellationToken) {
         let connections = TaskTracker::new();

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Result;
+use selvage_domain::TenantId;
 use selvage_metrics::Metrics;
 use selvage_pipeline::{Queue, Service};
 use tokio_util::sync::CancellationToken;
@@ -12,17 +13,20 @@ use crate::args::JobArgs;
 use crate::listener::Listener;
 use crate::{
     ApiArgs, PipelineArgs, ServeArgs, StoreArgs, WorkerArgs, init_json_logs, latency, open_store, shutdown, tls,
+    welcome,
 };
 
-/// The API and both workers in one process, until SIGTERM or SIGINT.
-pub async fn serve(store: &str, args: &ServeArgs) -> Result<()> {
+/// The API and both workers in one process, until SIGTERM or SIGINT. On an embedded store where `tenant` has no
+/// admin key, it prints a link to the console that works once.
+pub async fn serve(store: &str, tenant: &TenantId, args: &ServeArgs) -> Result<()> {
     let (service, metrics, shutdown) = start(store, &args.pipeline).await?;
     spawn_archive(&service, &args.pipeline)?;
+    let link = welcome::link_token(&service, store, tenant).await?;
     // The workers outlive the API, because a request that it is still answering may be waiting for a job.
     let api_stopped = CancellationToken::new();
     let api = async {
         let _stops_workers = api_stopped.drop_guard_ref();
-        answer(&service, &metrics, &args.api, &shutdown).await
+        answer(&service, &metrics, &args.api, link, &shutdown).await
     };
     let syncs = work(&service, Queue::Sync, args.jobs, &api_stopped);
     let stitches = work(&service, Queue::Stitch, args.jobs, &api_stopped);
@@ -35,7 +39,7 @@ pub async fn api_main(store: &StoreArgs, pipeline: &PipelineArgs, api: &ApiArgs)
         let (service, metrics, shutdown) = start(&store.store, pipeline).await?;
         let api = async {
             let _stops_watching = shutdown.drop_guard_ref();
-            answer(&service, &metrics, api, &shutdown).await
+            answer(&service, &metrics, api, None, &shutdown).await
         };
         tokio::join!(api, watch(&service, &shutdown)).0
     })
@@ -84,11 +88,21 @@ fn spawn_archive(service: &Service, pipeline: &PipelineArgs) -> Result<()> {
     Ok(())
 }
 
-async fn answer(service: &Service, metrics: &Metrics, args: &ApiArgs, shutdown: &CancellationToken) -> Result<()> {
+async fn answer(
+    service: &Service,
+    metrics: &Metrics,
+    args: &ApiArgs,
+    link: Option<String>,
+    shutdown: &CancellationToken,
+) -> Result<()> {
     let mut options = args.options()?;
     options.metrics = metrics.clone();
-    let router = latency::timed(selvage_api::router(service.clone(), options), metrics);
-    Listener::bind(&args.listen, tls::acceptor(&args.tls)?).await?.serve(router, shutdown.clone()).await;
+    let router = selvage_console::router(service.clone(), selvage_api::router(service.clone(), options));
+    let listener = Listener::bind(&args.listen, tls::acceptor(&args.tls)?).await?;
+    if let Some(token) = link {
+        welcome::print_link(&listener.origin()?, &token)?;
+    }
+    listener.serve(latency::timed(router, metrics), shutdown.clone()).await;
     Ok(())
 }
 

@@ -12,6 +12,6 @@ pub(crate) struct Args {
 }
 
 pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
-    let served = selvage_service::serve(context.target.store(), &args.serve).await;
+    let served = selvage_service::serve(context.target.store(), &context.target.tenant, &args.serve).await;
     served.map(|()| Exit::Done).map_err(|error| Failure::failed(format_args!("{error:#}")))
 }

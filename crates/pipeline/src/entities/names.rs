@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use selvage_domain::{Entity, EntityId, EntityStatus, EntityType};
+use selvage_domain::{Entity, EntityId, EntityStatus, EntityType, TenantId};
 use selvage_storage::{Page, Select};
 use serde::{Deserialize, Serialize};
 
 use crate::graph::rows::{address, name_index};
 use crate::snapshot::Snapshot;
-use crate::{Error, Result};
+use crate::{Error, Result, Service};
 
 const MIN_ID_PREFIX: usize = 4;
 const MAX_CANDIDATES: usize = 20;
@@ -39,6 +39,17 @@ impl From<&Entity> for EntitySummary {
             source_id: entity.source_id.clone(),
             status: entity.status,
         }
+    }
+}
+
+impl Service {
+    /// Names many entities in one read. An id that no entity has is left out.
+    pub async fn entity_summaries(
+        &self,
+        tenant: &TenantId,
+        ids: Vec<EntityId>,
+    ) -> Result<BTreeMap<EntityId, EntitySummary>> {
+        summaries(&self.latest(tenant).await?, ids).await
     }
 }
 
@@ -75,6 +86,16 @@ pub(crate) async fn resolve(snapshot: &Snapshot, name: &str) -> Result<Entity> {
         }
     }
     choose(name, removed)
+}
+
+/// The entity that an optional filter names.
+pub(crate) async fn resolve_id(snapshot: &Snapshot, name: Option<&str>) -> Result<Option<EntityId>> {
+    let Some(name) = name else { return Ok(None) };
+    match (resolve(snapshot, name).await, name.parse()) {
+        // A filter on an id that no entity has, or has any longer, is still a filter.
+        (Err(Error::NotFound(_)), Ok(id)) => Ok(Some(id)),
+        (entity, _) => Ok(Some(entity?.id)),
+    }
 }
 
 fn choose(name: &str, mut candidates: Vec<Entity>) -> Result<Entity> {

@@ -1,0 +1,176 @@
+//! Many paths at once, in three columns: who starts, whose grant they use, and what they reach.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools as _;
+use maud::{Markup, html};
+use selvage_domain::{Assurance, EntityId};
+use selvage_pipeline::Access;
+
+use super::bundles::{Bundle, bundle};
+use super::node::{self, Look, Node};
+use crate::urls::Address;
+use crate::view::entity::Names;
+use crate::view::icon::Icon;
+use crate::view::{system, text};
+
+const NODE_WIDTH: i32 = 264;
+const GAP: i32 = 140;
+const ROW: i32 = 58;
+const TITLE: i32 = 34;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Column {
+    Origin,
+    Holder,
+    Destination,
+}
+
+impl Column {
+    pub(crate) const ALL: [Self; 3] = [Self::Origin, Self::Holder, Self::Destination];
+
+    pub(crate) fn of(self, access: &Access) -> EntityId {
+        match self {
+            Self::Origin => access.origin_id,
+            Self::Holder => access.trail.identity_id,
+            Self::Destination => access.trail.destination_id,
+        }
+    }
+
+    /// The parameter that narrows this column to one entity, by id, or to one kind.
+    pub(crate) fn parameter(self) -> &'static str {
+        match self {
+            Self::Origin => "from",
+            Self::Holder => "via",
+            Self::Destination => "to",
+        }
+    }
+
+    fn title(self) -> &'static str {
+        match self {
+            Self::Origin => "Who",
+            Self::Holder => "With the grant of",
+            Self::Destination => "Reaches",
+        }
+    }
+}
+
+/// Each box is a link that narrows the view at `here` to the paths through it.
+pub(crate) fn draw(accesses: &[&Access], names: &Names, here: &Address) -> Markup {
+    let mut stacks = Column::ALL.map(|column| Stack::of(column, accesses, names));
+    untangle(&mut stacks, accesses);
+    let rows = stacks.iter().map(|stack| stack.bundles.len()).max().unwrap_or_default();
+    let size = format!("0 0 {} {}", 3 * NODE_WIDTH + 2 * GAP + 6, TITLE + rows as i32 * ROW);
+    html! {
+        div.scrolls {
+            svg.flow viewBox=(size) role="group" aria-label="The paths, drawn" {
+                @for (from, to) in stacks.iter().tuple_windows() { (lines(from, to, accesses, rows)) }
+                @for stack in &stacks {
+                    text.column x=(stack.left() + 2) y="16" { (stack.column.title()) }
+                    @for (row, bundle) in stack.bundles.iter().enumerate() {
+                        (stack.node(bundle, names, here).draw(stack.left(), stack.top(row, rows), NODE_WIDTH))
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The boxes of one column, from the top.
+struct Stack {
+    column: Column,
+    bundles: Vec<Bundle>,
+    paths: BTreeMap<EntityId, usize>,
+}
+
+impl Stack {
+    fn of(column: Column, accesses: &[&Access], names: &Names) -> Self {
+        let paths = accesses.iter().map(|access| column.of(access)).counts().into_iter().collect();
+        Self { column, bundles: bundle(&paths, names), paths }
+    }
+
+    /// The row that each path passes through.
+    fn rows(&self, accesses: &[&Access]) -> Vec<usize> {
+        let members =
+            self.bundles.iter().enumerate().flat_map(|(row, it)| it.members().iter().map(move |id| (id, row)));
+        let row_of: BTreeMap<_, _> = members.collect();
+        accesses.iter().map(|access| row_of[&self.column.of(access)]).collect()
+    }
+
+    fn left(&self) -> i32 {
+        1 + self.column as i32 * (NODE_WIDTH + GAP)
+    }
+
+    fn top(&self, row: usize, rows: usize) -> i32 {
+        TITLE + (rows - self.bundles.len()) as i32 * ROW / 2 + row as i32 * ROW
+    }
+
+    fn node(&self, bundle: &Bundle, names: &Names, here: &Address) -> Node {
+        let members = bundle.members();
+        let paths = text::counted(members.iter().map(|id| self.paths[id]).sum::<usize>(), "path", "paths");
+        let narrowed = |to: &dyn std::fmt::Display| Some(here.with(self.column.parameter(), to).to_string());
+        let (first, count) = (Node::of(members[0], names), text::number(members.len()));
+        let system_name = names.get(&members[0]).map_or("", |entity| system::name(&entity.source_system));
+        match bundle {
+            // The only box of a column has nothing to narrow, so it leads to its entity.
+            Bundle::One(_) if self.bundles.len() == 1 => {
+                Node { detail: format!("{} · {system_name}", first.detail), ..first }
+            }
+            Bundle::One(id) => Node { detail: format!("{} · {paths}", first.detail), url: narrowed(id), ..first },
+            Bundle::Kind(kind, _) => Node {
+                name: format!("{count} × {}", names.get(&members[0]).map_or(kind.clone(), crate::view::entity::kind)),
+                detail: format!("{system_name} · {paths}"),
+                url: narrowed(kind),
+                look: Look::Bundle,
+                ..first
+            },
+            Bundle::Rest(_) => Node {
+                name: format!("{count} more"),
+                detail: format!("{paths}, listed below"),
+                icon: Icon::Stack,
+                system: system::class(""),
+                url: Some("#list".to_owned()),
+                look: Look::Bundle,
+            },
+        }
+    }
+}
+
+/// Puts each outer box level with the holders that it is joined to, so that few lines cross.
+fn untangle([origins, holders, destinations]: &mut [Stack; 3], accesses: &[&Access]) {
+    let holder_rows = holders.rows(accesses);
+    for stack in [origins, destinations] {
+        let joined = stack.rows(accesses).into_iter().zip(&holder_rows).into_group_map();
+        let level = |row| joined[&row].iter().copied().sum::<usize>() * 100 / joined[&row].len();
+        let bundles = std::mem::take(&mut stack.bundles).into_iter().enumerate();
+        let ordered = bundles.sorted_by_key(|(row, bundle)| (matches!(bundle, Bundle::Rest(_)), level(*row)));
+        stack.bundles = ordered.map(|(_, bundle)| bundle).collect();
+    }
+}
+
+/// One line for all the paths between two boxes, with the best assurance among them.
+fn lines(from: &Stack, to: &Stack, accesses: &[&Access], rows: usize) -> Markup {
+    let mut joins: BTreeMap<(usize, usize), (usize, Assurance)> = BTreeMap::new();
+    for (ends, access) in from.rows(accesses).into_iter().zip(to.rows(accesses)).zip(accesses) {
+        let (count, best) = joins.entry(ends).or_insert((0, Assurance::Inferred));
+        (*count, *best) = (*count + 1, assurance_into(to.column, access).max(*best));
+    }
+    let (start, end) = (from.left() + NODE_WIDTH, to.left());
+    html! {
+        @for ((from_row, to_row), (count, best)) in joins {
+            @let [y1, y2] = [from.top(from_row, rows), to.top(to_row, rows)].map(|top| top + node::HEIGHT / 2);
+            path.line.(best) stroke-width=(1.25 + f64::from(count.ilog2()) * 0.4)
+                d={ "M" (start) " " (y1) "C" (start + GAP / 2) " " (y1) " " (end - GAP / 2) " " (y2) " " (end) " " (y2) } {
+                title { (text::counted(count, "path", "paths")) ", at best " (best) }
+            }
+        }
+    }
+}
+
+/// Of the part of a path that ends in this column.
+fn assurance_into(column: Column, access: &Access) -> Assurance {
+    let hops = &access.trail.hops;
+    let (route, grant) = hops.split_at(hops.len() - usize::from(!access.trail.grant_chain.is_empty()));
+    let part = if column == Column::Destination { grant } else { route };
+    part.iter().map(|hop| hop.assurance).min().unwrap_or(Assurance::Configured)
+}

@@ -1,0 +1,72 @@
+//! What counts as sensitive, as outside, and as dormant.
+
+use axum::response::{IntoResponse as _, Response};
+use maud::{Markup, html};
+use selvage_pipeline::FindingSettings;
+use serde::Deserialize;
+
+use crate::extract::Fields;
+use crate::failure::Result;
+use crate::gate::Visitor;
+use crate::page::Page;
+use crate::view::notice::Done;
+
+/// Each list has an entry on each line.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Typed {
+    sensitive_patterns: String,
+    restricted_patterns: String,
+    own_domains: String,
+    dormancy_days: Option<u32>,
+}
+
+pub(crate) async fn show(visitor: Visitor) -> Result<Page> {
+    Ok(form(&visitor, &visitor.service.finding_settings(visitor.tenant()).await?.settings))
+}
+
+pub(crate) async fn save(visitor: Visitor, Fields(typed): Fields<Typed>) -> Response {
+    let lines = |text: &str| text.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect();
+    let mut settings = FindingSettings::default();
+    settings.sensitive_patterns = lines(&typed.sensitive_patterns);
+    settings.restricted_patterns = lines(&typed.restricted_patterns);
+    settings.own_domains = lines(&typed.own_domains);
+    settings.dormancy_days = typed.dormancy_days.unwrap_or(settings.dormancy_days);
+    match visitor.service.put_finding_settings(&visitor.caller, settings.clone()).await {
+        Ok(_) => Done::Saved.then("/settings/findings").into_response(),
+        Err(error) => form(&visitor, &settings).failed(&error.into()).into_response(),
+    }
+}
+
+fn form(visitor: &Visitor, settings: &FindingSettings) -> Page {
+    super::page(
+        visitor,
+        html! {
+            form.card.padded method="post" {
+                (visitor.csrf_field())
+                fieldset.stack disabled[!visitor.is_admin()] {
+                    p.muted {
+                        "One entry on each line. A pattern is compared with a resource's ARN, ARM id, source id and name, with "
+                        code { "*" } " and " code { "?" } " as wildcards. Findings follow with the next stitch run."
+                    }
+                    div.columns {
+                        (list("sensitive_patterns", "Confidential resources", &settings.sensitive_patterns, "arn:aws:s3:::*-customer-*"))
+                        (list("restricted_patterns", "Restricted resources", &settings.restricted_patterns, "*payroll*"))
+                    }
+                    (list("own_domains", "Your own domains, to which a call is not egress", &settings.own_domains, "example.com"))
+                    label.check {
+                        "Access is dormant after" input type="number" name="dormancy_days" min="1" value=(settings.dormancy_days);
+                        "days without use"
+                    }
+                    @if visitor.is_admin() { div { button.primary { "Save" } } }
+                }
+            }
+        },
+    )
+}
+
+fn list(name: &str, label: &str, entries: &[String], example: &str) -> Markup {
+    html! {
+        label.field { span { (label) } textarea name=(name) rows="4" placeholder=(example) spellcheck="false" { (entries.join("\n")) } }
+    }
+}

@@ -1,0 +1,150 @@
+//! The limits past which a scan is held, and how long what is missing is kept.
+
+use std::collections::BTreeMap;
+
+use axum::response::{IntoResponse as _, Response};
+use maud::{Markup, html};
+use selvage_domain::EntityType;
+use selvage_pipeline::SafetySettings;
+use strum::VariantArray as _;
+
+use crate::extract::Fields;
+use crate::failure::{Failure, Result};
+use crate::gate::Visitor;
+use crate::page::Page;
+use crate::view::notice::Done;
+use crate::view::{block, entity, text};
+
+/// The form's values as text, by field name. A blank one means the default.
+type Typed = BTreeMap<String, String>;
+
+/// One number in the settings.
+struct Dial {
+    name: &'static str,
+    /// The words before and after its box.
+    sentence: (&'static str, &'static str),
+    /// 100 when it is shown as a percentage.
+    scale: f64,
+    value: fn(&mut SafetySettings) -> &mut f64,
+}
+
+#[rustfmt::skip]
+const DIALS: [Dial; 10] = [
+    Dial { name: "deletion_threshold", sentence: ("Hold a scan that lacks over", "% of its entities"), scale: 100.0, value: |it| &mut it.deletion_threshold },
+    Dial { name: "edge_threshold", sentence: ("Hold a scan that drops over", "% of its edges"), scale: 100.0, value: |it| &mut it.edge_threshold },
+    Dial { name: "volume_threshold", sentence: ("Hold a scan with under", "% of the usual nodes"), scale: 100.0, value: |it| &mut it.volume_threshold },
+    Dial { name: "erosion_threshold", sentence: ("Hold a scan with under", "% of the week's most nodes"), scale: 100.0, value: |it| &mut it.erosion_threshold },
+    Dial { name: "growth_limit", sentence: ("Hold a scan with over", "times the usual nodes"), scale: 1.0, value: |it| &mut it.growth_limit },
+    Dial { name: "duration_threshold", sentence: ("Hold a scan that took under", "% of the median time"), scale: 100.0, value: |it| &mut it.duration_threshold },
+    Dial { name: "hold_score", sentence: ("Hold a scan that scores under", "for health"), scale: 1.0, value: |it| &mut it.hold_score },
+    Dial { name: "reject_score", sentence: ("Reject a scan that scores under", "for health"), scale: 1.0, value: |it| &mut it.reject_score },
+    Dial { name: "path_threshold", sentence: ("Hold the removal of over", "% of all paths"), scale: 100.0, value: |it| &mut it.path_threshold },
+    Dial { name: "stitch_threshold", sentence: ("Halt a run that relinks over", "% of all entities"), scale: 100.0, value: |it| &mut it.stitch_threshold },
+];
+const MINIMUM_COUNT: &str = "minimum_count";
+
+pub(crate) async fn show(visitor: Visitor) -> Result<Page> {
+    let current = visitor.service.safety_settings(visitor.tenant()).await?;
+    let changed = html! {
+        @if let Some((by, at)) = current.updated_by.zip(current.updated_at) { "Last changed by " bdi { (by) } ", " (text::moment(at)) }
+    };
+    Ok(form(&visitor, &written(current.settings.clone()), &current.settings, changed))
+}
+
+pub(crate) async fn save(visitor: Visitor, Fields(typed): Fields<Typed>) -> Response {
+    let saved = async { Ok::<_, Failure>(visitor.service.put_safety_settings(&visitor.caller, read(&typed)?).await?) };
+    match saved.await {
+        Ok(_) => Done::Saved.then("/settings/safety").into_response(),
+        Err(failure) => form(&visitor, &typed, &SafetySettings::default(), html! {}).failed(&failure).into_response(),
+    }
+}
+
+fn type_fields(of: EntityType) -> [String; 2] {
+    [format!("type_thresholds.{of}"), format!("grace_hours.{of}")]
+}
+
+/// Without the noise that scaling a binary fraction adds.
+fn plain(number: f64) -> String {
+    ((number * 1e9).round() / 1e9).to_string()
+}
+
+fn written(mut settings: SafetySettings) -> Typed {
+    let mut typed: Typed =
+        DIALS.iter().map(|dial| (dial.name.to_owned(), plain(*(dial.value)(&mut settings) * dial.scale))).collect();
+    typed.insert(MINIMUM_COUNT.to_owned(), settings.minimum_count.to_string());
+    for of in EntityType::VARIANTS {
+        let [threshold, grace] = type_fields(*of);
+        typed.extend(settings.type_thresholds.get(of).map(|share| (threshold, plain(share * 100.0))));
+        typed.extend(settings.grace_hours.get(of).map(|&hours| (grace, plain(hours))));
+    }
+    typed
+}
+
+fn read(typed: &Typed) -> Result<SafetySettings> {
+    let mut settings = SafetySettings::default();
+    for dial in &DIALS {
+        if let Some(number) = number::<f64>(typed, dial.name)? {
+            *(dial.value)(&mut settings) = number / dial.scale;
+        }
+    }
+    settings.minimum_count = number(typed, MINIMUM_COUNT)?.unwrap_or(settings.minimum_count);
+    for &of in EntityType::VARIANTS {
+        let [threshold, grace] = type_fields(of);
+        settings.type_thresholds.extend(number::<f64>(typed, &threshold)?.map(|percent| (of, percent / 100.0)));
+        settings.grace_hours.extend(number(typed, &grace)?.map(|hours| (of, hours)));
+    }
+    Ok(settings)
+}
+
+fn number<T: std::str::FromStr>(typed: &Typed, name: &str) -> Result<Option<T>> {
+    let parse = |text: &String| {
+        text.parse().map_err(|_| Failure::bad_request(format!("{name}: “{text}” is not a number that fits")))
+    };
+    typed.get(name).map(parse).transpose()
+}
+
+/// A blank box shows the value that is then in force.
+fn form(visitor: &Visitor, typed: &Typed, in_force: &SafetySettings, changed: Markup) -> Page {
+    let defaults = written(SafetySettings::default());
+    let input = |name: &str, default: Option<&String>, label: Option<String>| {
+        html! {
+            input type="number" min="0" step="any" name=(name) value=[typed.get(name)] placeholder=[default] aria-label=[label];
+        }
+    };
+    let dial = |name: &str, (before, after): (&str, &str)| {
+        html! {
+            label.dial { span { (before) } (input(name, defaults.get(name), None)) span { (after) } }
+        }
+    };
+    let guards = html! {
+        div.padded {
+            @for it in &DIALS { (dial(it.name, it.sentence)) }
+            (dial(MINIMUM_COUNT, ("Trip no guard over fewer than", "entities, edges or paths")))
+        }
+    };
+    let by_type = html! {
+        table.compared {
+            thead { tr { td {} th scope="col" { "Hold if over, % missing" } th scope="col" { "Keep as stale, hours" } } }
+            @for &of in EntityType::VARIANTS {
+                @let ([threshold, grace], name) = (type_fields(of), entity::type_name(of));
+                tr {
+                    th scope="row" { (name) }
+                    td { (input(&threshold, Some(&plain(in_force.type_threshold(of) * 100.0)), Some(format!("{name}, % missing")))) }
+                    td { (input(&grace, Some(&plain(in_force.grace(of).as_secs_f64() / 3600.0)), Some(format!("{name}, hours")))) }
+                }
+            }
+        }
+    };
+    super::page(
+        visitor,
+        html! {
+            form method="post" {
+                (visitor.csrf_field())
+                fieldset.stack disabled[!visitor.is_admin()] {
+                    div.columns { (block::card("Guards", guards)) (block::card_with("By type of entity", "Blank means the default", by_type)) }
+                    div.filters { @if visitor.is_admin() { button.primary { "Save" } } span.muted { (changed) } }
+                }
+            }
+        },
+    )
+}

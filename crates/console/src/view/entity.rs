@@ -1,0 +1,59 @@
+//! An entity's name, as a link to its page.
+
+use std::collections::BTreeMap;
+
+use maud::{Markup, html};
+use selvage_domain::{EntityId, EntityType};
+use selvage_pipeline::EntitySummary;
+
+use super::icon::Icon;
+use super::{badge, system, text};
+use crate::urls;
+
+/// The entities that a document names. One that was purged, or that nobody claims, is not among them.
+pub(crate) type Names = BTreeMap<EntityId, EntitySummary>;
+
+pub(crate) const UNKNOWN: &str = "Not in any scan";
+
+pub(crate) fn link(entity: &EntitySummary) -> Markup {
+    html! {
+        span.entity.(system::class(&entity.source_system)) {
+            a href=(urls::entity(entity.id)) title=(place(entity)) {
+                (Icon::from(entity.entity_type)) bdi { (entity.display_name) }
+            }
+            (badge::entity_status(entity.status))
+        }
+    }
+}
+
+pub(crate) fn link_by_id(id: EntityId, names: &Names) -> Markup {
+    names.get(&id).map_or_else(|| html! { span.muted title=(id) { (UNKNOWN) } }, link)
+}
+
+pub(crate) fn name(id: EntityId, names: &Names) -> &str {
+    names.get(&id).map_or(UNKNOWN, |entity| &entity.display_name)
+}
+
+/// With what it is and where on a second line.
+pub(crate) fn with_place(id: EntityId, names: &Names) -> Markup {
+    html! { (link_by_id(id, names)) @if let Some(entity) = names.get(&id) { div.beneath { (place(entity)) } } }
+}
+
+/// With enough to tell it from another of the same name.
+pub(crate) fn in_full(entity: &EntitySummary) -> Markup {
+    html! { div { (link(entity)) div.beneath { (place(entity)) " · " code { (entity.source_id) } } } }
+}
+
+/// Such as "IAM role".
+pub(crate) fn kind(entity: &EntitySummary) -> String {
+    entity.subtype.as_ref().map_or_else(|| type_name(entity.entity_type), text::label)
+}
+
+pub(crate) fn type_name(entity_type: EntityType) -> String {
+    if entity_type == EntityType::HumanIdentity { "Person".to_owned() } else { text::label(entity_type) }
+}
+
+/// Such as "IAM role · AWS".
+pub(crate) fn place(entity: &EntitySummary) -> String {
+    format!("{} · {}", kind(entity), system::name(&entity.source_system))
+}
