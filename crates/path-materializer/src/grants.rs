@@ -36,6 +36,9 @@ pub(crate) fn grants_of(graph: &Graph, holder: Node, focus: &Focus) -> Vec<(Node
         for (permission, granting) in graph.steps(granter, Leg::Permission) {
             let permit = graph.facts(permission).and_then(|facts| facts.permit.as_deref()).unwrap_or(&unstated);
             for (destination, applying) in graph.steps(permission, Leg::Destination) {
+                if focus.destination.is_some_and(|wanted| wanted != destination) {
+                    continue;
+                }
                 let arn = graph.facts(destination).and_then(|facts| facts.arn.as_deref());
                 let Some(rights) = permit.rights(arn, limits, focus) else { continue };
                 let applying = rights.condition.as_deref().map(|why| applying.with_caveat(why)).unwrap_or(applying);

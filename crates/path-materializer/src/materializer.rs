@@ -23,6 +23,17 @@ pub struct Materializer {
     /// By holder and destination.
     grants: Halves<Grant>,
     live_paths: u64,
+    revisited: Revisited,
+}
+
+/// What one `settle` had to look at again, whether or not a half changed. Each list is in no order.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Revisited {
+    /// A chain of theirs may differ.
+    pub holders: Vec<EntityId>,
+    /// Entities of any type from which a route may differ.
+    pub origins: Vec<EntityId>,
 }
 
 impl Materializer {
@@ -39,7 +50,9 @@ impl Materializer {
         let mut changes = PathChanges::default();
         let touched = take(&mut self.estate.touched);
         let mut rerouted = touched.routes;
+        self.revisited = Revisited::default();
         for holder in self.estate.holders_above(touched.grants) {
+            self.revisited.holders.push(self.estate.graph.id(holder));
             let held_any = self.grants.count_from(holder) > 0;
             self.regrant(holder, &mut changes.grants);
             if held_any != (self.grants.count_from(holder) > 0) {
@@ -47,6 +60,7 @@ impl Materializer {
             }
         }
         for workload in self.upstream_of(rerouted) {
+            self.revisited.origins.push(self.estate.graph.id(workload));
             self.reroute(workload, &mut changes.routes);
         }
         changes.routes.sort_unstable_by_key(|change| change.key);
@@ -86,6 +100,10 @@ impl Materializer {
         let (opened, closed) = changes.opened_and_closed();
         self.live_paths = self.live_paths + opened - closed;
         changes.live_paths = self.live_paths;
+    }
+
+    pub fn revisited(&self) -> &Revisited {
+        &self.revisited
     }
 
     pub fn live_paths(&self) -> u64 {

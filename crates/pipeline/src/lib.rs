@@ -12,6 +12,9 @@ mod clock;
 mod connector;
 mod entities;
 mod error;
+mod evidence;
+mod export;
+mod findings;
 mod graph;
 mod health;
 mod impact;
@@ -38,6 +41,7 @@ mod tables;
 mod task;
 mod timer;
 mod webhooks;
+mod what_if;
 mod worker;
 
 pub use alerts::{
@@ -46,7 +50,7 @@ pub use alerts::{
 };
 pub use audit::{
     AuditStatus, BundleQuery, ConnectorKey, ConnectorKeyRequest, ConnectorKeyRevocation, ConnectorKeys,
-    DestinationReceipt, ManifestDocument, ManifestQuery, ReceiptQuery, ReceiptRequest, Replayer, Restored, Watermark,
+    DestinationReceipt, ManifestDocument, ManifestQuery, ReceiptQuery, ReceiptRequest, Replayer, Restored, RunTag, Watermark,
     WatermarkQuery, WatermarkRewind,
 };
 pub use caller::{Action, AuthMethod, Caller, Principal, Role, Trace};
@@ -56,6 +60,15 @@ pub use entities::{
     MomentQuery, Relationship, RelationshipDirection, StatusFilter, VersionQuery,
 };
 pub use error::{Error, Result};
+pub use evidence::{
+    DeadLetter, DeadLetterQuery, DeadLetterReason, EvidenceDocument, EvidenceId, EvidenceQuery, EvidenceType,
+    ExecutionEvidence, PathUsage, Proof, Usage, UsageDocument,
+};
+pub use export::{Export, ExportFormat, ExportQuery, ExportSubject};
+pub use findings::{
+    AcceptRequest, Acceptance, EvidencePack, Finding, FindingCounts, FindingQuery, FindingStatus, FindingStatusFilter,
+    FindingTally, PackContent, PackRecord, Posture, PostureQuery, TenantFindingSettings,
+};
 pub use health::{
     ConnectorCounts, ConnectorHealth, ConnectorQuery, ConnectorSchedule, ConnectorStatus, Diagnostics, QueueDepth,
     SystemOverview, TenantOverview, WebhookDiagnostics,
@@ -80,6 +93,10 @@ pub use review::{ActionReport, ActionRequest, ActionResult, PurgeReport, PurgeRe
 pub use safety::TenantSafetySettings;
 pub use selvage_circuit_breaker::{Guard, HealthReport, HealthStatus, Reason, RollbackCounts, SafetySettings};
 pub use selvage_correlation_rules::CorrelationSettings;
+pub use selvage_findings::{
+    Detail as FindingDetail, FindingId, FindingSettings, FindingType, Party as TrustedParty, Sensitivity, Severity,
+    Witness,
+};
 pub use selvage_path_materializer::{CorrelationEvidence, Evidence, PathId, PathStatus};
 pub use selvage_storage::{JobId, Queue, Store, StoreError};
 pub use service::{Config, Service};
@@ -95,4 +112,5 @@ pub use webhooks::{
     Courier, Delivery, DeliveryAttempt, DeliveryId, DeliveryQuery, DeliveryStatus, NewWebhook, Notification,
     NotificationKind, Parcel, ParcelReceipt, SealedTarget, Webhook, WebhookFormat, WebhookId, WebhookRequest,
 };
+pub use what_if::{Counted, Cut, Fix, FixList, FixQuery, PaperPath, WhatIf, WhatIfRequest};
 pub use worker::{JobStatus, QueuedJob};

@@ -31,14 +31,19 @@ pub struct TenantSafetySettings {
 impl TryFrom<serde_json::Map<String, serde_json::Value>> for TenantSafetySettings {
     type Error = serde_json::Error;
 
-    fn try_from(mut fields: serde_json::Map<String, serde_json::Value>) -> Result<Self, Self::Error> {
-        fields.retain(|_, value| !value.is_null());
-        Ok(Self {
-            updated_by: serde_json::from_value(fields.remove("updated_by").unwrap_or_default())?,
-            updated_at: serde_json::from_value(fields.remove("updated_at").unwrap_or_default())?,
-            settings: serde_json::from_value(fields.into())?,
-        })
+    fn try_from(fields: serde_json::Map<String, serde_json::Value>) -> Result<Self, Self::Error> {
+        split_signature(fields).map(|(settings, updated_by, updated_at)| Self { settings, updated_by, updated_at })
     }
+}
+
+/// The settings in a document, who last changed them, and when.
+pub(crate) fn split_signature<T: serde::de::DeserializeOwned>(
+    mut fields: serde_json::Map<String, serde_json::Value>,
+) -> serde_json::Result<(T, Option<String>, Option<Time>)> {
+    fields.retain(|_, value| !value.is_null());
+    let updated_by = serde_json::from_value(fields.remove("updated_by").unwrap_or_default())?;
+    let updated_at = serde_json::from_value(fields.remove("updated_at").unwrap_or_default())?;
+    Ok((serde_json::from_value(fields.into())?, updated_by, updated_at))
 }
 
 impl Stored for TenantSafetySettings {

@@ -1,4 +1,4 @@
-//! The timer job: removes the stale claims whose grace has passed.
+//! The timer job: removes the stale claims whose grace has passed, and wakes the stitcher for findings' deadlines.
 
 use selvage_circuit_breaker::expire;
 use selvage_domain::Claim;
@@ -11,7 +11,7 @@ use crate::graph::rows::edges_touching;
 use crate::snapshot::Snapshot;
 use crate::stitch::stamp::Stamp;
 use crate::task::{FollowUp, Outcome};
-use crate::{Result, safety};
+use crate::{Result, findings, safety};
 
 pub(crate) async fn run(snapshot: &Snapshot, stamp: &Stamp) -> Result<Changes> {
     let settings = safety::load(snapshot).await?;
@@ -29,6 +29,7 @@ pub(crate) async fn run(snapshot: &Snapshot, stamp: &Stamp) -> Result<Changes> {
     let mut changes = Changes { outcome: Outcome::Unattended { alters }, ..Changes::default() };
     changes.follow_ups.extend(waiting.iter().filter_map(|claim| settings.expiry(claim)).min().map(FollowUp::Timer));
     changes.follow_ups.extend(alters.then_some(FollowUp::Stitch { urgent: false }));
+    changes.follow_ups.extend(findings::deadlines::wake(snapshot, stamp.now).await?);
     GraphUpdate::fold(snapshot, permitted).await?.write_to(&mut changes);
     Ok(changes)
 }

@@ -5,6 +5,9 @@ mod audit;
 mod connectors;
 mod correlations;
 mod entities;
+mod evidence;
+mod export;
+mod findings;
 mod ingest;
 mod keys;
 mod operations;
@@ -15,6 +18,7 @@ mod stitching;
 mod syncs;
 mod system;
 mod webhooks;
+mod what_if;
 
 use crate::endpoint::Endpoint;
 
@@ -25,6 +29,9 @@ pub(crate) fn all() -> Vec<Endpoint> {
         connectors::endpoints,
         correlations::endpoints,
         entities::endpoints,
+        evidence::endpoints,
+        export::endpoints,
+        findings::endpoints,
         ingest::endpoints,
         keys::endpoints,
         operations::endpoints,
@@ -35,6 +42,7 @@ pub(crate) fn all() -> Vec<Endpoint> {
         syncs::endpoints,
         system::endpoints,
         webhooks::endpoints,
+        what_if::endpoints,
     ];
     subjects.into_iter().flat_map(|endpoints| endpoints()).collect()
 }

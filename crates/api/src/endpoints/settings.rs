@@ -1,7 +1,7 @@
 use axum::Json;
 use selvage_domain::TenantId;
 use selvage_pipeline::Role::Admin;
-use selvage_pipeline::{Caller, CorrelationSettings, MomentQuery, TenantSafetySettings};
+use selvage_pipeline::{Caller, CorrelationSettings, MomentQuery, TenantFindingSettings, TenantSafetySettings};
 
 use crate::endpoint::Endpoint;
 use crate::endpoint::Verb::{Get, Put};
@@ -26,6 +26,14 @@ pub(super) fn endpoints() -> Vec<Endpoint> {
         ),
         Endpoint::new(Get, "/admin/tenants/{id}/safety-settings", Admin, get_safety_settings, "Get the thresholds"),
         Endpoint::new(Put, "/admin/tenants/{id}/safety-settings", Admin, put_safety_settings, "Replace the thresholds"),
+        Endpoint::new(
+            Get,
+            "/admin/tenants/{id}/finding-settings",
+            Admin,
+            get_finding_settings,
+            "Get what is sensitive",
+        ),
+        Endpoint::new(Put, "/admin/tenants/{id}/finding-settings", Admin, put_finding_settings, "Replace it"),
     ]
 }
 
@@ -55,6 +63,20 @@ async fn put_safety_settings(
 ) -> Reply<TenantSafetySettings> {
     require_own(&call.caller, &tenant)?;
     Ok(Json(call.service.put_safety_settings(&call.caller, document.settings).await?))
+}
+
+async fn get_finding_settings(call: Call, Id(tenant): Id<TenantId>) -> Reply<TenantFindingSettings> {
+    require_own(&call.caller, &tenant)?;
+    Ok(Json(call.service.finding_settings(&tenant).await?))
+}
+
+async fn put_finding_settings(
+    call: Call,
+    Id(tenant): Id<TenantId>,
+    Body(document): Body<TenantFindingSettings>,
+) -> Reply<TenantFindingSettings> {
+    require_own(&call.caller, &tenant)?;
+    Ok(Json(call.service.put_finding_settings(&call.caller, document.settings).await?))
 }
 
 fn require_own(caller: &Caller, tenant: &TenantId) -> Result<(), Failure> {

@@ -102,7 +102,7 @@ impl Target {
         match &self.0 {
             Place::Aws { arn, .. } => {
                 let arn = arn.to_string();
-                Focus { fitting: actions_fitting_arn(&arn), arn: Some(arn), action: None }
+                Focus { fitting: actions_fitting_arn(&arn), arn: Some(arn), ..Focus::default() }
             }
             Place::Azure { scope } => Focus { fitting: azure::fitting_actions(scope), ..Focus::default() },
         }

@@ -9,6 +9,8 @@ use selvage_aws_policy::{Patterns, glob_covers, globs_overlap};
 use selvage_domain::Properties;
 use serde_json::Value;
 
+use crate::graph::Node;
+
 pub(crate) use limits::Limits;
 
 /// What a permission says.
@@ -18,6 +20,7 @@ pub(crate) struct Permit {
     actions: Arc<[String]>,
     not_actions: Vec<String>,
     not_resources: Vec<String>,
+    admin: bool,
 }
 
 /// Narrows a grant to one question. The default asks about everything.
@@ -29,6 +32,10 @@ pub(crate) struct Focus {
     pub action: Option<String>,
     /// Patterns for the actions that make sense on the resource. Empty when any may.
     pub fitting: Vec<String>,
+    /// The one destination that is asked about.
+    pub destination: Option<Node>,
+    /// Only permissions marked `admin` count.
+    pub admin: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -46,13 +53,18 @@ impl Permit {
             ["actions", "not_actions", "not_resources"].map(|key| texts(map.get(key)));
         // `NotAction` alone allows everything else.
         let actions = if actions.is_empty() && !not_actions.is_empty() { vec!["*".to_owned()] } else { actions };
-        Self { actions: actions.into(), not_actions, not_resources }
+        Self {
+            actions: actions.into(),
+            not_actions,
+            not_resources,
+            admin: map.get("admin") == Some(&Value::Bool(true)),
+        }
     }
 
     /// `None` when nothing is left. `arn` is the resource that the permission applies to.
     pub(crate) fn rights(&self, arn: Option<&str>, limits: Option<&Limits>, focus: &Focus) -> Option<Rights> {
         let arn = focus.arn.as_deref().or(arn).unwrap_or("*");
-        if self.not_resources.iter().any(|excluded| glob_covers(excluded, arn)) {
+        if (focus.admin && !self.admin) || self.not_resources.iter().any(|excluded| glob_covers(excluded, arn)) {
             return None;
         }
         let mut rights =

@@ -12,4 +12,4 @@ pub use detail::{EntityDetail, EntityVersion, MomentQuery, Relationship, Relatio
 pub use events::{Event, EventQuery, EventType};
 pub use list::{EntityDocument, EntityQuery, StatusFilter};
 pub use names::EntitySummary;
-pub(crate) use names::{resolve, summaries};
+pub(crate) use names::{resolve, resolve_id, summaries};

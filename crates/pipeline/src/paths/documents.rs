@@ -6,7 +6,7 @@ use selvage_path_materializer::{PathId, PathStatus};
 use serde::{Deserialize, Serialize};
 
 use super::Trail;
-use crate::{AsOf, Cursor, EntitySummary, Limit};
+use crate::{AsOf, Cursor, EntitySummary, Limit, PathUsage};
 
 /// One workload's way to one destination through one holder.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -17,6 +17,9 @@ pub struct AuthorityPath {
     #[serde(flatten)]
     pub trail: Trail,
     pub status: PathStatus,
+    /// When it was last seen in use, and how strong that proof is.
+    #[serde(default)]
+    pub usage: PathUsage,
     /// When it last opened.
     pub opened_at: Time,
     pub opened_by_sync_id: Option<SyncId>,

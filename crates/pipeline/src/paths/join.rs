@@ -10,7 +10,7 @@ use selvage_storage::{Page, Select};
 use super::PathQuery;
 use super::closure::upstream_of;
 use super::rows::{GrantRow, Half, RouteRow, half_key};
-use crate::entities::resolve;
+use crate::entities::resolve_id;
 use crate::linking::rows::class_of;
 use crate::snapshot::Snapshot;
 use crate::tables::Stored;
@@ -44,9 +44,9 @@ impl<'a> Join<'a> {
     pub(super) async fn open(snapshot: &'a Snapshot, query: &'a PathQuery) -> Result<Self> {
         let after = query.cursor.as_ref().map(|cursor| cursor.position.parse::<PathId>()).transpose();
         let after = after.map_err(|_| Error::BadRequest("the cursor is from another list".to_owned()))?;
-        let workload = named(snapshot, query.workload.as_deref()).await?;
-        let destination = named(snapshot, query.destination.as_deref()).await?;
-        let members = match named(snapshot, query.identity.as_deref()).await? {
+        let workload = resolve_id(snapshot, query.workload.as_deref()).await?;
+        let destination = resolve_id(snapshot, query.destination.as_deref()).await?;
+        let members = match resolve_id(snapshot, query.identity.as_deref()).await? {
             Some(identity) => Some(BTreeSet::from_iter(class_of(snapshot, identity).await?)),
             None => None,
         };
@@ -129,15 +129,6 @@ impl<'a> Joined<'a> {
 
     pub(super) fn to_rows(self) -> (RouteRow, GrantRow) {
         (self.route.clone(), self.grant.clone())
-    }
-}
-
-async fn named(snapshot: &Snapshot, name: Option<&str>) -> Result<Option<EntityId>> {
-    let Some(name) = name else { return Ok(None) };
-    match (resolve(snapshot, name).await, name.parse()) {
-        // A filter on an id that no entity has, or has any longer, is still a filter.
-        (Err(Error::NotFound(_)), Ok(id)) => Ok(Some(id)),
-        (entity, _) => Ok(Some(entity?.id)),
     }
 }
 

@@ -8,6 +8,7 @@ use super::join::{Join, Joined};
 use super::rows::{GrantRow, RouteRow, half_key};
 use super::trail::Legend;
 use super::{AuthorityPath, PathGroup, PathQuery};
+use crate::evidence::Proofs;
 use crate::snapshot::Snapshot;
 use crate::{AsOf, Cursor, Error, List, Result, Service};
 
@@ -105,9 +106,11 @@ fn last_of(workload_id: EntityId) -> PathId {
 }
 
 /// Halves that never stood together make no path, and are left out.
-async fn describe(snapshot: &Snapshot, rows: &[(RouteRow, GrantRow)]) -> Result<Vec<AuthorityPath>> {
+pub(super) async fn describe(snapshot: &Snapshot, rows: &[(RouteRow, GrantRow)]) -> Result<Vec<AuthorityPath>> {
     let halves = rows.iter().map(|(route, grant)| (&*route.value, Some(&*grant.value))).collect_vec();
     let legend = Legend::load(snapshot, &halves).await?;
+    let on_routes = rows.iter().flat_map(|(route, grant)| Joined { route, grant }.path().entity_ids());
+    let proofs = Proofs::load(snapshot, on_routes.collect()).await?;
     let describe = |(route, grant): &(RouteRow, GrantRow)| {
         let (path, overlap) = (Joined { route, grant }.path(), Overlap::of(&route.spans, &grant.spans)?);
         let ending = |held| overlap.ending.filter(|ending| ending.held == held).map(|ending| &ending.moment);
@@ -116,6 +119,7 @@ async fn describe(snapshot: &Snapshot, rows: &[(RouteRow, GrantRow)]) -> Result<
             workload_id: path.route.origin_id,
             trail: legend.trail(path.route, Some(path.grant)),
             status: overlap.status(path.is_stale()),
+            usage: proofs.along(&path.entity_ids()),
             opened_at: overlap.opened.at,
             opened_by_sync_id: overlap.opened.sync_id.clone(),
             removed_at: ending(false).map(|moment| moment.at),

@@ -8,6 +8,7 @@ mod delta;
 mod documents;
 mod join;
 mod list;
+mod lookup;
 pub(crate) mod purge;
 mod reconcile;
 pub(crate) mod rows;
@@ -19,5 +20,6 @@ pub use changes::{AccessChange, AccessChangeKind, AccessChanges, AccessKind, Acc
 pub(crate) use changes::{changes_between, preview_changes};
 pub use counts::{PathCounts, SyncPathCounts};
 pub use documents::{AuthorityPath, PathGroup, PathQuery, PathStatusFilter};
+pub(crate) use lookup::{by_ids, hops_along};
 pub(crate) use reconcile::{PathPlan, PathPolicy, reconcile};
 pub use trail::{Hop, Trail};

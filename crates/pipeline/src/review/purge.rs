@@ -14,7 +14,7 @@ use crate::snapshot::Snapshot;
 use crate::stitch::stamp::Stamp;
 use crate::tables::{Stored, TABLES};
 use crate::task::{FollowUp, Outcome, Task};
-use crate::{Caller, Error, Result, Service, journal, linking, paths, stitch};
+use crate::{Caller, Error, Result, Service, evidence, findings, journal, linking, paths, stitch};
 
 const MAX_IDS: usize = 1000;
 
@@ -63,7 +63,9 @@ impl Service {
 }
 
 pub(crate) async fn purge(snapshot: &Snapshot, stamp: &Stamp, entity_ids: &[EntityId]) -> Result<Changes> {
-    let (changes, report) = plan(snapshot, entity_ids).await?;
+    let (mut changes, report) = plan(snapshot, entity_ids).await?;
+    evidence::close_rows_about(snapshot, entity_ids, &mut changes).await?;
+    findings::close_rows_about(snapshot, stamp, entity_ids, &mut changes).await?;
     Ok(Changes {
         outcome: Outcome::Purged(PurgeReport { dry_run: false, revision: Some(stamp.revision), ..report }),
         follow_ups: vec![FollowUp::Erase { purge: stamp.revision }, FollowUp::Stitch { urgent: true }],

@@ -1,20 +1,23 @@
-//! A tenant's links and paths, derived in memory.
+//! A tenant's links, paths and findings, derived in memory.
 
 use std::collections::HashSet;
 
 use selvage_correlation_rules::{CorrelationSettings, LinkChanges, Linker, rule_set_hash};
 use selvage_domain::{Digest, Edge, Entity, EntityId, Hasher, TenantId};
+use selvage_findings::{Assessor, FindingSettings};
 use selvage_path_materializer::{Materializer, PathChanges};
 use selvage_storage::Select;
 use serde::{Deserialize, Serialize};
 
 use super::stamp::Extent;
+use crate::findings::{self, Assessment};
 use crate::snapshot::Snapshot;
 use crate::{Error, Result, linking};
 
 pub(crate) struct Engine {
     pub(crate) linker: Linker,
     pub(crate) materializer: Materializer,
+    pub(crate) assessor: Assessor,
     live: HashSet<EntityId>,
     census: Census,
     extent: Extent,
@@ -24,6 +27,7 @@ pub(crate) struct Engine {
 pub(crate) struct Derived {
     pub(crate) links: LinkChanges,
     pub(crate) paths: PathChanges,
+    pub(crate) findings: Assessment,
     pub(crate) extent: Extent,
     pub(crate) census: Census,
 }
@@ -35,6 +39,7 @@ impl Engine {
         Self {
             linker,
             materializer: Materializer::default(),
+            assessor: Assessor::new(&basis.finding_settings),
             live: HashSet::new(),
             census: Census::default(),
             extent: Extent::Whole,
@@ -66,6 +71,7 @@ impl Engine {
         self.linker.stage(entities);
         for entity in entities {
             self.materializer.estate_mut().stage_entity(entity);
+            self.assessor.stage_entity(entity);
             let came_or_went =
                 if entity.is_live() { self.live.insert(entity.id) } else { self.live.remove(&entity.id) };
             if came_or_went {
@@ -76,6 +82,7 @@ impl Engine {
 
     pub(crate) fn stage_edges(&mut self, edges: &[Edge]) {
         edges.iter().for_each(|edge| self.materializer.estate_mut().stage_edge(edge));
+        edges.iter().for_each(|edge| self.assessor.stage_edge(edge));
     }
 
     pub(crate) fn settle(&mut self) -> Derived {
@@ -89,27 +96,37 @@ impl Engine {
             }
         }
         let extent = std::mem::replace(&mut self.extent, Extent::Changed);
-        Derived { links, paths: self.materializer.settle(), extent, census: self.census }
+        let paths = self.materializer.settle();
+        let changes = self.assessor.settle(&self.materializer);
+        let findings = Assessment { changes, sensitive_paths: Some(self.assessor.sensitive_paths()) };
+        Derived { links, paths, findings, extent, census: self.census }
     }
 }
 
-/// Everything but the graph that links depend on. An engine holds for one basis only.
+/// Everything but the graph that links and findings depend on. An engine holds for one basis only.
 pub(crate) struct Basis {
     settings: CorrelationSettings,
     pub(super) settings_hash: Digest,
+    pub(super) finding_settings: FindingSettings,
+    findings_hash: Digest,
     pub(super) rules_enabled: bool,
 }
 
 impl Basis {
     pub(crate) async fn load(snapshot: &Snapshot, rules_enabled: bool) -> Result<Self> {
         let settings = linking::settings::load(snapshot).await?;
-        let json = serde_json::to_vec(&settings).map_err(|error| Error::internal("hash the settings", error))?;
-        Ok(Self { settings, settings_hash: Digest::of(json), rules_enabled })
+        let finding_settings = findings::settings::load(snapshot).await?.settings;
+        let hash = |json: serde_json::Result<Vec<u8>>| {
+            json.map(Digest::of).map_err(|error| Error::internal("hash the settings", error))
+        };
+        let settings_hash = hash(serde_json::to_vec(&settings))?;
+        let findings_hash = hash(serde_json::to_vec(&(selvage_findings::VERSION, &finding_settings)))?;
+        Ok(Self { settings, settings_hash, finding_settings, findings_hash, rules_enabled })
     }
 
     pub(super) fn hash(&self) -> Digest {
         let hasher = Hasher::new("basis").part(rule_set_hash().as_bytes()).part(self.settings_hash.as_bytes());
-        Digest::from_hash(hasher.part([u8::from(self.rules_enabled)]))
+        Digest::from_hash(hasher.part(self.findings_hash.as_bytes()).part([u8::from(self.rules_enabled)]))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The stitch job: link entities, derive paths, and publish the difference.
+//! The stitch job: link entities, derive paths and findings, and publish the difference.
 
 mod backfill;
 pub(crate) mod causes;
@@ -26,7 +26,7 @@ use crate::changes::Changes;
 use crate::linking::{self, LinkPlan, Unchanged};
 use crate::paths::{self, PathPolicy};
 use crate::snapshot::Snapshot;
-use crate::{Alert, AlertCause, Result, StitchDecision, safety};
+use crate::{Alert, AlertCause, Result, StitchDecision, findings, safety};
 
 pub(crate) async fn run(
     snapshot: &Snapshot,
@@ -59,6 +59,18 @@ pub(crate) async fn run(
     let policy = PathPolicy { settings: &settings, exempt: window.is_exempt, force: task.force };
     let paths = paths::reconcile(snapshot, stamp, &derived.paths, derived.extent, &causes, policy).await?;
     run.reasons.extend(reviews::update_syncs(snapshot, stamp, &paths, &settings, &mut changes).await?);
+    let review = findings::Run {
+        snapshot,
+        stamp,
+        settings: &basis.finding_settings,
+        since: state.through,
+        entries: &window.entries,
+        rules_changed: window.rules_changed,
+        causes: &causes,
+        paths: &paths,
+        live_entities: derived.census.live,
+    };
+    run.metrics.findings = findings::reconcile(&review, derived.findings, derived.extent, &mut changes).await?;
     run.metrics.links = links.write_to(&mut changes);
     run.metrics.paths = paths.write_to(&mut changes);
 

@@ -12,7 +12,7 @@ use super::stamp::Stamp;
 use super::window::Window;
 use crate::snapshot::Snapshot;
 use crate::tables::Stored;
-use crate::{Action, LinkCounts, PathCounts, Result};
+use crate::{Action, FindingCounts, LinkCounts, PathCounts, Result};
 
 const SYNC_IDS_LISTED: usize = 100;
 
@@ -100,6 +100,7 @@ pub struct StitchMetrics {
     #[serde(flatten)]
     pub links: LinkCounts,
     pub paths: PathCounts,
+    pub findings: FindingCounts,
 }
 
 impl StitchRun {

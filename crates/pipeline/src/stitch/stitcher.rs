@@ -57,8 +57,8 @@ impl Stitcher {
         let is_incremental = mode == StitchMode::Incremental && !window.has_purge();
         if is_incremental && window.changes() == (0, 0) {
             let paths = PathChanges { live_paths: window.state.live_paths, ..PathChanges::default() };
-            let derived =
-                Derived { links: Default::default(), paths, extent: Extent::Changed, census: window.state.census };
+            let (links, findings) = Default::default();
+            let derived = Derived { links, paths, findings, extent: Extent::Changed, census: window.state.census };
             return Ok((derived, window.causes(snapshot, None).await?));
         }
 

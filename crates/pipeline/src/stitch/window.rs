@@ -19,7 +19,7 @@ use crate::task::{Outcome, Task};
 
 pub(super) struct Window {
     pub(super) state: StitchState,
-    entries: Vec<JournalEntry>,
+    pub(super) entries: Vec<JournalEntry>,
     /// The settings, the rules or their being enabled differ from the last run's.
     pub(super) rules_changed: bool,
     /// All that it covers is operators' actions, and scans that only created. Its breakers do not apply, or the

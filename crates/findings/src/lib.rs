@@ -1,0 +1,28 @@
+//! Says what is wrong in a graph, and keeps that up to date as the graph changes.
+//!
+//! This crate must not know about a store, the clock, or whether a finding was open before or has been accepted.
+
+mod assessor;
+mod assets;
+mod dormancy;
+mod holding;
+mod kind;
+mod observation;
+mod observe;
+mod ownership;
+mod profile;
+mod settings;
+mod territory;
+mod trusts;
+mod wording;
+
+pub use assessor::{Assessor, Change};
+pub use dormancy::{Dormancy, Period};
+pub use kind::{FindingType, Sensitivity, Severity};
+pub use observation::{Detail, FindingId, Observation, Party, Witness};
+pub use settings::FindingSettings;
+pub use territory::host_of;
+pub use wording::{Name, Wording};
+
+/// Raise it when the same graph would give other findings. Each tenant's next stitch run then looks at everything.
+pub const VERSION: u32 = 1;
