@@ -14,7 +14,7 @@ pub(crate) enum Exit {
     Done = 0,
     Failed = 1,
     BadInput = 2,
-    /// A guard held something, and an operator has to decide.
+    /// A guard held something, or a gate tripped, and an operator has to decide.
     Held = 3,
 }
 

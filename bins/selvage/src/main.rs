@@ -47,4 +47,4 @@ struct Cli {
 
 const AFTER_HELP: &str = "Start with `selvage demo`, or with `selvage ingest FILE`.
 
-Exit codes: 0 done, 1 failed, 2 bad usage or input, 3 a scan was held or rejected.";
+Exit codes: 0 done, 1 failed, 2 bad usage or input, 3 a scan was held or rejected, or --fail-on tripped.";

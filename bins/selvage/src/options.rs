@@ -10,6 +10,7 @@ use selvage_domain::{TenantId, Time};
 use selvage_pipeline::{ActionRequest, AsOf};
 
 pub(crate) const DEFAULT_STORE: &str = ".selvage";
+pub(crate) const SEVERITIES: [&str; 4] = ["low", "medium", "high", "critical"];
 pub(crate) const ASSURANCES: [&str; 3] = ["configured", "conditional", "inferred"];
 
 #[derive(Args)]

@@ -12,6 +12,9 @@ pub(crate) enum Section {
     Safety,
     /// The rules' switches and parameters, the blocklist and the manual links
     Correlation,
+    /// What is sensitive, which domains are your own, and when access is dormant
+    #[value(alias = "findings")]
+    Finding,
 }
 
 impl Client {
@@ -39,6 +42,7 @@ impl Section {
         match self {
             Self::Safety => "safety",
             Self::Correlation => "correlation",
+            Self::Finding => "finding",
         }
     }
 }

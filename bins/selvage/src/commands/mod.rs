@@ -33,12 +33,16 @@ mod convert;
 mod demo;
 mod diagnostics;
 mod entities;
+mod evidence;
 mod explain;
+mod export;
+mod findings;
 mod ingest;
 mod jobs;
 mod keys;
 mod link;
 mod paths;
+mod posture;
 mod purge;
 mod reach;
 mod review_queue;
@@ -51,6 +55,7 @@ mod syncs;
 mod unlink;
 mod validate;
 mod webhooks;
+mod what_if;
 mod who_can;
 
 commands! {
@@ -76,6 +81,16 @@ commands! {
     Entities => entities,
     /// Show the access that opened and closed
     Changes => changes,
+    /// Show what is wrong, accept a risk, or fail a build on it
+    Findings => findings,
+    /// Rank the changes that close the most, or try one on paper
+    WhatIf => what_if,
+    /// Count the paths and the findings, now and over time
+    Posture => posture,
+    /// Show the signs that access is really used
+    Evidence => evidence,
+    /// Write paths, findings or the graph as CSV, JSON Lines, DOT, SARIF or OpenGraph
+    Export => export,
     /// Show whether answers are current, and what waits for you
     Status => status,
     /// List, review and roll back scans
@@ -94,7 +109,7 @@ commands! {
     Link => link,
     /// Keep two entities apart, whatever the rules say
     Unlink => unlink,
-    /// Show or change the tenant's safety and correlation settings
+    /// Show or change the tenant's safety, correlation and finding settings
     Settings => settings,
     /// List and acknowledge alerts
     Alerts => alerts,

@@ -66,7 +66,7 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
 
 async fn show_all(client: &Client, context: &Context<'_>) -> Result<()> {
     let (mut documents, mut block) = (BTreeMap::new(), Block::default());
-    for section in [Section::Safety, Section::Correlation] {
+    for section in [Section::Safety, Section::Correlation, Section::Finding] {
         let settings: Document = client.settings(section).await?;
         block.section(section.name(), view(&settings));
         documents.insert(section.name(), settings);

@@ -66,6 +66,17 @@ impl Screen {
         Ok(())
     }
 
+    /// Prints an export. Only its JSON can still hold a character that a terminal would act on.
+    pub(crate) fn lines(&self, export: impl io::Read) -> io::Result<()> {
+        let mut lines = io::BufRead::lines(io::BufReader::new(export));
+        while !self.is_closed()
+            && let Some(line) = lines.next()
+        {
+            self.write(&text::printable_json(&(line? + "\n")));
+        }
+        Ok(())
+    }
+
     pub(crate) fn note(&self, block: Block) {
         // There is nowhere left to report that stderr is broken.
         _ = io::stderr().write_all(block.render(console::colors_enabled_stderr()).as_bytes());

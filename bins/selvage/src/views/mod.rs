@@ -3,6 +3,7 @@
 pub(crate) mod access;
 pub(crate) mod changes;
 pub(crate) mod entity;
+pub(crate) mod findings;
 pub(crate) mod impact;
 pub(crate) mod links;
 pub(crate) mod profile;

@@ -19,7 +19,7 @@ pub(crate) enum Actions {
 
 pub(crate) fn path(path: &AuthorityPath, actions: Actions) -> Block {
     let mut block = draw(&path.trail, Names::of(&path.trail.entities), actions);
-    block.indent(fate(path).into_iter().collect());
+    block.indent(last_use(path).into_iter().chain(fate(path)).collect());
     block
 }
 
@@ -91,6 +91,12 @@ pub(crate) fn between(trail: &Trail, names: Names<'_>) -> Text {
 pub(crate) fn roles(trail: &Trail, names: Names<'_>, shown: Actions) -> Text {
     let roles = trail.via_roles.iter().filter_map(|id| names.entities.get(id)).map(|role| &role.display_name);
     words::some_of(&roles.sorted().collect_vec(), shown as usize).into()
+}
+
+fn last_use(path: &AuthorityPath) -> Option<Text> {
+    let (at, evidence_type, id) = (path.usage.last_seen_at?, path.usage.evidence_type?, path.usage.seen_entity_id?);
+    let how = text![words::spoken(evidence_type), " of ", Names::of(&path.trail.entities).name(id)];
+    Some(text![dim("last seen in use: "), words::time(at), ", ", how, dim(format!(" [{}]", path.usage.proof))])
 }
 
 /// What has become of a path that is not simply active.

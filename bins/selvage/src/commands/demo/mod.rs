@@ -5,17 +5,17 @@ mod tenant;
 
 use std::cmp::Reverse;
 
-use selvage_pipeline::{AuthorityPath, ConnectorSync, List, PathGroup, TenantStatus};
+use selvage_pipeline::{AuthorityPath, ConnectorSync, Finding, Fix, FixList, List, PathGroup, TenantStatus};
 pub(super) use tenant::warn_if_mixing;
 
-use super::{ingest, paths};
+use super::{ingest, paths, what_if};
 use crate::client::{Client, Request};
 use crate::context::Context;
 use crate::failure::{Exit, Result};
 use crate::inputs::CheckedScan;
 use crate::output::{Block, bold, text};
 use crate::views::trail::{self, Actions};
-use crate::views::words;
+use crate::views::{findings, words};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {}
@@ -67,12 +67,22 @@ async fn tour(context: &Context<'_>, client: &Client, scans: &[CheckedScan]) -> 
     if let Some(path) = longest {
         block.section("Why the longest holds", trail::path(path, Actions::Many));
         block.section("A path is as sure as its weakest hop", trail::legend());
-        block.part(next_steps(context, client, path).await);
+        let fix = findings_and_fix(client, &mut block).await?;
+        block.part(next_steps(context, client, path, fix).await);
     }
     Ok(block)
 }
 
-async fn next_steps(context: &Context<'_>, client: &Client, path: &AuthorityPath) -> Block {
+/// Gives the change that closes the most.
+async fn findings_and_fix(client: &Client, block: &mut Block) -> Result<Option<Fix>> {
+    let found: List<Finding> = client.pages(Request::get("/findings"), usize::MAX).gather().await?;
+    let mut fixes: FixList = client.send(Request::get("/what-if/ranking").param("limit", Some(1))).await?;
+    block.section("Findings", findings::table(&found.items));
+    block.section("The one change that closes the most", findings::fixes(&fixes));
+    Ok(fixes.items.pop())
+}
+
+async fn next_steps(context: &Context<'_>, client: &Client, path: &AuthorityPath, fix: Option<Fix>) -> Block {
     let trail = &path.trail;
     let linked = trail.hops.iter().find(|hop| hop.edge_type.is_none()).map_or(trail.identity_id, |hop| hop.from_id);
     let mut steps = vec![(context.suggest("paths --stitched"), "each of these paths, hop by hop")];
@@ -84,6 +94,9 @@ async fn next_steps(context: &Context<'_>, client: &Client, path: &AuthorityPath
         if let Some(entity) = trail.entities.get(&id) {
             steps.push((context.suggest(command).operand(context.handle(client, entity).await), purpose));
         }
+    }
+    if let Some(fix) = fix {
+        steps.push((what_if::try_out(&fix, client, context).await, "try that change on paper"));
     }
     let mut block = Block::default();
     block.next_steps(steps).section("Then your own account, apart from the demo", tenant::own_data(&context.target));
