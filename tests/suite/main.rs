@@ -5,7 +5,10 @@
 #[macro_use]
 mod harness;
 
+mod audit;
 mod alerts;
+mod console;
+mod findings;
 mod ingest;
 mod paths;
 mod safety;

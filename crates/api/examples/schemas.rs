@@ -7,8 +7,8 @@ use schemars::schema_for;
 use selvage_api::Problem;
 use selvage_domain::scan::Scan;
 use selvage_pipeline::{
-    Alert, AuthorityPath, ConnectorSync, Correlation, CorrelationSettings, EntityDetail, Lineage, StitchRun,
-    TenantSafetySettings,
+    Alert, AuthorityPath, ConnectorSync, Correlation, CorrelationSettings, EntityDetail, EvidencePack, Finding,
+    Lineage, ManifestDocument, StitchRun, TenantFindingSettings, TenantSafetySettings,
 };
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -20,7 +20,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("correlation.schema.json", schema_for!(Correlation).to_value()),
         ("correlation-settings.schema.json", schema_for!(CorrelationSettings).to_value()),
         ("entity.schema.json", schema_for!(EntityDetail).to_value()),
+        ("evidence-pack.schema.json", schema_for!(EvidencePack).to_value()),
+        ("finding.schema.json", schema_for!(Finding).to_value()),
+        ("finding-settings.schema.json", schema_for!(TenantFindingSettings).to_value()),
         ("lineage.schema.json", schema_for!(Lineage).to_value()),
+        ("manifest.schema.json", schema_for!(ManifestDocument).to_value()),
         ("normalized-graph.schema.json", schema_for!(Scan).to_value()),
         ("problem.schema.json", schema_for!(Problem).to_value()),
         ("safety-settings.schema.json", schema_for!(TenantSafetySettings).to_value()),

@@ -84,7 +84,7 @@ pub enum Detail {
     },
     Trust {
         party: Party,
-        /// The keys of the conditions on the least guarded statement.
+        /// The keys of the conditions on the least guarded statement, other than a token's audience and subject.
         condition_keys: Vec<String>,
     },
 }

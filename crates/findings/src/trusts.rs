@@ -18,7 +18,7 @@ pub(crate) fn observe(role: EntityId, trusts: &[Trust], territory: &Territory) -
     let judged = trusts.iter().filter_map(|trust| Some((judge(trust, territory)?, trust)));
     let worst_first = judged.sorted_by_key(|((party, severity), trust)| (party.clone(), Reverse(*severity), *trust));
     let observation = |((party, severity), trust): (_, &Trust)| {
-        let condition_keys = trust.condition_keys.iter().cloned().collect();
+        let condition_keys = guards(trust).cloned().collect();
         Observation::new(role, severity, Detail::Trust { party, condition_keys })
     };
     worst_first.dedup_by(|((a, _), _), ((b, _), _)| a == b).map(observation).collect()
@@ -38,11 +38,12 @@ fn judge(trust: &Trust, territory: &Territory) -> Option<(Party, Severity)> {
     if places(trust).iter().any(|place| territory.has(place)) {
         return None;
     }
-    let is_guarded = trust.condition_keys.iter().any(|key| !key.ends_with(":aud") && !key.ends_with(":sub"));
+    let is_guarded = guards(trust).next().is_some();
     let unless_guarded = |open, guarded| if is_guarded { guarded } else { open };
-    let subjects = |provider: &String, pattern: &str| {
-        let open = if PUBLIC_ISSUERS.contains(&provider.as_str()) { Severity::Critical } else { Severity::High };
-        let party = Party::Subjects { provider: provider.clone(), pattern: pattern.to_owned() };
+    let subjects = |provider: &str, pattern: &str| {
+        let provider = provider.split_once(":oidc-provider/").map_or(provider, |(_, issuer)| issuer);
+        let open = if PUBLIC_ISSUERS.contains(&provider) { Severity::Critical } else { Severity::High };
+        let party = Party::Subjects { provider: provider.to_owned(), pattern: pattern.to_owned() };
         (party, unless_guarded(open, Severity::Medium))
     };
     let outsider = unless_guarded(Severity::Medium, Severity::Low);
@@ -55,6 +56,11 @@ fn judge(trust: &Trust, territory: &Territory) -> Option<(Party, Severity)> {
         Trusted::EntraTenant { tenant_id } => Some((Party::EntraTenant { id: tenant_id.to_lowercase() }, outsider)),
         _ => None,
     }
+}
+
+/// A token's audience and subject say who is trusted, and are no condition beyond that.
+fn guards(trust: &Trust) -> impl Iterator<Item = &String> {
+    trust.condition_keys.iter().filter(|key| !key.ends_with(":aud") && !key.ends_with(":sub"))
 }
 
 /// Whether all that fits a pattern lies in one GitHub owner, GitLab group, Terraform organisation or Kubernetes namespace.

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use selvage_domain::{Edge, EdgeType, Entity, EntityId, EntityStatus, Link, Removal, Time};
 use selvage_path_materializer::Materializer;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::Cut;
 use crate::entities::resolve;
@@ -13,8 +14,12 @@ use crate::snapshot::Snapshot;
 use crate::stitch::engine::{Derived, Engine};
 use crate::{Error, Result};
 
+/// Each paper holds a whole tenant, and any reader can ask for one, so the rest wait their turn.
+static DESKS: Semaphore = Semaphore::const_new(2);
+
 pub(super) struct Paper {
     engine: Engine,
+    _desk: SemaphorePermit<'static>,
 }
 
 /// The rows that some cuts stand for, as they would be once they are gone.
@@ -27,7 +32,8 @@ pub(super) struct Erasure {
 
 impl Paper {
     pub(super) async fn load(snapshot: &Snapshot, rules_enabled: bool) -> Result<Self> {
-        Ok(Self { engine: Engine::settled(snapshot, rules_enabled).await? })
+        let _desk = DESKS.acquire().await.map_err(|error| Error::internal("start a what-if", error))?;
+        Ok(Self { engine: Engine::settled(snapshot, rules_enabled).await?, _desk })
     }
 
     pub(super) fn erase(&mut self, erasure: &Erasure) -> Derived {

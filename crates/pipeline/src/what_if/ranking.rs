@@ -89,7 +89,7 @@ async fn try_out(
     let closing = derived.findings.changes.into_iter().filter(|change| change.after.is_none()).collect();
     let [findings_closed, ..] = finding_fates(snapshot, closing, now).await?;
     Ok(Fix {
-        title: title(&from.display_name, edge_type.as_ref(), &to.display_name),
+        title: title(&from, edge_type.as_ref(), &to),
         remove: Cut::Edge { from: from.id.to_string(), to: to.id.to_string(), edge_type: None },
         sensitive_paths_closed,
         paths_closed: derived.paths.opened_and_closed().1,
@@ -100,7 +100,12 @@ async fn try_out(
     })
 }
 
-fn title(from: &str, edge_type: Option<&EdgeType>, to: &str) -> String {
+fn title(from: &EntitySummary, edge_type: Option<&EdgeType>, to: &EntitySummary) -> String {
+    // Linked records often share a name.
+    let [from, to] = [from, to].map(|entity| match from.display_name == to.display_name {
+        true => format!("{} ({})", entity.display_name, entity.source_system),
+        false => entity.display_name.clone(),
+    });
     match edge_type.map(EdgeType::as_str) {
         Some("APPLIES_TO" | "GRANTS") => format!("Remove {to} from {from}"),
         Some("HAS_ROLE") => format!("Detach {to} from {from}"),
