@@ -14,3 +14,4 @@ mod paths;
 mod safety;
 mod services;
 mod stitching;
+mod store_copy;

@@ -50,7 +50,7 @@ impl Caller {
 #[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum Role {
-    /// Sends scans, and reads nothing but the answer.
+    /// Sends scans and receipts, and reads nothing but the answer.
     Ingest,
     /// Reads everything in its tenant.
     Read,

@@ -21,7 +21,7 @@ const OPEN: [&str; 3] = ["/health", "/ready", "/api/v1/openapi.json"];
 /// The policy, stated apart from the table that it checks.
 fn role_needed(method: &str, path: &str) -> Role {
     match (method, path) {
-        ("POST", INGEST) => Role::Ingest,
+        ("POST", INGEST | "/api/v1/receipts") => Role::Ingest,
         (_, "/api/v1/system") => Role::Operator,
         _ if path.starts_with("/api/v1/settings/") => Role::Admin,
         ("GET", _) if path.starts_with("/api/v1/") && !path.starts_with("/api/v1/admin/") => Role::Read,
@@ -191,6 +191,7 @@ async fn furnish(api: &Api) -> Value {
         "correlations": first("/correlations").await,
         "entities": first("/entities").await,
         "identities": first("/entities?source_id=sn-oauth-servicenow-openai-client").await,
+        "manifests": api.get("/manifests").await.expect(200)["items"][0]["run_id"],
         "stitch-runs": first("/stitch-runs").await,
         "keys": api.call("POST", "/api/v1/admin/keys", r#"{"role": "read"}"#).await.expect(201)["id"],
         "jobs": dead_job(api).await,

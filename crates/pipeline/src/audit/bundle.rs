@@ -18,7 +18,7 @@ use crate::journal::{self, JournalEntry};
 use crate::snapshot::Snapshot;
 use crate::tables::Stored as _;
 use crate::task::{Outcome, Task};
-use crate::{AsOf, Caller, Error, Result, Service, linking, safety, syncs};
+use crate::{AsOf, Caller, Error, Result, Service, findings, linking, safety, syncs};
 
 const TAR_BLOCK: usize = 512;
 const CHUNK_BYTES: u64 = 256 * 1024;
@@ -133,11 +133,13 @@ async fn write_run(latest: &Snapshot, entry: &JournalEntry, tar: &mut Tar) -> Re
 }
 
 /// The settings in force, for reading. Each change to them is in the journal.
-pub(super) async fn settings(snapshot: &Snapshot) -> Result<[(String, Vec<u8>); 2]> {
+pub(super) async fn settings(snapshot: &Snapshot) -> Result<[(String, Vec<u8>); 3]> {
     let failed = |error| Error::internal("write the settings", error);
     let safety = serde_json::to_vec_pretty(&safety::load(snapshot).await?).map_err(failed)?;
     let correlation = serde_json::to_vec_pretty(&linking::settings::load(snapshot).await?).map_err(failed)?;
-    Ok([(layout::settings("safety"), safety), (layout::settings("correlation"), correlation)])
+    let findings = serde_json::to_vec_pretty(&findings::settings::load(snapshot).await?).map_err(failed)?;
+    let kinds = [("safety", safety), ("correlation", correlation), ("findings", findings)];
+    Ok(kinds.map(|(kind, content)| (layout::settings(kind), content)))
 }
 
 struct Tar {

@@ -1,12 +1,14 @@
 //! What a manifest needs to know of a job's rows, read while they are still typed.
 
 use std::any::Any;
+use std::collections::HashSet;
 
 use selvage_attestation::{Equation, Evidence, Input, InputKind, Totals, WatermarkMove, layout};
 use selvage_domain::scan::{Run, ValidScan};
 use selvage_domain::{Claim, ConnectorId, Edge, Entity, EntityId, TenantId};
 
 use crate::changes::{Changes, PendingWrite};
+use crate::evidence::ExecutionEvidence;
 use crate::journal::JournalEntry;
 use crate::linking::rows::CorrelationRow;
 use crate::paths::rows::RouteRow;
@@ -22,10 +24,12 @@ pub(crate) struct Provenance {
     pub(super) run: Run,
     pub(super) inputs: Vec<Input>,
     pub(super) windows: Vec<WatermarkMove>,
+    /// The entities of the scan's nodes that its evidence names.
+    observed: HashSet<EntityId>,
 }
 
 impl Provenance {
-    pub(super) fn of_scan(scan: &ValidScan, payload: &Payload) -> Self {
+    pub(super) fn of_scan(tenant: &TenantId, scan: &ValidScan, payload: &Payload) -> Self {
         let mut run = scan.run.clone().unwrap_or_default();
         let records = Some((scan.nodes.len() + scan.edges.len() + scan.evidence.len()) as u64);
         let sent =
@@ -37,7 +41,11 @@ impl Provenance {
             records: it.records,
         });
         let inputs = [sent].into_iter().chain(originals).collect();
-        Self { connector_id: Some(scan.connector_id.clone()), run, inputs, windows: Vec::new() }
+        let named: HashSet<_> = scan.evidence.iter().map(|record| record.node_id.as_str()).collect();
+        let observed = (scan.nodes.iter().filter(|node| named.contains(node.node_id.as_str())))
+            .map(|node| EntityId::new(tenant, &node.source_system, &node.source_id))
+            .collect();
+        Self { connector_id: Some(scan.connector_id.clone()), run, inputs, windows: Vec::new(), observed }
     }
 }
 
@@ -51,7 +59,6 @@ pub(crate) struct Facts {
     pub(super) rows_decided: u64,
     entities_removed: u64,
     edges_removed: u64,
-    evidence: u64,
 }
 
 impl Facts {
@@ -77,6 +84,10 @@ impl Facts {
         } else if let Some(sync) = row.downcast_ref::<ConnectorSync>().filter(|it| task.sync_id() == Some(&it.sync_id))
         {
             self.sync = Some(sync.clone());
+        } else if let Some(evidence) = row.downcast_ref::<ExecutionEvidence>() {
+            if !self.provenance.observed.contains(&evidence.entity_id) {
+                self.rows.orphan_evidence.get_or_insert_with(|| format!("evidence {}", evidence.id));
+            }
         } else if let Some(run) = row.downcast_ref::<StitchRun>() {
             self.stitch = Some(run.clone());
         }
@@ -97,6 +108,7 @@ impl Facts {
             counts.push(("entities_changed", changed, written::<Entity>(entry)));
             counts.push(("entities_removed", it.entities_removed, self.entities_removed));
             counts.push(("edges_removed", it.edges_removed, self.edges_removed));
+            counts.push(("evidence_recorded", it.evidence_recorded, written::<ExecutionEvidence>(entry)));
         }
         if let Some(it) = self.stitch.as_ref().map(|run| &run.metrics.links) {
             let changed = it.correlations_created + it.correlations_updated + it.correlations_deprecated;
@@ -128,7 +140,7 @@ impl Facts {
         Totals {
             entities: written::<Entity>(entry),
             events: written::<Entity>(entry) + written::<Edge>(entry),
-            evidence: self.evidence,
+            evidence: written::<ExecutionEvidence>(entry),
             paths: paths.map_or(0, |paths| paths.opened + paths.closed + paths.released),
             chains: written::<RouteRow>(entry),
         }
@@ -141,4 +153,54 @@ fn written<T: Stored>(entry: &JournalEntry) -> u64 {
 
 fn closed<T: Stored>(entry: &JournalEntry) -> u64 {
     entry.outputs.get(T::TABLE.name).map_or(0, |output| output.closed)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn tenant(name: &str) -> TenantId {
+        name.parse().unwrap()
+    }
+
+    /// The changes of a sync in tenant `a`, whose scan has evidence about one node.
+    fn changes() -> Changes {
+        let node = json!({"nodeId": "n", "nodeType": "identity", "sourceSystem": "s", "sourceId": "n"});
+        let evidence = json!({"nodeId": "n", "evidenceType": "sign_in", "sourceRecordId": "1"});
+        let scan = json!({
+            "syncId": "s", "connectorId": "c", "scannedAt": "1970-01-01T00:00:00Z", "nodes": [node], "edges": [],
+            "evidence": [evidence],
+        });
+        let (bytes, now) = (scan.to_string(), selvage_domain::Time::EPOCH);
+        let scan = ValidScan::read(bytes.as_bytes(), Default::default(), now).unwrap();
+        let provenance = Provenance::of_scan(&tenant("a"), &scan, &Payload::unkept(bytes.as_bytes()).unwrap());
+        let (id, connector) = (EntityId::new(&tenant("a"), "s", "n"), scan.connector_id.clone());
+        let observed = selvage_domain::Sighting { sync_id: scan.sync_id.clone(), scanned_at: now };
+        let mut changes = Changes { provenance, ..Changes::default() };
+        changes.put(Claim::new(id, connector, &scan.nodes[0], observed, true));
+        changes
+    }
+
+    #[test]
+    fn a_row_with_an_id_that_is_not_its_own_is_noticed() {
+        let is_noticed = |name| Facts::gather(&tenant(name), &Task::Timer, &changes()).rows.underived_id.is_some();
+        assert!(is_noticed("b") && !is_noticed("a"));
+    }
+
+    #[test]
+    fn evidence_about_no_entity_of_the_scan_is_noticed() {
+        let is_noticed = |source_id| {
+            let row = json!({
+                "id": "0".repeat(32), "entity_id": EntityId::new(&tenant("a"), "s", source_id), "evidence_type": "sign_in",
+                "source_record_id": "1", "occurred_at": "1970-01-01T00:00:00Z", "source_timestamp": "", "properties": {},
+                "source_hash": "0".repeat(64), "connector_id": "c", "sync_id": "s", "revision": 1,
+            });
+            let mut changes = changes();
+            changes.put(ExecutionEvidence::from_body("", &row.to_string()).unwrap());
+            Facts::gather(&tenant("a"), &Task::Timer, &changes).rows.orphan_evidence.is_some()
+        };
+        assert!(is_noticed("") && !is_noticed("n"));
+    }
 }

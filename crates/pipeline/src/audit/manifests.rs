@@ -53,6 +53,23 @@ pub struct AuditStatus {
     pub service_keys: Vec<PublicKey>,
 }
 
+/// What an export carries, so that wherever it is stored it leads back to the record.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct RunTag {
+    /// The run that published the revision that was exported.
+    pub run_id: JobId,
+    pub manifest_sha256: Digest,
+}
+
+impl RunTag {
+    /// `None` for a tenant that has no run yet.
+    pub(crate) async fn of(snapshot: &Snapshot) -> Result<Option<Self>> {
+        let manifest: Option<StoredManifest> = snapshot.get(snapshot.revision.sort_key()).await?;
+        Ok(manifest.map(|manifest| Self { run_id: manifest.run_id, manifest_sha256: manifest.sha256 }))
+    }
+}
+
 impl Service {
     pub async fn manifests(&self, tenant: &TenantId, query: ManifestQuery) -> Result<List<ManifestDocument>> {
         let ManifestQuery { kind, sync_id, after, limit, cursor } = query;

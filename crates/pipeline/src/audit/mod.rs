@@ -14,7 +14,7 @@ pub use bundle::BundleQuery;
 pub use connector_keys::{ConnectorKey, ConnectorKeyRequest, ConnectorKeyRevocation, ConnectorKeys};
 pub(crate) use facts::{Facts, Provenance};
 pub(crate) use manifests::StoredManifest;
-pub use manifests::{AuditStatus, ManifestDocument, ManifestQuery};
+pub use manifests::{AuditStatus, ManifestDocument, ManifestQuery, RunTag};
 pub use receipts::{DestinationReceipt, ReceiptQuery, ReceiptRequest};
 pub use replayer::{Replayer, Restored};
 pub(crate) use seal::seal;

@@ -1,17 +1,21 @@
 //! A destination's word that it stored what Selvage gave it, which closes the chain of custody at the far end.
 
+use std::future::ready;
+
+use futures::TryStreamExt as _;
 use schemars::JsonSchema;
 use selvage_attestation::{Input, InputKind};
 use selvage_domain::{Digest, Revision, TenantId, Time};
 use selvage_storage::{JobId, Order, Select, Table, TableKind};
 use serde::{Deserialize, Serialize};
+use sha2::{Digest as _, Sha256};
 
 use super::StoredManifest;
 use crate::changes::Changes;
 use crate::stitch::stamp::Stamp;
 use crate::tables::Stored;
 use crate::task::Task;
-use crate::{Action, Caller, Cursor, Error, Limit, List, Result, Service};
+use crate::{Action, AsOf, Caller, Cursor, Error, ExportQuery, Limit, List, Result, Service};
 
 const MAX_DESTINATION_BYTES: usize = 2000;
 
@@ -25,6 +29,9 @@ pub struct ReceiptRequest {
     pub run_id: JobId,
     /// The manifest hash that it carried.
     pub manifest_sha256: Digest,
+    /// The parameters of the export that was stored. Without them, it was the manifest's own file.
+    #[serde(default)]
+    pub export: Option<ExportQuery>,
     /// Of the bytes that the destination stored.
     pub sha256: Digest,
 }
@@ -76,7 +83,10 @@ impl Service {
                 receipt.run_id
             )));
         }
-        let given = Digest::of(manifest.envelope.to_bytes()?);
+        let given = match receipt.export.clone() {
+            Some(query) => self.export_sha256(&caller.tenant, query, manifest.revision).await?,
+            None => Digest::of(manifest.envelope.to_bytes()?),
+        };
         if given != receipt.sha256 {
             tracing::warn!(tenant = %caller.tenant, run_id = %receipt.run_id, "a destination stored other bytes");
             return Err(Error::Conflict("sha256: the destination did not store what Selvage gave".to_owned()));
@@ -89,6 +99,13 @@ impl Service {
             receipt,
             &action,
         ))
+    }
+
+    async fn export_sha256(&self, tenant: &TenantId, mut query: ExportQuery, revision: Revision) -> Result<Digest> {
+        query.as_of = Some(AsOf::Revision(revision));
+        let chunks = self.export(tenant, query).await?.chunks;
+        let hash = chunks.try_fold(Sha256::new(), |hash, chunk| ready(Ok(hash.chain_update(chunk)))).await?;
+        Ok(<[u8; 32]>::from(hash.finalize()).into())
     }
 }
 

@@ -74,7 +74,7 @@ pub(crate) async fn note_scan(
     is_trusted: bool,
     changes: &mut Changes,
 ) -> Result<()> {
-    let (mut provenance, connector_id) = (Provenance::of_scan(scan, payload), &scan.connector_id);
+    let (mut provenance, connector_id) = (Provenance::of_scan(&snapshot.tenant, scan, payload), &scan.connector_id);
     let windows = provenance.run.windows.take().unwrap_or_default();
     let stored: Vec<Watermark> = snapshot.get_many(windows.iter().map(|it| key(connector_id, &it.source))).await?;
     let mut marks: BTreeMap<_, _> = stored.into_iter().map(|mark| (mark.source.clone(), mark)).collect();

@@ -1,0 +1,122 @@
+//! The signed record: what goes into it, and what an auditor can find out from an export.
+
+mod archive;
+mod manifests;
+mod periods;
+mod receipts;
+mod signed_scans;
+mod signers;
+mod tampering;
+
+use std::fs;
+use std::path::PathBuf;
+
+use futures::TryStreamExt as _;
+use selvage_attestation::{Attested, Envelope, Index, Manifest, SigningKey, Subject, layout};
+use selvage_audit::{Pins, Report, Verdict};
+use selvage_domain::{Digest, Revision};
+use selvage_pipeline::Caller;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+use crate::harness::{Graph, HOUR, World, lab2};
+
+fn key(seed: u8) -> SigningKey {
+    SigningKey::from_seed(&[seed; 32]).unwrap()
+}
+
+/// The same tenant, through a process that has these keys.
+fn signing(world: &World, seeds: &[u8]) -> World {
+    world.restarted(|config| config.signing_keys = seeds.iter().copied().map(key).collect())
+}
+
+fn trusting(seeds: &[u8]) -> Pins {
+    let mut pins = Pins::default();
+    pins.keys = seeds.iter().map(|&seed| key(seed).public().id()).collect();
+    pins
+}
+
+fn estate() -> Graph {
+    Graph::of("a").many("identity", 10).grant("identity-0", "bucket").workload("job", "identity-0")
+}
+
+async fn load_lab_2(world: &World) {
+    for scan in lab2::scans() {
+        world.send_scan(scan).await;
+    }
+}
+
+/// A held scan, its approval, a rollback of that, and a removal by the timer.
+async fn eventful_history(world: &World) {
+    world.send(&estate()).await;
+    let held = world.send(&estate().without((5..10).map(|index| format!("identity-{index}")))).await;
+    assert_eq!(held["metrics"]["quarantined"], true);
+    assert_eq!(world.decide("approve", &held).await.success()["entities_removed"], 5);
+    assert_eq!(world.decide("rollback", &held).await.success()["claims"]["restored"], 5);
+    world.send(&estate().without(["identity-9"])).await;
+    world.pass(49 * HOUR).await;
+    assert_eq!(world.source_ids("status=removed").await, ["identity-9"]);
+}
+
+/// An export in a folder of its own.
+struct Export(TempDir);
+
+impl Export {
+    async fn whole(world: &World) -> Self {
+        Self::of(world, json!({})).await
+    }
+
+    async fn of(world: &World, period: Value) -> Self {
+        let (caller, folder) = (Caller::local(world.tenant.clone(), "auditor"), TempDir::new().unwrap());
+        let stream = world.service.export_record(&caller, serde_json::from_value(period).unwrap()).await.unwrap();
+        selvage_audit::unpack(stream.try_concat().await.unwrap().as_slice(), folder.path()).unwrap();
+        Self(folder)
+    }
+
+    async fn report(&self, pins: &Pins) -> Report {
+        selvage_audit::verify(self.0.path(), pins).await.unwrap()
+    }
+
+    async fn verified(&self, pins: &Pins) -> Report {
+        let report = self.report(pins).await;
+        assert_eq!((report.result, &report.difference), (Verdict::Verified, &None));
+        report
+    }
+
+    /// The first thing that differs.
+    async fn difference(&self, pins: &Pins) -> String {
+        let report = self.report(pins).await;
+        assert_eq!(report.result, Verdict::Differs);
+        report.difference.unwrap().to_string()
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn files(&self) -> Vec<String> {
+        let files = WalkDir::new(self.0.path()).sort_by_file_name().into_iter().map(Result::unwrap);
+        let name =
+            |file: walkdir::DirEntry| file.path().strip_prefix(self.0.path()).unwrap().to_str().unwrap().to_owned();
+        files.filter(|file| file.file_type().is_file()).map(name).collect()
+    }
+
+    fn envelope(&self, name: &str) -> Envelope {
+        Envelope::from_bytes(&fs::read(self.path(name)).unwrap()).unwrap()
+    }
+
+    fn manifest(&self, revision: u64) -> Attested<Manifest> {
+        Attested::open(self.envelope(&layout::manifest(Revision(revision)))).unwrap()
+    }
+
+    /// What someone who holds key 1 would do after changing the files.
+    fn sign_index_again(&self, change: impl FnOnce(&mut Index)) {
+        let mut index = Attested::<Index>::open(self.envelope(layout::INDEX)).unwrap().predicate;
+        change(&mut index);
+        let subject = |name: String| Subject::new(name.clone(), Digest::of(fs::read(self.path(&name)).unwrap()));
+        let subjects = self.files().into_iter().filter(|name| name != layout::INDEX).map(subject).collect();
+        let envelope = Attested::sign(subjects, index, &[key(1)]).unwrap().envelope;
+        fs::write(self.path(layout::INDEX), envelope.to_bytes().unwrap()).unwrap();
+    }
+}
