@@ -7,6 +7,7 @@ mod demo;
 mod desk;
 mod estates;
 mod files;
+mod findings;
 mod review;
 mod server;
 mod sources;
