@@ -2,6 +2,7 @@
 
 mod aws;
 mod azure;
+mod servicenow;
 
 use selvage_aws_policy::{Arn, has_wildcard};
 use selvage_domain::{Entity, EntityId, EntityType};
@@ -10,7 +11,7 @@ pub(crate) use aws::actions_fitting_arn;
 
 use crate::rights::{Focus, fitting};
 
-/// One AWS or Azure resource, in the graph or not.
+/// One AWS or Azure resource, in the graph or not, or one ServiceNow table.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Target(Place);
 
@@ -18,6 +19,7 @@ pub struct Target(Place);
 enum Place {
     Aws { arn: Arn, account: Option<String> },
     Azure { scope: String },
+    ServiceNow { instance: String },
 }
 
 /// A resource in the graph whose grants extend to the target.
@@ -53,8 +55,11 @@ impl Target {
         }
     }
 
-    /// The resource that an entity stands for. `None` for a pattern, and for an entity with no ARN or ARM id.
+    /// The resource that an entity stands for. `None` for a pattern, and for what no other resource can cover.
     pub fn of(entity: &Entity) -> Option<Self> {
+        if let Some(instance) = servicenow::instance_of_table(entity) {
+            return Some(Self(Place::ServiceNow { instance }));
+        }
         let text = entity.properties.text("arn").or_else(|| entity.properties.text("arm_id"))?;
         let account = entity.properties.text("account_id");
         let target = Self::parse(&text, account.as_deref()).or_else(|_| Self::parse(&text, None));
@@ -66,6 +71,7 @@ impl Target {
         match &self.0 {
             Place::Aws { arn, .. } => aws::index_keys(arn),
             Place::Azure { scope } => azure::index_keys(scope),
+            Place::ServiceNow { instance } => vec![servicenow::index_key(instance)],
         }
     }
 
@@ -74,6 +80,7 @@ impl Target {
         (entity.entity_type == EntityType::Resource).then_some(())?;
         let arn = entity.properties.text("arn").map(|arn| aws::index_key(&arn));
         arn.or_else(|| entity.properties.text("arm_id").map(|scope| azure::index_key(&azure::normalise(&scope))))
+            .or_else(|| servicenow::instance_covered(entity).map(|instance| servicenow::index_key(&instance)))
     }
 
     /// Takes the account from the one account whose policies name the resource exactly, if it is not known otherwise.
@@ -89,6 +96,7 @@ impl Target {
         match &self.0 {
             Place::Aws { arn, account } => aws::covers(arn, account.as_deref(), candidates),
             Place::Azure { scope } => azure::covers(scope, candidates),
+            Place::ServiceNow { instance } => servicenow::covers(instance, candidates),
         }
     }
 
@@ -105,6 +113,7 @@ impl Target {
                 Focus { fitting: actions_fitting_arn(&arn), arn: Some(arn), ..Focus::default() }
             }
             Place::Azure { scope } => Focus { fitting: azure::fitting_actions(scope), ..Focus::default() },
+            Place::ServiceNow { .. } => Focus::default(),
         }
     }
 }

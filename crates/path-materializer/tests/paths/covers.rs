@@ -83,3 +83,15 @@ fn an_action_fits_only_the_resources_of_its_service() {
     assert_eq!(fitting(vault, &azure), "*/read Microsoft.KeyVault/vaults/write");
     assert_eq!(fitting("/subscriptions/1", &azure), azure.join(" "));
 }
+
+#[test]
+fn a_servicenow_table_is_covered_only_by_all_the_tables_of_its_own_instance() {
+    let resource = |name, subtype, instance| entity(name, json!({"subtype": subtype, "instance": instance}));
+    let resources = [
+        resource("d-incident", "table", "acme"),
+        resource("d-problem", "table", "acme"),
+        resource("d-all", "all_tables", "acme"),
+        resource("d-all-dev", "all_tables", "acmedev"),
+    ];
+    assert_eq!(covering(&Target::of(&resources[0]).unwrap(), &resources), "d-all");
+}
