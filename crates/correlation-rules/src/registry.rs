@@ -137,6 +137,18 @@ pub static RULES: &[Rule] = &[
             Hop(Conditional, "the app role names the role and a SAML provider it trusts, if that provider is this app"),
         ),
     },
+    Rule {
+        id: "entra-object-id-to-application",
+        version: 1,
+        description: "Owners or credentials that were listed under an object id, and the Entra application that has it",
+        source_a: side(&["entra_id"], &[Credential], &keys::ENTRA_LISTED_APPLICATION_ID),
+        source_b: side(&["entra_id"], &[Credential], &keys::ENTRA_APPLICATION_OBJECT_ID),
+        confidence: Confidence::High,
+        on_collision: AllMatch,
+        default_enabled: true,
+        pairing: Pairing::AcrossSides,
+        effect: Effect::BridgeFromA(EdgeType::AUTHENTICATES_AS, Hop(Configured, "that is the application's object id")),
+    },
 ];
 
 const ANY: &[&str] = &[];

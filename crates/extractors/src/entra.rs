@@ -25,6 +25,20 @@ pub static ENTRA_APP_ID_LOWER: Extractor = Extractor {
     ..Extractor::PLAIN
 };
 
+pub static ENTRA_APPLICATION_OBJECT_ID: Extractor = Extractor {
+    id: "entra_application_object_id",
+    needs: "`application_object_id`",
+    read: |record| Key::each(record.text("application_object_id")),
+    ..Extractor::PLAIN
+};
+
+pub static ENTRA_LISTED_APPLICATION_ID: Extractor = Extractor {
+    id: "entra_listed_application_id",
+    needs: "`listed_under_id`",
+    read: |record| Key::each(record.text("listed_under_id")),
+    ..Extractor::PLAIN
+};
+
 pub static ENV_ENTRA_CLIENT_ID: Extractor = Extractor {
     id: "env_entra_client_id",
     needs: "`environment.ENTRA_CLIENT_ID`",

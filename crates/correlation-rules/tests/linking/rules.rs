@@ -108,6 +108,17 @@ fn a_federated_credential_leads_from_the_role_to_the_principal_or_application() 
 }
 
 #[test]
+fn what_is_listed_under_an_object_id_leads_to_that_application_alone() {
+    let application = |name, key: &str, id| entity(name, Credential, "entra_id", json!({key: id}));
+    let estate = [
+        application("listed", "listed_under_id", "AB"),
+        application("app", "application_object_id", "ab"),
+        application("other", "application_object_id", "cd"),
+    ];
+    assert_eq!(link(&estate).hops(), ["listed AUTHENTICATES_AS app: configured"]);
+}
+
+#[test]
 fn an_app_role_leads_to_a_role_that_trusts_its_provider() {
     let app_role = |name, provider| {
         entity(
