@@ -60,7 +60,7 @@ pub(crate) async fn for_visitor(visitor: &Visitor, mut response: Response) -> Re
             (top_bar(visitor, attention.as_ref().ok()))
             main #main tabindex="-1" {
                 @match &attention {
-                    Ok(attention) => (attention.banners(page.section)),
+                    Ok(attention) => div.banners { (attention.banners(page.section)) },
                     Err(_) => (notice(Tone::Warn, "Alerts and held scans could not be read just now.")),
                 }
                 @if let Some(done) = Done::of(&visitor.here) { (done) }
@@ -174,7 +174,9 @@ impl Attention {
     fn banners(&self, section: Section) -> Markup {
         html! {
             @if let Some(alert) = self.alerts.banner.as_ref().filter(|_| section != Section::Alerts) {
-                (notice(Tone::Bad, html! { b { "Critical: " } (text::sentence(&alert.title)) " " a href="/alerts" { "See the alert" } }))
+                (notice(Tone::Bad, html! {
+                    b { "Critical: " } (text::sentence(&alert.title)) " " a href="/alerts" { "See the alert" }
+                }))
             }
             @if let Some(sync) = self.waiting.first().filter(|_| section != Section::Syncs) {
                 (notice(Tone::Warn, html! {

@@ -76,7 +76,7 @@ impl Page {
 impl Render for Page {
     fn render(&self) -> Markup {
         html! {
-            header.heading {
+            div.heading {
                 div {
                     @if let Some((url, name)) = &self.parent { a.parent href=(url) { "← " bdi { (name) } } }
                     h1 { (self.title) }

@@ -58,7 +58,7 @@ impl Receiver {
     }
 
     /// The world in a process with this key file and these allowed networks.
-    pub(super) fn process(&self, world: &World, key_file: &str, allowed: &[&str]) -> World {
+    pub(crate) fn process(&self, world: &World, key_file: &str, allowed: &[&str]) -> World {
         let policy = TargetPolicy::allowing(allowed.iter().map(|network| network.parse().unwrap()).collect());
         let courier = HttpCourier::new(Vault::with_own_key_file(self.folder.path().join(key_file)), policy);
         world.restarted(|config| config.courier = Some(Arc::new(courier)))

@@ -10,7 +10,7 @@ use selvage_pipeline::Access;
 use super::bundles::{Bundle, bundle};
 use super::node::{self, Look, Node};
 use crate::urls::Address;
-use crate::view::entity::Names;
+use crate::view::entity::{self, Names};
 use crate::view::icon::Icon;
 use crate::view::{system, text};
 
@@ -18,6 +18,8 @@ const NODE_WIDTH: i32 = 264;
 const GAP: i32 = 140;
 const ROW: i32 = 58;
 const TITLE: i32 = 34;
+/// More than this between two columns are drawn fainter, so that they do not merge into a blot.
+const MOST_BOLD_LINES: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Column {
@@ -61,16 +63,31 @@ pub(crate) fn draw(accesses: &[&Access], names: &Names, here: &Address) -> Marku
     untangle(&mut stacks, accesses);
     let rows = stacks.iter().map(|stack| stack.bundles.len()).max().unwrap_or_default();
     let size = format!("0 0 {} {}", 3 * NODE_WIDTH + 2 * GAP + 6, TITLE + rows as i32 * ROW);
+    let [origins, holders, destinations] = &stacks;
+    let joins = [Joins::between(origins, holders, accesses), Joins::between(holders, destinations, accesses)];
+    let is_dense = joins.iter().any(|joins| joins.paths.len() > MOST_BOLD_LINES);
+    let boxed = |stack: &Stack, row: usize| {
+        stack.node(&stack.bundles[row], names, here).draw(stack.left(), stack.top(row, rows), NODE_WIDTH)
+    };
     html! {
-        div.scrolls {
-            svg.flow viewBox=(size) role="group" aria-label="The paths, drawn" {
-                @for (from, to) in stacks.iter().tuple_windows() { (lines(from, to, accesses, rows)) }
+        div.on-wide.scrolls {
+            svg.flow.dense[is_dense] viewBox=(size) role="group" aria-label="The paths, drawn" {
                 @for stack in &stacks {
                     text.column x=(stack.left() + 2) y="16" { (stack.column.title()) }
-                    @for (row, bundle) in stack.bundles.iter().enumerate() {
-                        (stack.node(bundle, names, here).draw(stack.left(), stack.top(row, rows), NODE_WIDTH))
+                    @for row in 0..stack.bundles.len() {
+                        // A holder is grouped with its lines, so that pointing at it can pick them out.
+                        g.holder[stack.column == Column::Holder] {
+                            @if stack.column == Column::Holder { @for joins in &joins { (joins.draw(row, rows)) } }
+                            (boxed(stack, row))
+                        }
                     }
                 }
+            }
+        }
+        div.on-phone.listed {
+            @for stack in &stacks {
+                h3.divider { (stack.column.title()) }
+                ul.rows { @for bundle in &stack.bundles { (stack.node(bundle, names, here).listed()) } }
             }
         }
     }
@@ -118,7 +135,8 @@ impl Stack {
             }
             Bundle::One(id) => Node { detail: format!("{} · {paths}", first.detail), url: narrowed(id), ..first },
             Bundle::Kind(kind, _) => Node {
-                name: format!("{count} × {}", names.get(&members[0]).map_or(kind.clone(), crate::view::entity::kind)),
+                name: format!("{count} × {}", names.get(&members[0]).map_or(kind.clone(), entity::kind)),
+                full_name: None,
                 detail: format!("{system_name} · {paths}"),
                 url: narrowed(kind),
                 look: Look::Bundle,
@@ -126,6 +144,7 @@ impl Stack {
             },
             Bundle::Rest(_) => Node {
                 name: format!("{count} more"),
+                full_name: None,
                 detail: format!("{paths}, listed below"),
                 icon: Icon::Stack,
                 system: system::class(""),
@@ -148,20 +167,38 @@ fn untangle([origins, holders, destinations]: &mut [Stack; 3], accesses: &[&Acce
     }
 }
 
-/// One line for all the paths between two boxes, with the best assurance among them.
-fn lines(from: &Stack, to: &Stack, accesses: &[&Access], rows: usize) -> Markup {
-    let mut joins: BTreeMap<(usize, usize), (usize, Assurance)> = BTreeMap::new();
-    for (ends, access) in from.rows(accesses).into_iter().zip(to.rows(accesses)).zip(accesses) {
-        let (count, best) = joins.entry(ends).or_insert((0, Assurance::Inferred));
-        (*count, *best) = (*count + 1, assurance_into(to.column, access).max(*best));
+/// The lines between two columns: one for all the paths between two boxes.
+struct Joins<'a> {
+    from: &'a Stack,
+    to: &'a Stack,
+    /// How many, and the best assurance among them, by the rows at their ends.
+    paths: BTreeMap<(usize, usize), (usize, Assurance)>,
+}
+
+impl<'a> Joins<'a> {
+    fn between(from: &'a Stack, to: &'a Stack, accesses: &[&Access]) -> Self {
+        let mut paths = BTreeMap::new();
+        for (ends, access) in from.rows(accesses).into_iter().zip(to.rows(accesses)).zip(accesses) {
+            let (count, best) = paths.entry(ends).or_insert((0, Assurance::Inferred));
+            (*count, *best) = (*count + 1, assurance_into(to.column, access).max(*best));
+        }
+        Self { from, to, paths }
     }
-    let (start, end) = (from.left() + NODE_WIDTH, to.left());
-    html! {
-        @for ((from_row, to_row), (count, best)) in joins {
-            @let [y1, y2] = [from.top(from_row, rows), to.top(to_row, rows)].map(|top| top + node::HEIGHT / 2);
-            path.line.(best) stroke-width=(1.25 + f64::from(count.ilog2()) * 0.4)
-                d={ "M" (start) " " (y1) "C" (start + GAP / 2) " " (y1) " " (end - GAP / 2) " " (y2) " " (end) " " (y2) } {
-                title { (text::counted(count, "path", "paths")) ", at best " (best) }
+
+    /// Those that touch one holder.
+    fn draw(&self, holder_row: usize, rows: usize) -> Markup {
+        let touches =
+            |&(from, to): &(usize, usize)| holder_row == if self.to.column == Column::Holder { to } else { from };
+        let (start, end) = (self.from.left() + NODE_WIDTH, self.to.left());
+        let curve = |from_row, to_row| {
+            let [y1, y2] = [self.from.top(from_row, rows), self.to.top(to_row, rows)].map(|y| y + node::HEIGHT / 2);
+            format!("M{start} {y1}C{0} {y1} {0} {y2} {end} {y2}", start + GAP / 2)
+        };
+        html! {
+            @for (&(from_row, to_row), &(count, best)) in self.paths.iter().filter(|(ends, _)| touches(ends)) {
+                path.line.(best) stroke-width=(1.25 + f64::from(count.ilog2()) / 4.0) d=(curve(from_row, to_row)) {
+                    title { (text::counted(count, "path", "paths")) ", at best " (best) }
+                }
             }
         }
     }

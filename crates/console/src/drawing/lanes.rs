@@ -14,7 +14,7 @@ const MAX_NODE: i32 = 270;
 const TITLE: i32 = 44;
 const MARGIN: i32 = 20;
 /// From the top of one box to the top of the next.
-const STEP: i32 = 104;
+const STEP: i32 = 98;
 /// A hop to another lane has its label beside the boxes, not between them.
 const CROSSING_STEP: i32 = 62;
 

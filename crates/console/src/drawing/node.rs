@@ -17,6 +17,8 @@ const DETAIL_LETTER: i32 = 60;
 #[derive(Debug, Clone)]
 pub(super) struct Node {
     pub(super) name: String,
+    /// Shown on hover, when `name` leaves some of it out.
+    pub(super) full_name: Option<String>,
     pub(super) detail: String,
     pub(super) icon: Icon,
     pub(super) system: &'static str,
@@ -39,6 +41,7 @@ impl Node {
             let (name, detail) = (entity::UNKNOWN.to_owned(), format!("{id:.12}"));
             return Self {
                 name,
+                full_name: None,
                 detail,
                 icon: Icon::Question,
                 system: system::class(""),
@@ -51,7 +54,18 @@ impl Node {
             status => (Look::Faded, format!("{} · {}", text::label(status), entity::kind(entity))),
         };
         let (icon, system) = (entity.entity_type.into(), system::class(&entity.source_system));
-        Self { name: entity.display_name.clone(), detail, icon, system, url: Some(urls::entity(id)), look }
+        let (name, full_name) = (entity::short_name(entity).to_owned(), Some(entity.display_name.clone()));
+        Self { name, full_name, detail, icon, system, url: Some(urls::entity(id)), look }
+    }
+
+    /// As an item of a list, for where there is no room to draw.
+    pub(super) fn listed(&self) -> Markup {
+        html! {
+            li {
+                span.entity.(self.system) { a href=[&self.url] { (self.icon) bdi { (self.name) } } }
+                span.beneath { (self.detail) }
+            }
+        }
     }
 
     pub(super) fn draw(&self, left: i32, top: i32, width: i32) -> Markup {
@@ -59,8 +73,10 @@ impl Node {
             |words: &str, letter: i32| text::shortened(words, ((width - TEXT_LEFT - 8) * 10 / letter) as usize);
         html! {
             a.node.(self.system).(self.look) href=[&self.url] {
-                title { (self.name) " (" (self.detail) ")" }
-                @if self.look == Look::Bundle { rect.box x=(left + 4) y=(top + 4) width=(width) height=(HEIGHT) rx="8" {} }
+                title { (self.full_name.as_ref().unwrap_or(&self.name)) " (" (self.detail) ")" }
+                @if self.look == Look::Bundle {
+                    rect.box x=(left + 4) y=(top + 4) width=(width) height=(HEIGHT) rx="8" {}
+                }
                 rect.box x=(left) y=(top) width=(width) height=(HEIGHT) rx="8" {}
                 rect.tile x=(left + 8) y=(top + 9) width="28" height="28" rx="6" {}
                 (self.icon.at(left + 14, top + 15))

@@ -85,7 +85,9 @@ pub(super) async fn who_can(
     };
     let form = html! {
         form.fields {
-            div.grows.most { (field::text("resource", "Resource", here.get("resource"), "A name, an ARN or an ARM id")) }
+            div.grows.most {
+                (field::text("resource", "Resource", here.get("resource"), "A name, an ARN or an ARM id"))
+            }
             (field::text("action", "Action", here.get("action"), "Any, or s3:GetObject"))
             (field::text("account", "AWS account", here.get("account"), "If the ARN has none"))
             button.primary { "Ask" }
@@ -180,7 +182,9 @@ fn caveats(list: &AccessList) -> Markup {
             }))
         }
         @if let Some(account) = &list.assumed_account {
-            (notice(Tone::Info, html! { "Taken to be in account " code { (account) } ", because only its policies name it." }))
+            (notice(Tone::Info, html! {
+                "Taken to be in account " code { (account) } ", because only its policies name it."
+            }))
         }
         @if !list.unresolved.is_empty() {
             (notice(Tone::Info, html! {

@@ -23,7 +23,9 @@ pub(super) async fn list(visitor: Visitor, Params(mut query): Params<AlertQuery>
         div.filters { (block::choices(&visitor.here, "status", &statuses)) }
         div.card {
             @if alerts.items.is_empty() {
-                (block::empty(Icon::Bell, "No alerts here", "A held scan, a silent connector or a stuck job raises one."))
+                (block::empty(
+                    Icon::Bell, "No alerts here", "A held scan, a silent connector or a stuck job raises one."
+                ))
             }
             ul.rows { @for alert in &alerts.items { (row(&visitor, alert)) } }
         }
@@ -47,12 +49,18 @@ fn row(visitor: &Visitor, alert: &Alert) -> Markup {
     html! {
         li {
             div.stack.tight {
-                div.headline { (badge(tone, format!("{} · {}", alert.tier, text::label(alert.severity)))) b { (alert.title) } }
+                div.headline {
+                    (badge(tone, format!("{} · {}", alert.tier, text::label(alert.severity)))) b { (alert.title) }
+                }
                 ul.notes { @for reason in &alert.reasons { li { (text::sentence(reason)) } } }
-                @if alert.status != AlertStatus::Resolved { p { (text::with_code(&text::sentence(&alert.recommended_action))) } }
+                @if alert.status != AlertStatus::Resolved {
+                    p { (text::with_code(&text::sentence(&alert.recommended_action))) }
+                }
                 div.beneath {
                     "Raised " (text::ago(alert.created_at, now))
-                    @if alert.occurrences > 1 { " · " (alert.occurrences) " times, last " (text::ago(alert.last_occurred_at, now)) }
+                    @if alert.occurrences > 1 {
+                        " · " (alert.occurrences) " times, last " (text::ago(alert.last_occurred_at, now))
+                    }
                     @if let Some(at) = alert.escalated_at { " · escalated " (text::ago(at, now)) }
                     @if let Some(by) = &alert.acknowledged_by { " · acknowledged by " bdi { (by) } }
                     @if let Some(at) = alert.resolved_at { " · resolved " (text::ago(at, now)) }

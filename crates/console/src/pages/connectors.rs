@@ -16,15 +16,23 @@ pub(super) fn card(connector: &ConnectorHealth, now: Time) -> Markup {
             div.spread { b { bdi { (connector.connector_id) } } (status(connector.status)) }
             div.spread {
                 div {
-                    span.count { @if let Some(count) = count { (text::number(count)) } @else { (text::nothing()) } }
-                    span.muted { " entities " }
-                    @if let Some(delta) = delta { (text::deltas(delta.max(0).unsigned_abs(), delta.min(0).unsigned_abs())) }
+                    @match count {
+                        Some(count) => {
+                            span.count { (text::number(count)) }
+                            span.muted { @if count == 1 { " entity " } @else { " entities " } }
+                        }
+                        None => span.muted { "No full scan to count" },
+                    }
+                    @if let Some(delta) = delta {
+                        (text::deltas(delta.max(0).unsigned_abs(), delta.min(0).unsigned_abs()))
+                    }
                 }
-                @if !connector.entity_count_trend.is_empty() { (sparkline(&connector.entity_count_trend, "Entities in its last scans")) }
+                (sparkline(&connector.entity_count_trend, "Entities in its last scans"))
             }
             div.spread.small.muted {
                 span {
-                    @if let Some(at) = connector.last_successful_sync_at { "Good scan " (text::ago(at, now)) } @else { "No recent good scan" }
+                    @if let Some(at) = connector.last_successful_sync_at { "Good scan " (text::ago(at, now)) }
+                    @else { "No recent good scan" }
                 }
                 @if connector.waiting_for_review.is_some() { b { "Held for review" } }
                 @else if let Some(last) = &connector.last_sync_metrics {

@@ -33,16 +33,21 @@ pub(super) struct Acceptance {
 pub(super) async fn list(visitor: Visitor, Params(mut query): Params<FindingQuery>) -> Page {
     query.limit = query.limit.or(block::page_limit());
     let here = &visitor.here;
-    let answer = visitor.service.findings(visitor.tenant(), query).await.map_err(Into::into).map(|findings| html! {
-        div.card {
-            @if findings.items.is_empty() {
-                (block::empty(Icon::Check, "No findings here", html! {
-                    "Sensitive resources are known by their tags, and by the " a href="/settings/findings" { "patterns that you give" } "."
-                }))
+    let answer = visitor.service.findings(visitor.tenant(), query).await.map_err(Into::into).map(|findings| {
+        html! {
+            div.card {
+                @if findings.items.is_empty() {
+                    (block::empty(Icon::Check, "No findings here", html! {
+                        "Sensitive resources are known by their tags, and by the " a href="/settings/findings" {
+                            "patterns that you give"
+                        }
+                        "."
+                    }))
+                }
+                ul.rows { @for it in &findings.items { (finding::row(it)) } }
             }
-            ul.rows { @for it in &findings.items { (finding::row(it)) } }
+            (block::pager(here, findings.next_cursor.as_ref()))
         }
-        (block::pager(here, findings.next_cursor.as_ref()))
     });
     Page::answering(Section::Findings, "Findings", filters(here), answer)
         .lead("What is wrong, the most severe first.")
@@ -51,15 +56,21 @@ pub(super) async fn list(visitor: Visitor, Params(mut query): Params<FindingQuer
 
 pub(super) async fn show(visitor: Visitor, Segments(id): Segments<FindingId>) -> Result<Page> {
     let pack = visitor.service.evidence_pack(visitor.tenant(), &id.to_string(), None).await?.content;
-    let it = &pack.finding;
+    // The pack is as its stitch run left it, and knows of no acceptance since.
+    let it = &visitor.service.finding(visitor.tenant(), &id.to_string(), None).await?;
     let ends = pack.hops.iter().flat_map(|hop| [hop.from_id, hop.to_id]);
     let names = visitor.service.entity_summaries(visitor.tenant(), ends.collect()).await?;
-    let what_if = html! { a.button href=(urls::what_if([Removal::Entity(it.remediation_entity_id)])) { "What if it were gone?" } };
+    let what_if = html! {
+        a.button href=(urls::what_if([Removal::Entity(it.remediation_entity_id)])) { "What if it were gone?" }
+    };
     let body = html! {
         (standing(&visitor, it))
         (block::card("What to do", html! {
             ul.rows { li {
-                div.stack.tight { p { (text::with_code(&it.remediation)) } (entity::link_by_id(it.remediation_entity_id, &it.entities)) }
+                div.stack.tight {
+                    p { (text::with_code(&it.remediation)) }
+                    (entity::link_by_id(it.remediation_entity_id, &it.entities))
+                }
                 @if it.status != FindingStatus::Resolved { (what_if) }
             } }
         }))
@@ -127,13 +138,18 @@ fn standing(visitor: &Visitor, finding: &Finding) -> Markup {
         @if let Some(at) = finding.resolved_at {
             (notice(Tone::Good, html! {
                 b { "Resolved" } " on " (text::moment(at)) ". "
-                @if let Some(sync) = &finding.resolved_by_sync_id { a href=(urls::sync(sync)) { "See the sync that resolved it" } }
+                @if let Some(sync) = &finding.resolved_by_sync_id {
+                    a href=(urls::sync(sync)) { "See the sync that resolved it" }
+                }
             }))
         } @else if let Some(risk) = finding.acceptance.as_ref().filter(|_| finding.status == FindingStatus::Accepted) {
             (notice(Tone::Info, html! {
-                b { "Accepted until " (text::moment(risk.until)) } " by " bdi { (risk.accepted_by) } ": " q { (risk.reason) }
+                b { "Accepted until " (text::moment(risk.until)) }
+                " by " bdi { (risk.accepted_by) } ": " q { (risk.reason) }
             }))
-            @if visitor.is_admin() { (visitor.post_button(&format!("{}/reopen", urls::finding(finding.id)), "Open it again")) }
+            @if visitor.is_admin() {
+                (visitor.post_button(&format!("{}/reopen", urls::finding(finding.id)), "Open it again"))
+            }
         }
         @if finding.removal_held {
             (notice(Tone::Warn, "It stands only because the removal of a path that it rests on waits for review."))
@@ -146,7 +162,11 @@ fn evidence(pack: &PackContent, names: &Names) -> Markup {
     html! {
         @if let Some(surest) = pack.paths.first() { (trail::in_full(&surest.trail)) }
         @else if !pack.hops.is_empty() { (trail::steps(&pack.hops, names)) }
-        @if count > 1 { (block::card_with("Its paths", format!("{} of {}", pack.paths.len(), text::number(count)), trail::paths_table(&pack.paths))) }
+        @if count > 1 {
+            (block::card_with(
+                "Its paths", format!("{} of {}", pack.paths.len(), text::number(count)), trail::paths_table(&pack.paths)
+            ))
+        }
     }
 }
 
@@ -163,7 +183,11 @@ fn uses(records: &[PackRecord]) -> Markup {
             }
         }
     };
-    html! { @if !uses.is_empty() { (block::card("Latest use", block::table(&["Entity", "Record", "When", "Connector"], rows))) } }
+    html! {
+        @if !uses.is_empty() {
+            (block::card("Latest use", block::table(&["Entity", "Record", "When", "Connector"], rows)))
+        }
+    }
 }
 
 fn accept_form(visitor: &Visitor, id: FindingId) -> Markup {
@@ -174,7 +198,9 @@ fn accept_form(visitor: &Visitor, id: FindingId) -> Markup {
             form.padded.fields method="post" action={ (urls::finding(id)) "/accept" } {
                 (visitor.csrf_field())
                 label.field.grows { span { "Reason" } input type="text" name="reason" maxlength="500" required; }
-                (field::select("days", "For", Some("30"), [(7, "A week"), (30, "30 days"), (90, "90 days"), (365, "A year")]))
+                (field::select(
+                    "days", "For", Some("30"), [(7, "A week"), (30, "30 days"), (90, "90 days"), (365, "A year")]
+                ))
                 button { "Accept" }
             }
         },

@@ -70,7 +70,7 @@ pub(super) fn ends(correlation: &Correlation, names: &Names) -> Markup {
     let [a, b] = correlation.link.entity_ids;
     let (from, to) = correlation.from_id.zip(correlation.to_id).unwrap_or((a, b));
     let verb = correlation.edge_type.as_ref().map_or_else(|| "is the same as".to_owned(), text::words);
-    html! { div.headline { (entity::link_by_id(from, names)) span.muted { (verb) } (entity::link_by_id(to, names)) } }
+    html! { div.headline { (entity::with_system(from, names)) span.muted { (verb) } (entity::with_system(to, names)) } }
 }
 
 fn hops(link: &Link, names: &Names) -> Markup {
@@ -81,7 +81,8 @@ fn hops(link: &Link, names: &Names) -> Markup {
                 @for hop in &link.hops {
                     li { div {
                         div.headline {
-                            (entity::link_by_id(hop.from_id, names)) span.muted { "to" } (entity::link_by_id(hop.to_id, names))
+                            (entity::with_system(hop.from_id, names)) span.muted { "to" }
+                            (entity::with_system(hop.to_id, names))
                             (badge::assurance(hop.assurance))
                         }
                         p.muted { (text::sentence(&hop.reason)) }

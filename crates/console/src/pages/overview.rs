@@ -52,7 +52,11 @@ pub(super) async fn show(visitor: Visitor) -> Result<Page> {
         (cards(first))
         @if !rest.is_empty() { details.more { summary { (rest.len()) " more" } (cards(rest)) } }
     };
-    let lead = html! { @if let Some(since) = posture.since { span { "These figures last changed " (text::ago(since, visitor.now())) "." } } };
+    let lead = html! {
+        @if let Some(since) = posture.since {
+            span { "These figures last changed " (text::ago(since, visitor.now())) "." }
+        }
+    };
     Ok(Page::new(Section::Overview, "Overview", body).lead(lead))
 }
 
@@ -78,14 +82,18 @@ fn trend(name: &str, url: &str, now: &Posture, history: &[Posture], count: fn(&P
 fn top_findings(posture: &Posture, findings: &[Finding]) -> Markup {
     let by_severity = html! {
         @for (&severity, &count) in posture.open_by_severity.iter().rev().filter(|&(_, &count)| count > 0) {
-            a.tallied href={ "/findings?status=open&severity=" (severity) } { (finding::severity(severity)) (text::number(count)) }
+            a.tallied href={ "/findings?status=open&severity=" (severity) } {
+                (finding::severity(severity)) (text::number(count))
+            }
         }
     };
     block::card_with(
         "Top findings",
         by_severity,
         html! {
-            @if findings.is_empty() { (block::empty(Icon::Check, "No open findings", "Nothing in the scans so far calls for one.")) }
+            @if findings.is_empty() {
+                (block::empty(Icon::Check, "No open findings", "Nothing in the scans so far calls for one."))
+            }
             ul.rows { @for it in findings { (finding::row(it)) } }
         },
     )
@@ -104,7 +112,11 @@ fn welcome(visitor: &Visitor) -> Page {
             }
         }
         @if visitor.is_admin() { (upload::first_steps(visitor)) } @else {
-            div.card { (block::empty(Icon::Upload, "No scans yet", "Your key can read. Someone with an admin key can upload the first export.")) }
+            div.card {
+                (block::empty(
+                    Icon::Upload, "No scans yet", "Someone with an admin key can upload the first export."
+                ))
+            }
         }
         p.muted { "To look around first, " code { "selvage demo" } " loads a small made-up estate." }
     };

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use selvage_domain::EntityId;
-use selvage_pipeline::{AuthorityPath, PathId, PathQuery, Trail};
+use selvage_pipeline::{AuthorityPath, PathId, PathQuery, Proof, Trail};
 
 use crate::extract::{Params, Segments};
 use crate::failure::Result;
@@ -40,7 +40,7 @@ pub(super) async fn show(visitor: Visitor, Segments(id): Segments<PathId>) -> Re
         a.button href=(urls::reach(path.workload_id)) { "All that it reaches" }
         a.button href=(urls::reachable_by(path.trail.destination_id)) { "Who else can" }
     };
-    let body = html! { (ending(&path)) (trail::in_full(&path.trail)) };
+    let body = html! { (ending(&path)) (usage(&path)) (trail::in_full(&path.trail)) };
     Ok(Page::new(Section::Paths, title(path.workload_id, &path.trail), body)
         .under("/paths", "Paths")
         .lead(lead)
@@ -57,16 +57,34 @@ pub(super) fn summary(trail: &Trail) -> Markup {
     html! { (badge::assurance(trail.assurance)) (system::chips(&trail.source_systems_traversed)) }
 }
 
+/// Nothing when only configuration speaks for the path.
+fn usage(path: &AuthorityPath) -> Markup {
+    let usage = &path.usage;
+    let Some((at, seen)) = usage.last_seen_at.zip(usage.seen_entity_id) else { return html! {} };
+    let proof = match usage.proof {
+        Proof::LoggedCall => "A log has a call along this route",
+        Proof::LoggedRun => "A workload on this route ran, though not necessarily along it",
+        _ => "Another system saw part of this route in use, without saying by whom",
+    };
+    notice(
+        Tone::Info,
+        html! { (proof) ": " bdi { (entity::name(seen, &path.trail.entities)) } ", " (text::moment(at)) "." },
+    )
+}
+
 fn ending(path: &AuthorityPath) -> Markup {
     html! {
         @if let Some(at) = path.removed_at {
             (notice(Tone::Plain, html! {
                 "This path closed on " (text::moment(at)) ". "
-                @if let Some(sync) = &path.removed_by_sync_id { a href=(urls::sync(sync)) { "See the sync that closed it" } }
+                @if let Some(sync) = &path.removed_by_sync_id {
+                    a href=(urls::sync(sync)) { "See the sync that closed it" }
+                }
             }))
         } @else if let Some(sync) = &path.held_by_sync_id {
             (notice(Tone::Warn, html! {
-                "The latest scans no longer show this path, and its removal is held. " a href=(urls::sync(sync)) { "Review the sync" }
+                "The latest scans no longer show this path, and its removal is held. "
+                a href=(urls::sync(sync)) { "Review the sync" }
             }))
         }
     }
@@ -82,7 +100,11 @@ fn filters(here: &Address) -> Markup {
             @for (name, label) in [("workload", "Workload"), ("identity", "Through"), ("destination", "Destination")] {
                 div.grows { (field::text(name, label, here.get(name), "Exact name, id or ARN")) }
             }
-            (field::select("stitched", "Kind", here.get("stitched"), [("", "Any"), ("true", "Stitched"), ("false", "Within a system")]))
+            (field::select(
+                "stitched", "Kind", here.get("stitched"), [
+                    ("", "Any"), ("true", "Stitched"), ("false", "Within a system")
+                ]
+            ))
             (field::select("assurance", "Assurance", here.get("assurance"), assurances))
             (field::select("status", "Status", here.get("status"), statuses))
             button { "Filter" }
@@ -93,7 +115,8 @@ fn filters(here: &Address) -> Markup {
 fn none_found() -> Markup {
     let advice = html! {
         "A path starts at a workload, such as a function or an agent. For people and roles, "
-        a href="/entities" { "find one" } " and open its reach, or ask " a href="/who-can" { "who can reach a resource" } "."
+        a href="/entities" { "find one" }
+        " and open its reach, or ask " a href="/who-can" { "who can reach a resource" } "."
     };
     block::empty(Icon::Path, "No paths here", advice)
 }

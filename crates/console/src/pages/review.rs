@@ -50,7 +50,11 @@ pub(super) async fn list(visitor: Visitor, Params(mut query): Params<ReviewQuery
     let body = html! {
         div.filters { (block::choices(here, "cause", &causes)) }
         @if queue.items.is_empty() {
-            div.card { (block::empty(Icon::Check, "Nothing to review", "A match that could mean more than one thing waits here, and is never guessed at.")) }
+            div.card {
+                (block::empty(
+                    Icon::Check, "Nothing to review", "An ambiguous match waits here, and is never guessed at."
+                ))
+            }
         }
         @for item in &queue.items { (card(&visitor, item, &names, &manual_links)) }
         (block::pager(here, queue.next_cursor.as_ref()))
@@ -80,13 +84,19 @@ fn card(visitor: &Visitor, item: &ReviewItem, names: &Names, manual_links: &[Man
         let within = |link: &&ManualLink| link.entity_ids.iter().all(|it| setback.entity_ids.contains(it));
         manual_links.iter().filter(within).any(|link| link.entity_ids.contains(id))
     };
-    let title = html! { (badge(if is_open { Tone::Warn } else { Tone::Plain }, text::label(setback.cause))) code { (setback.match_key_value) } };
+    let title = html! {
+        (badge(if is_open { Tone::Warn } else { Tone::Plain }, text::label(setback.cause)))
+        code { (setback.match_key_value) }
+    };
     let aside = html! { span { (setback.rule_id) " · " (text::ago(item.opened_at, visitor.now())) } };
     block::card_with(
         title,
         aside,
         html! {
-            p.padded { (text::sentence(&item.reason)) @if !is_open { " " a href="/settings/rules" { "Change that in the settings" } } }
+            p.padded {
+                (text::sentence(&item.reason))
+                @if !is_open { " " a href="/settings/rules" { "Change that in the settings" } }
+            }
             ul.rows.divided {
                 @for id in &setback.entity_ids {
                     @if let Some(record) = names.get(id) {

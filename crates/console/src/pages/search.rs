@@ -14,8 +14,7 @@ use crate::view::badge::badge;
 use crate::view::icon::Icon;
 use crate::view::{Tone, block, entity, field, system, text};
 
-pub(super) async fn show(visitor: Visitor, Params(mut query): Params<EntityQuery>) -> Result<Page> {
-    query.limit = query.limit.or(block::page_limit());
+pub(super) async fn show(visitor: Visitor, Params(query): Params<EntityQuery>) -> Result<Page> {
     let (here, sought) = (&visitor.here, query.q.clone());
     let is_first_page = query.cursor.is_none();
     let mut found = visitor.service.entities(visitor.tenant(), query).await?;
@@ -23,13 +22,20 @@ pub(super) async fn show(visitor: Visitor, Params(mut query): Params<EntityQuery
         let exact = named(&visitor, sought).await?.filter(|it| !has(&found.items, it));
         found.items.extend(exact);
     }
-    found.items.sort_by_cached_key(|document| rank(document, sought.as_deref().unwrap_or_default()));
+    // Pages come in the order of ids. Sorting one of several by name would make it look like the whole alphabet.
+    let is_whole = is_first_page && found.next_cursor.is_none();
+    found.items.sort_by_cached_key(|document| {
+        let (is_inexact, is_plumbing, name) = rank(document, sought.as_deref().unwrap_or_default());
+        (is_inexact, is_plumbing, is_whole.then_some(name))
+    });
 
     let body = html! {
         (filters(here))
         div.card {
             @if found.items.is_empty() { (none_found(sought.as_deref())) } @else {
-                (block::table(&["Name", "Kind", "System", "Source id", ""], html! { @for it in &found.items { (row(it)) } }))
+                (block::table(&["Name", "Kind", "System", "Source id", ""], html! {
+                    @for it in &found.items { (row(it)) }
+                }))
             }
         }
         (block::pager(here, found.next_cursor.as_ref()))
@@ -86,14 +92,18 @@ fn row(document: &EntityDocument) -> Markup {
         tr {
             td.main {
                 (entity::link(&summary))
-                @if document.canonical_identity_id.is_some() { " " (badge(Tone::Info, html! { (Icon::Link) "Linked" })) }
+                @if document.canonical_identity_id.is_some() {
+                    " " (badge(Tone::Info, html! { (Icon::Link) "Linked" }))
+                }
             }
             td.muted { (entity::kind(&summary)) }
             td { (system::chips([&summary.source_system])) }
             td.muted { code.bare title=(summary.source_id) { (text::shortened(&summary.source_id, 44)) } }
             td.links {
                 @match summary.entity_type {
-                    EntityType::Resource | EntityType::Permission => a href=(urls::reachable_by(summary.id)) { "Who can →" },
+                    EntityType::Resource | EntityType::Permission => {
+                        a href=(urls::reachable_by(summary.id)) { "Who can →" }
+                    }
                     _ => a href=(urls::reach(summary.id)) { "Reach →" },
                 }
             }

@@ -30,7 +30,9 @@ pub(super) async fn show(visitor: Visitor) -> Result<Page> {
             (block::figure("Deliveries pending", sum(|it| it.deliveries_pending), ""))
         }
         div.card {
-            @if system.tenants.is_empty() { (block::empty(Icon::Stack, "No tenants yet", "A tenant appears with its first scan.")) }
+            @if system.tenants.is_empty() {
+                (block::empty(Icon::Stack, "No tenants yet", "A tenant appears with its first scan."))
+            }
             @else { (block::table(&COLUMNS, html! { @for tenant in &system.tenants { (row(tenant, system.now)) } })) }
         }
     };
@@ -45,7 +47,9 @@ fn row(tenant: &TenantOverview, now: Time) -> Markup {
             td data-label="Entities" { (text::number(tenant.entities)) }
             td data-label="Paths" { (text::number(tenant.paths)) }
             td { (connector_counts(tenant.connectors)) }
-            td.whole data-label="Last scan" { (tenant.last_sync_at.map_or_else(text::nothing, |at| text::ago(at, now))) }
+            td.whole data-label="Last scan" {
+                (tenant.last_sync_at.map_or_else(text::nothing, |at| text::ago(at, now)))
+            }
             td.whole { (queue("Sync", tenant.sync_queue)) (queue("Stitch", tenant.stitch_queue)) }
             td data-label="Stitch lag" { @if lag.is_zero() { span.muted { "None" } } @else { (text::duration(lag)) } }
             td {
@@ -53,7 +57,9 @@ fn row(tenant: &TenantOverview, now: Time) -> Markup {
                     (Tone::Bad, tenant.critical_alerts, "critical".to_owned()),
                     (Tone::Bad, tenant.sync_queue.dead + tenant.stitch_queue.dead, "dead".to_owned()),
                     (Tone::Warn, tenant.waiting_for_review, "held".to_owned()),
-                    (Tone::Plain, tenant.open_alerts, if tenant.open_alerts == 1 { "alert" } else { "alerts" }.to_owned()),
+                    (
+                        Tone::Plain, tenant.open_alerts, "unanswered".to_owned()
+                    ),
                 ]))
             }
         }
@@ -72,7 +78,11 @@ fn connector_counts(counts: ConnectorCounts) -> Markup {
 }
 
 fn tallies(counts: impl IntoIterator<Item = (Tone, u64, String)>) -> Markup {
-    html! { span.badges { @for (tone, count, what) in counts { @if count > 0 { (badge(tone, format!("{count} {what}"))) } } } }
+    html! {
+        span.badges {
+            @for (tone, count, what) in counts { @if count > 0 { (badge(tone, format!("{count} {what}"))) } }
+        }
+    }
 }
 
 fn queue(name: &str, depth: QueueDepth) -> Markup {

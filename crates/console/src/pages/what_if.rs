@@ -63,7 +63,9 @@ fn chosen(removals: &[Removal], names: &Names, typed: Option<&str>) -> Markup {
             div.filters {
                 span.muted { "Without" }
                 @for &removal in removals {
-                    a.button.filter href=(urls::what_if(removals.iter().copied().filter(|&it| it != removal))) title="Put it back" {
+                    a.button.filter href=(
+                        urls::what_if(removals.iter().copied().filter(|&it| it != removal))
+                    ) title="Put it back" {
                         span { (removal.described(names)) } (Icon::Cross)
                     }
                 }
@@ -86,7 +88,11 @@ fn outcome(result: &WhatIf) -> Markup {
         (findings("Findings that would stay, by another way", &result.findings_surviving))
         @if !result.findings_opened.items.is_empty() {
             (block::card("Findings that would open", html! {
-                ul.rows { @for it in &result.findings_opened.items { li.finding { (finding::severity(it.severity)) div { (finding::title(it)) } } } }
+                ul.rows {
+                    @for it in &result.findings_opened.items {
+                        li.finding { (finding::severity(it.severity)) div { (finding::title(it)) } }
+                    }
+                }
             }))
         }
         (paths("Paths that would close", &result.paths_closed, &result.entities))
@@ -98,7 +104,11 @@ fn outcome(result: &WhatIf) -> Markup {
 fn counted_card<T>(title: &str, list: &Counted<T>, row: impl Fn(&T) -> Markup) -> Markup {
     let is_cut_short = list.count > list.items.len() as u64;
     let count = html! { @if is_cut_short { (list.items.len()) " of " } (text::number(list.count)) };
-    html! { @if list.count > 0 { (block::card_with(title, count, html! { ul.rows { @for it in &list.items { (row(it)) } } })) } }
+    html! {
+        @if list.count > 0 {
+            (block::card_with(title, count, html! { ul.rows { @for it in &list.items { (row(it)) } } }))
+        }
+    }
 }
 
 fn findings(title: &str, list: &Counted<Finding>) -> Markup {
@@ -111,9 +121,13 @@ fn paths(title: &str, list: &Counted<PaperPath>, names: &Names) -> Markup {
             li {
                 div {
                     div.headline {
-                        @for (index, &id) in path.route.iter().enumerate() { @if index > 0 { span.muted { "→" } } (entity::link_by_id(id, names)) }
+                        @for (index, &id) in path.route.iter().enumerate() {
+                            @if index > 0 { span.muted { "→" } } (entity::link_by_id(id, names))
+                        }
                     }
-                    @if let Some(other) = path.still_reached_through { div.beneath { "Still reached through " (entity::link_by_id(other, names)) } }
+                    @if let Some(other) = path.still_reached_through {
+                        div.beneath { "Still reached through " (entity::link_by_id(other, names)) }
+                    }
                 }
                 (badge::assurance(path.assurance))
             }
@@ -134,7 +148,10 @@ fn ranking(fixes: &FixList, removals: &[Removal]) -> Markup {
         html! {
             tr {
                 td.main.widest { (fix.title) }
-                td.whole data-label="Sensitive paths" { (text::number(fix.sensitive_paths_closed)) span.muted { " of " (text::number(fixes.sensitive_paths)) } }
+                td.whole data-label="Sensitive paths" {
+                    (text::number(fix.sensitive_paths_closed))
+                    span.muted { " of " (text::number(fixes.sensitive_paths)) }
+                }
                 td data-label="All paths" { (text::number(fix.paths_closed)) }
                 td data-label="Findings" { (text::number(fix.findings_closed)) }
                 td.links {
@@ -145,7 +162,9 @@ fn ranking(fixes: &FixList, removals: &[Removal]) -> Markup {
         }
     };
     html! {
-        (block::table(&["Change", "Sensitive paths closed", "All paths", "Findings", ""], html! { @for fix in &fixes.items { (row(fix)) } }))
+        (block::table(&["Change", "Sensitive paths closed", "All paths", "Findings", ""], html! {
+            @for fix in &fixes.items { (row(fix)) }
+        }))
         @if !fixes.exhaustive { p.footer.muted { "The search stopped at its limit, so a better change may exist." } }
     }
 }

@@ -36,7 +36,7 @@ pub(crate) fn empty(icon: Icon, title: &str, advice: impl Render) -> Markup {
 }
 
 pub(crate) fn figure(label: &str, value: u64, note: impl Render) -> Markup {
-    html! { div.figure { dt { (label) } dd { b { (text::number(value)) } span { (note) } } } }
+    html! { div.figure.zero[value == 0] { dt { (label) } dd { b { (text::number(value)) } span { (note) } } } }
 }
 
 pub(crate) fn fact(label: &str, value: impl Render) -> Markup {
@@ -66,7 +66,9 @@ pub(crate) fn choices(here: &Address, parameter: &str, choices: &[(Option<&str>,
 
 /// A filter that is in force, as a link that lifts it.
 pub(crate) fn lifted_filter(here: &Address, parameter: &str, label: impl Render) -> Markup {
-    html! { a.button.filter href=(here.without(parameter)) title="Remove this filter" { span { (label) } (Icon::Cross) } }
+    html! {
+        a.button.filter href=(here.without(parameter)) title="Remove this filter" { span { (label) } (Icon::Cross) }
+    }
 }
 
 pub(crate) fn pager(here: &Address, next: Option<&Cursor>) -> Markup {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools as _;
 use maud::{Markup, html};
 use selvage_domain::{EntityId, EntityType};
 use selvage_pipeline::EntitySummary;
@@ -34,6 +35,16 @@ pub(crate) fn name(id: EntityId, names: &Names) -> &str {
     names.get(&id).map_or(UNKNOWN, |entity| &entity.display_name)
 }
 
+/// For where records of one thing stand side by side, often under one name.
+pub(crate) fn with_system(id: EntityId, names: &Names) -> Markup {
+    html! {
+        (link_by_id(id, names))
+        @if let Some(entity) = names.get(&id) {
+            span.small.muted { "(" bdi { (system::name(&entity.source_system)) } ")" }
+        }
+    }
+}
+
 /// With what it is and where on a second line.
 pub(crate) fn with_place(id: EntityId, names: &Names) -> Markup {
     html! { (link_by_id(id, names)) @if let Some(entity) = names.get(&id) { div.beneath { (place(entity)) } } }
@@ -46,7 +57,22 @@ pub(crate) fn in_full(entity: &EntitySummary) -> Markup {
 
 /// Such as "IAM role".
 pub(crate) fn kind(entity: &EntitySummary) -> String {
-    entity.subtype.as_ref().map_or_else(|| type_name(entity.entity_type), text::label)
+    match (&entity.subtype, arn_parts(entity)) {
+        (Some(subtype), _) => text::label(subtype),
+        (None, Some((service, _))) => format!("{} resource", text::label(service)),
+        (None, None) => type_name(entity.entity_type),
+    }
+}
+
+/// For where there is little room. The start of an ARN says little that [`kind`] does not.
+pub(crate) fn short_name(entity: &EntitySummary) -> &str {
+    arn_parts(entity).map(|(_, own)| own).filter(|&own| own != "*").unwrap_or(&entity.display_name)
+}
+
+/// The service and the resource's own name, for a resource that a policy knows only by its ARN.
+fn arn_parts(entity: &EntitySummary) -> Option<(&str, &str)> {
+    let (scheme, _, service, _, _, own) = entity.display_name.splitn(6, ':').collect_tuple()?;
+    (scheme == "arn" && entity.entity_type == EntityType::Resource).then_some((service, own))
 }
 
 pub(crate) fn type_name(entity_type: EntityType) -> String {

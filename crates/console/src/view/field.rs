@@ -9,7 +9,9 @@ use crate::urls::Address;
 
 pub(crate) fn text(name: &str, label: &str, value: Option<&str>, example: &str) -> Markup {
     html! {
-        label.field { span { (label) } input type="text" name=(name) value=[value] placeholder=(example) spellcheck="false"; }
+        label.field {
+            span { (label) } input type="text" name=(name) value=[value] placeholder=(example) spellcheck="false";
+        }
     }
 }
 
@@ -67,5 +69,7 @@ pub(crate) fn select<V: ToString, N: AsRef<str>>(
 
 /// Carries parameters that a filter form has no control for.
 pub(crate) fn kept(here: &Address, names: &[&str]) -> Markup {
-    html! { @for name in names { @if let Some(value) = here.get(name) { input type="hidden" name=(name) value=(value); } } }
+    html! {
+        @for name in names { @if let Some(value) = here.get(name) { input type="hidden" name=(name) value=(value); } }
+    }
 }

@@ -39,7 +39,9 @@ pub(crate) fn severity(severity: Severity) -> Markup {
     html! {
         span.badge.severity.(severity) {
             svg.icon viewBox="0 0 16 16" aria-hidden="true" {
-                @for bar in 0..4 { rect.unlit[bar >= bars] x=(bar * 4) y=(10 - bar * 3) width="3" height=(5 + bar * 3) rx="1" {} }
+                @for bar in 0..4 {
+                    rect.unlit[bar >= bars] x=(bar * 4) y=(10 - bar * 3) width="3" height=(5 + bar * 3) rx="1" {}
+                }
             }
             (text::label(severity))
         }

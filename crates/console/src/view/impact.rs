@@ -35,11 +35,17 @@ pub(crate) fn impact(impact: &Impact, tense: Tense) -> Markup {
             }
         }
         @if let Some(reason) = &impact.path_breaker {
-            div.padded { (notice(Tone::Warn, html! { "The removal of these paths would be held: " (reason.message) "." })) }
+            div.padded {
+                (notice(Tone::Warn, html! { "The removal of these paths would be held: " (reason.message) "." }))
+            }
         }
         @if !access_items.is_empty() {
             details.fold open[access_items.len() <= SHOWN_AT_FIRST] {
-                summary { "Access that changes" @if access.is_some_and(|it| it.next_cursor.is_some()) { " (the first " (access_items.len()) ")" } }
+                summary {
+                    "Access that changes" @if access.is_some_and(|it| it.next_cursor.is_some()) {
+                        " (the first " (access_items.len()) ")"
+                    }
+                }
                 (access_changes(access_items, tense))
             }
         }
@@ -47,7 +53,9 @@ pub(crate) fn impact(impact: &Impact, tense: Tense) -> Markup {
             details.fold open[impact.entity_changes.len() <= SHOWN_AT_FIRST] {
                 summary {
                     "Entities that change"
-                    @if entity_total > impact.entity_changes.len() as u64 { " (the first " (impact.entity_changes.len()) ")" }
+                    @if entity_total > impact.entity_changes.len() as u64 {
+                        " (the first " (impact.entity_changes.len()) ")"
+                    }
                 }
                 (block::table(&["Change", "Entity", "Kind", "Fields"], html! {
                     @for change in &impact.entity_changes { (entity_change(change, tense)) }
@@ -123,7 +131,9 @@ fn access_change(change: &AccessChange, tense: Tense) -> Markup {
             td { (badge::assurance(change.assurance)) }
             td.links {
                 @if let Some(id) = change.path_id.filter(|_| has_pages) { a href=(urls::path(id)) { "Path" } }
-                @if let Some(id) = change.sync_id.as_ref().filter(|_| tense == Tense::Made) { a href=(urls::sync(id)) { "Sync" } }
+                @if let Some(id) = change.sync_id.as_ref().filter(|_| tense == Tense::Made) {
+                    a href=(urls::sync(id)) { "Sync" }
+                }
             }
         }
     }

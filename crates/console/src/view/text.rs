@@ -10,8 +10,10 @@ use selvage_domain::Time;
 use selvage_pipeline::{DecisionKind, Principal};
 
 /// Words that a name in code writes in lower case and people do not.
-const SPELLINGS: &[&str] =
-    &["ACL", "AI", "API", "AWS", "DynamoDB", "EC2", "IAM", "ID", "KMS", "MCP", "OAuth", "REST", "S3", "SQS", "SSO"];
+const SPELLINGS: &[&str] = &[
+    "ACL", "AI", "API", "AWS", "CI", "DynamoDB", "EC2", "ECS", "IAM", "ID", "KMS", "MCP", "OAuth", "RDS", "REST", "S3",
+    "SNS", "SQS", "SSO",
+];
 
 /// `iam_role` and `RUNS_AS` give "IAM role" and "runs as".
 pub(crate) fn words(name: impl Display) -> String {
@@ -133,5 +135,7 @@ pub(crate) fn with_code(message: &str) -> Markup {
     if !message.matches('`').count().is_multiple_of(2) {
         return html! { (message) };
     }
-    html! { @for (index, part) in message.split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
+    html! {
+        @for (index, part) in message.split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } }
+    }
 }

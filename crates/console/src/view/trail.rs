@@ -9,7 +9,7 @@ use crate::drawing::{lanes, legend};
 use crate::removal::Removal;
 use crate::urls;
 
-const ACTIONS_IN_A_ROW: usize = 2;
+const ACTIONS_IN_A_ROW: usize = 1;
 
 pub(crate) fn in_full(trail: &Trail) -> Markup {
     let told = |(index, hop)| if is_grant(trail, index) { grant(trail, hop) } else { step(hop, &trail.entities) };
@@ -98,8 +98,12 @@ fn source(evidence: &Evidence) -> Markup {
 pub(crate) fn some_actions(actions: &[String]) -> Markup {
     html! {
         span.codes {
-            @for action in actions.iter().take(ACTIONS_IN_A_ROW) { code title=(action) { (text::shortened(action, 34)) } }
-            @if actions.len() > ACTIONS_IN_A_ROW { span.muted { "+" (actions.len() - ACTIONS_IN_A_ROW) } }
+            @for action in actions.iter().take(ACTIONS_IN_A_ROW) {
+                code title=(action) { (text::shortened(action, 26)) }
+            }
+            @if actions.len() > ACTIONS_IN_A_ROW {
+                span.muted title=(actions.join(", ")) { "+" (actions.len() - ACTIONS_IN_A_ROW) }
+            }
         }
     }
 }
@@ -115,7 +119,7 @@ pub(crate) const COLUMNS: [&str; 6] = ["Who", "Reaches", "Actions", "Across", "A
 pub(crate) fn row(trail: &Trail, status: Markup, url: &str) -> Markup {
     html! {
         tr {
-            td.main {
+            td.main.quarter {
                 @if let Some(&origin) = trail.route.first() {
                     (entity::link_by_id(origin, &trail.entities))
                     @if origin != trail.identity_id {
@@ -123,8 +127,11 @@ pub(crate) fn row(trail: &Trail, status: Markup, url: &str) -> Markup {
                     }
                 }
             }
-            td.main data-label="Reaches" { (entity::with_place(trail.destination_id, &trail.entities)) }
-            td { @if trail.grant_chain.is_empty() { span.muted { "can act as it" } } @else { (some_actions(&trail.actions)) } }
+            td.main.quarter data-label="Reaches" { (entity::with_place(trail.destination_id, &trail.entities)) }
+            td {
+                @if trail.grant_chain.is_empty() { span.muted { "can act as it" } }
+                @else { (some_actions(&trail.actions)) }
+            }
             td { (system::chips(&trail.source_systems_traversed)) }
             td { span.badges { (badge::assurance(trail.assurance)) (status) } }
             td.links { a.path href=(url) { (text::counted(trail.hops.len(), "hop", "hops")) " →" } }

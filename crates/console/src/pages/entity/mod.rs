@@ -81,7 +81,9 @@ fn absence(visitor: &Visitor, document: &EntityDocument) -> Markup {
             Tone::Plain,
             html! {
                 b { "Removed" } @if let Some(at) = entity.removed_at { " on " (text::moment(at)) } ". "
-                @if let Some(sync) = &entity.removed_by_sync_id { a href=(urls::sync(sync)) { "See the sync that removed it" } }
+                @if let Some(sync) = &entity.removed_by_sync_id {
+                    a href=(urls::sync(sync)) { "See the sync that removed it" }
+                }
             },
         ),
     }
@@ -98,7 +100,9 @@ fn facts(document: &EntityDocument, now: Time) -> Markup {
                 @if !entity.connector_owners.is_empty() {
                     (block::fact("Reported by", html! {
                         @for owner in &entity.connector_owners {
-                            div { a href=(urls::Address::new("/syncs").with("connector_id", owner)) { bdi { (owner) } } }
+                            div {
+                                a href=(urls::Address::new("/syncs").with("connector_id", owner)) { bdi { (owner) } }
+                            }
                         }
                     }))
                 }
@@ -131,7 +135,9 @@ fn relationships(detail: &EntityDetail) -> Markup {
 fn relationship(edge: &Relationship) -> Markup {
     let other = html! {
         @if let Some(other) = &edge.other { (entity::link(other)) }
-        @if let Some(other) = &edge.unresolved { code { (other.source_id) } (badge::badge(Tone::Plain, entity::UNKNOWN)) }
+        @if let Some(other) = &edge.unresolved {
+            code { (other.source_id) } (badge::badge(Tone::Plain, entity::UNKNOWN))
+        }
     };
     let verb = text::words(&edge.edge_type);
     html! {

@@ -26,7 +26,9 @@ fn property(name: &str, lineage: &PropertyLineage) -> Markup {
         tr {
             td.key {
                 bdi { (name) }
-                @if lineage.conflict { " " (badge(Tone::Warn, "Records differ")) div.beneath { (policy(lineage.policy)) } }
+                @if lineage.conflict {
+                    " " (badge(Tone::Warn, "Records differ")) div.beneath { (policy(lineage.policy)) }
+                }
             }
             td.main { (value(&lineage.source.value)) }
             td { (origin(&lineage.source)) @for other in agreeing { (origin(other)) } }

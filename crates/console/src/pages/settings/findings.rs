@@ -46,16 +46,24 @@ fn form(visitor: &Visitor, settings: &FindingSettings) -> Page {
                 (visitor.csrf_field())
                 fieldset.stack disabled[!visitor.is_admin()] {
                     p.muted {
-                        "One entry on each line. A pattern is compared with a resource's ARN, ARM id, source id and name, with "
+                        "One entry on each line. "
+                        "A pattern is compared with a resource's ARN, ARM id, source id and name, with "
                         code { "*" } " and " code { "?" } " as wildcards. Findings follow with the next stitch run."
                     }
                     div.columns {
-                        (list("sensitive_patterns", "Confidential resources", &settings.sensitive_patterns, "arn:aws:s3:::*-customer-*"))
-                        (list("restricted_patterns", "Restricted resources", &settings.restricted_patterns, "*payroll*"))
+                        (list(
+                            "sensitive_patterns", "Confidential resources", &settings.sensitive_patterns, "*customer*"
+                        ))
+                        (list(
+                            "restricted_patterns", "Restricted resources", &settings.restricted_patterns, "*payroll*"
+                        ))
                     }
-                    (list("own_domains", "Your own domains, to which a call is not egress", &settings.own_domains, "example.com"))
+                    (list(
+                        "own_domains", "Your own domains, which are not egress", &settings.own_domains, "example.com"
+                    ))
                     label.check {
-                        "Access is dormant after" input type="number" name="dormancy_days" min="1" value=(settings.dormancy_days);
+                        "Access is dormant after"
+                        input type="number" name="dormancy_days" min="1" value=(settings.dormancy_days);
                         "days without use"
                     }
                     @if visitor.is_admin() { div { button.primary { "Save" } } }
@@ -67,6 +75,9 @@ fn form(visitor: &Visitor, settings: &FindingSettings) -> Page {
 
 fn list(name: &str, label: &str, entries: &[String], example: &str) -> Markup {
     html! {
-        label.field { span { (label) } textarea name=(name) rows="4" placeholder=(example) spellcheck="false" { (entries.join("\n")) } }
+        label.field {
+            span { (label) }
+            textarea name=(name) rows="4" placeholder=(example) spellcheck="false" { (entries.join("\n")) }
+        }
     }
 }

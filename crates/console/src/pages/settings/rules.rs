@@ -41,7 +41,9 @@ pub(crate) async fn show(visitor: Visitor) -> Result<Page> {
             ul.rows { @for it in &rules { (rule(&visitor, it)) } }
         }))
         (block::card("Pairs that are kept apart", html! {
-            @if settings.blocklist.is_empty() { p.padded.muted { "None. “Disable this link” on an identity's page adds one." } }
+            @if settings.blocklist.is_empty() {
+                p.padded.muted { "None. “Disable this link” on an identity's page adds one." }
+            }
             ul.rows { @for pair in &settings.blocklist { (blocked(&visitor, pair, &names)) } }
         }))
         (block::card("Links made by hand", html! {
@@ -86,7 +88,10 @@ fn rule(visitor: &Visitor, rule: &CorrelationRule) -> Markup {
     html! {
         li {
             div {
-                div.headline { b { (rule.rule_id) } @if rule.enabled { (badge(Tone::Good, "On")) } @else { (badge(Tone::Plain, "Off")) } }
+                div.headline {
+                    b { (rule.rule_id) }
+                    @if rule.enabled { (badge(Tone::Good, "On")) } @else { (badge(Tone::Plain, "Off")) }
+                }
                 p { (rule.description) }
                 div.beneath {
                     @if rule.kind == CorrelationKind::SameEntity { "Makes one identity" } @else { "Makes a bridge" }
@@ -121,7 +126,9 @@ fn manual(visitor: &Visitor, link: &ManualLink, names: &Names) -> Markup {
 fn entities(ids: &[EntityId], names: &Names) -> Markup {
     html! {
         div.headline {
-            @for (index, &id) in ids.iter().enumerate() { @if index > 0 { span.muted { "and" } } (entity::link_by_id(id, names)) }
+            @for (index, &id) in ids.iter().enumerate() {
+                @if index > 0 { span.muted { "and" } } (entity::link_by_id(id, names))
+            }
         }
     }
 }

@@ -33,11 +33,11 @@ const DIALS: [Dial; 10] = [
     Dial { name: "deletion_threshold", sentence: ("Hold a scan that lacks over", "% of its entities"), scale: 100.0, value: |it| &mut it.deletion_threshold },
     Dial { name: "edge_threshold", sentence: ("Hold a scan that drops over", "% of its edges"), scale: 100.0, value: |it| &mut it.edge_threshold },
     Dial { name: "volume_threshold", sentence: ("Hold a scan with under", "% of the usual nodes"), scale: 100.0, value: |it| &mut it.volume_threshold },
-    Dial { name: "erosion_threshold", sentence: ("Hold a scan with under", "% of the week's most nodes"), scale: 100.0, value: |it| &mut it.erosion_threshold },
+    Dial { name: "erosion_threshold", sentence: ("Hold a scan with under", "% of the week's peak"), scale: 100.0, value: |it| &mut it.erosion_threshold },
     Dial { name: "growth_limit", sentence: ("Hold a scan with over", "times the usual nodes"), scale: 1.0, value: |it| &mut it.growth_limit },
     Dial { name: "duration_threshold", sentence: ("Hold a scan that took under", "% of the median time"), scale: 100.0, value: |it| &mut it.duration_threshold },
-    Dial { name: "hold_score", sentence: ("Hold a scan that scores under", "for health"), scale: 1.0, value: |it| &mut it.hold_score },
-    Dial { name: "reject_score", sentence: ("Reject a scan that scores under", "for health"), scale: 1.0, value: |it| &mut it.reject_score },
+    Dial { name: "hold_score", sentence: ("Hold a scan scoring under", "for health"), scale: 1.0, value: |it| &mut it.hold_score },
+    Dial { name: "reject_score", sentence: ("Reject a scan scoring under", "for health"), scale: 1.0, value: |it| &mut it.reject_score },
     Dial { name: "path_threshold", sentence: ("Hold the removal of over", "% of all paths"), scale: 100.0, value: |it| &mut it.path_threshold },
     Dial { name: "stitch_threshold", sentence: ("Halt a run that relinks over", "% of all entities"), scale: 100.0, value: |it| &mut it.stitch_threshold },
 ];
@@ -46,7 +46,9 @@ const MINIMUM_COUNT: &str = "minimum_count";
 pub(crate) async fn show(visitor: Visitor) -> Result<Page> {
     let current = visitor.service.safety_settings(visitor.tenant()).await?;
     let changed = html! {
-        @if let Some((by, at)) = current.updated_by.zip(current.updated_at) { "Last changed by " bdi { (by) } ", " (text::moment(at)) }
+        @if let Some((by, at)) = current.updated_by.zip(current.updated_at) {
+            "Last changed by " bdi { (by) } ", " (text::moment(at))
+        }
     };
     Ok(form(&visitor, &written(current.settings.clone()), &current.settings, changed))
 }
@@ -108,7 +110,8 @@ fn form(visitor: &Visitor, typed: &Typed, in_force: &SafetySettings, changed: Ma
     let defaults = written(SafetySettings::default());
     let input = |name: &str, default: Option<&String>, label: Option<String>| {
         html! {
-            input type="number" min="0" step="any" name=(name) value=[typed.get(name)] placeholder=[default] aria-label=[label];
+            input type="number" min="0" step="any" name=(name) value=[typed.get(name)] placeholder=[default]
+                aria-label=[label];
         }
     };
     let dial = |name: &str, (before, after): (&str, &str)| {
@@ -124,13 +127,27 @@ fn form(visitor: &Visitor, typed: &Typed, in_force: &SafetySettings, changed: Ma
     };
     let by_type = html! {
         table.compared {
-            thead { tr { td {} th scope="col" { "Hold if over, % missing" } th scope="col" { "Keep as stale, hours" } } }
+            thead {
+                tr { td {} th scope="col" { "Hold if over, % missing" } th scope="col" { "Keep as stale, hours" } }
+            }
             @for &of in EntityType::VARIANTS {
                 @let ([threshold, grace], name) = (type_fields(of), entity::type_name(of));
                 tr {
                     th scope="row" { (name) }
-                    td { (input(&threshold, Some(&plain(in_force.type_threshold(of) * 100.0)), Some(format!("{name}, % missing")))) }
-                    td { (input(&grace, Some(&plain(in_force.grace(of).as_secs_f64() / 3600.0)), Some(format!("{name}, hours")))) }
+                    td {
+                        (input(
+                            &threshold, Some(
+                                &plain(in_force.type_threshold(of) * 100.0)
+                            ), Some(format!("{name}, % missing"))
+                        ))
+                    }
+                    td {
+                        (input(
+                            &grace, Some(
+                                &plain(in_force.grace(of).as_secs_f64() / 3600.0)
+                            ), Some(format!("{name}, hours"))
+                        ))
+                    }
                 }
             }
         }
@@ -141,7 +158,10 @@ fn form(visitor: &Visitor, typed: &Typed, in_force: &SafetySettings, changed: Ma
             form method="post" {
                 (visitor.csrf_field())
                 fieldset.stack disabled[!visitor.is_admin()] {
-                    div.columns { (block::card("Guards", guards)) (block::card_with("By type of entity", "Blank means the default", by_type)) }
+                    div.columns {
+                        (block::card("Guards", guards))
+                        (block::card_with("By type of entity", "Blank means the default", by_type))
+                    }
                     div.filters { @if visitor.is_admin() { button.primary { "Save" } } span.muted { (changed) } }
                 }
             }

@@ -27,7 +27,9 @@ pub(crate) async fn show(visitor: Visitor, Params(query): Params<DeliveryQuery>)
 pub(crate) async fn create(visitor: Visitor, Fields(request): Fields<WebhookRequest>) -> Result<Page> {
     match visitor.service.create_webhook(&visitor.caller, request.clone()).await {
         Ok(made) => {
-            let secret = html! { b { "Added. " } "This is its signing secret, which is not shown again: " code { (made.secret) } };
+            let secret = html! {
+                b { "Added. " } "This is its signing secret, which is not shown again: " code { (made.secret) }
+            };
             page(&visitor, DeliveryQuery::default(), &WebhookRequest::default(), notice(Tone::Good, secret)).await
         }
         Err(error) => {
@@ -59,7 +61,9 @@ async fn page(visitor: &Visitor, mut query: DeliveryQuery, typed: &WebhookReques
         }))
         (block::card("Add a webhook", form(visitor, typed)))
         @if !deliveries.items.is_empty() {
-            div #deliveries { (block::card("Deliveries", block::table(&["Alert", "To", "When", "Status", "Last answer"], log))) }
+            div #deliveries {
+                (block::card("Deliveries", block::table(&["Alert", "To", "When", "Status", "Last answer"], log)))
+            }
             (block::pager(&visitor.here, deliveries.next_cursor.as_ref()))
         }
     };
@@ -110,8 +114,12 @@ fn form(visitor: &Visitor, typed: &WebhookRequest) -> Markup {
             (visitor.csrf_field())
             div.fields {
                 (field::text("name", "Name", typed.name.as_deref(), "Security on call"))
-                (field::select("format", "Format", Some(&typed.format.to_string()), FORMATS.map(|it| (it, format_name(it)))))
-                (field::select("min_severity", "Send", typed.min_severity.map(|it| it.to_string()).as_deref(), severities))
+                (field::select(
+                    "format", "Format", Some(&typed.format.to_string()), FORMATS.map(|it| (it, format_name(it)))
+                ))
+                (field::select(
+                    "min_severity", "Send", typed.min_severity.map(|it| it.to_string()).as_deref(), severities
+                ))
             }
             div.fields {
                 div.grows.most { (field::text("url", "URL", None, "https://…")) }
@@ -134,7 +142,10 @@ fn delivery_row(delivery: &Delivery, webhooks: &[Webhook], now: Time) -> Markup 
             td.main { (notification.alert.title) div.beneath { (text::label(notification.kind)) } }
             td { bdi { (webhooks.iter().find(|it| it.id == delivery.webhook_id).map_or("A deleted webhook", name)) } }
             td.whole.muted { (text::ago(notification.at, now)) }
-            td { (badge(tone, text::label(delivery.status))) div.beneath { (text::counted(delivery.attempts.len(), "attempt", "attempts")) } }
+            td {
+                (badge(tone, text::label(delivery.status)))
+                div.beneath { (text::counted(delivery.attempts.len(), "attempt", "attempts")) }
+            }
             td.remark {
                 @if let Some(error) = last.and_then(|it| it.error.as_ref()) { (text::sentence(error)) }
                 @else if let Some(code) = last.and_then(|it| it.status_code) { "HTTP " (code) }

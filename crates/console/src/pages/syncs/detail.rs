@@ -29,7 +29,9 @@ pub(crate) async fn show(visitor: Visitor, Segments(id): Segments<SyncId>) -> Re
         @if sync.revision.is_some() { (block::card("What it changed", impact(&made, Tense::Made))) }
         (unresolved(&sync))
     };
-    let lead = html! { (badge::sync_outcome(&sync)) (badge::sync_health(&sync)) span { "Received " (text::moment(sync.received_at)) } };
+    let lead = html! {
+        (badge::sync_outcome(&sync)) (badge::sync_health(&sync)) span { "Received " (text::moment(sync.received_at)) }
+    };
     let page =
         Page::new(Section::Syncs, format!("Sync of {}", sync.connector_id), body).under("/syncs", "Syncs").lead(lead);
     Ok(if visitor.is_admin() { page.actions(actions(&sync)) } else { page })
@@ -85,12 +87,16 @@ fn comparison(sync: &ConnectorSync, health: &HealthReport, previous: Option<&Con
     };
     let both = |name: &str, value: &dyn Fn(&ConnectorSync) -> Markup| {
         html! {
-            tr { th scope="row" { (name) } td { (previous.map_or_else(text::nothing, value)) } td { (value(sync)) } td {} }
+            tr {
+                th scope="row" { (name) } td { (previous.map_or_else(text::nothing, value)) } td { (value(sync)) } td {}
+            }
         }
     };
     let table = html! {
         table.compared {
-            thead { tr { td {} th scope="col" { "Previous" } th scope="col" { "This sync" } th scope="col" { "Change" } } }
+            thead {
+                tr { td {} th scope="col" { "Previous" } th scope="col" { "This sync" } th scope="col" { "Change" } }
+            }
             tbody {
                 (counts(html! { "Entities" }, &|report| report.metrics.node_count))
                 @for of in types {
@@ -98,12 +104,17 @@ fn comparison(sync: &ConnectorSync, health: &HealthReport, previous: Option<&Con
                         &|report| report.metrics.node_count_by_type.get(of).copied().unwrap_or_default()))
                 }
                 (counts(html! { "Edges" }, &|report| report.metrics.edge_count))
-                (both("Health score", &|sync| html! { @if let Some(it) = &sync.health { (format!("{:.2}", it.health_score)) } }))
+                (both("Health score", &|sync| html! {
+                    @if let Some(it) = &sync.health { (format!("{:.2}", it.health_score)) }
+                }))
                 (both("Duration", &duration))
             }
         }
     };
-    let aside = html! { @if let Some(previous) = previous { a href=(urls::sync(&previous.sync_id)) { "Previous sync" } } @else { "The connector's first" } };
+    let aside = html! {
+        @if let Some(previous) = previous { a href=(urls::sync(&previous.sync_id)) { "Previous sync" } }
+        @else { "The connector's first" }
+    };
     block::card_with("Beside the previous sync", aside, table)
 }
 

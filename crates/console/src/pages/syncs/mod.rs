@@ -33,7 +33,9 @@ pub(super) async fn list(visitor: Visitor, Params(mut query): Params<SyncQuery>)
         }
         div.card {
             @if syncs.items.is_empty() {
-                (block::empty(Icon::Sync, "No syncs here", "Each scan that a connector sends, or that you upload, is listed with what it changed."))
+                (block::empty(
+                    Icon::Sync, "No syncs here", "Each scan is listed here, with what it changed."
+                ))
             } @else {
                 (block::table(&COLUMNS, html! { @for sync in &syncs.items { (row(sync, visitor.now())) } }))
             }
@@ -81,7 +83,9 @@ fn duration(sync: &ConnectorSync) -> Markup {
     let Some((millis, median)) = reported else { return text::nothing() };
     html! {
         (text::duration(Duration::from_millis(millis)))
-        @if let Some(median @ 1..) = median { div.beneath { (format!("{:.1}", millis as f64 / median as f64)) "× the median" } }
+        @if let Some(median @ 1..) = median {
+            div.beneath { (format!("{:.1}", millis as f64 / median as f64)) "× the median" }
+        }
     }
 }
 

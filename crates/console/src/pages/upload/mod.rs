@@ -28,8 +28,8 @@ pub(super) const MAX_BYTES: usize = 256 << 20;
 const EXPORTS: [(&str, &str); 4] = [
     ("AWS", "aws iam get-account-authorization-details > iam.json"),
     ("Entra ID", "az ad sp list --all > service-principals.json"),
-    ("Azure", "az role assignment list --all > role-assignments.json"),
-    ("ServiceNow", "https://INSTANCE.service-now.com/api/now/table/oauth_entity"),
+    ("Azure", "az role assignment list --all --include-inherited > assignments.json"),
+    ("ServiceNow", "curl -u USER https://INSTANCE.service-now.com/api/now/table/oauth_entity > oauth_entity.json"),
 ];
 
 pub(super) async fn form(visitor: Visitor) -> Page {
@@ -62,7 +62,9 @@ pub(super) async fn preview(visitor: Visitor, Segments(id): Segments<UploadId>) 
     };
     let lead = html! {
         "Nothing has changed yet."
-        @if previews.len() > 1 { " Each scan is shown on its own, so paths that need several of them appear once they are applied." }
+        @if previews.len() > 1 {
+            " Each scan is shown on its own, so paths that need several of them appear once they are applied."
+        }
     };
     let body = html! { @for (preview, notes) in &previews { (previewed(preview, notes)) } };
     Ok(Page::new(Section::Upload, "Preview", body).under("/upload", "Upload").lead(lead).actions(actions))
@@ -93,7 +95,7 @@ pub(super) async fn discard(visitor: Visitor, Segments(id): Segments<UploadId>) 
 
 fn form_page(visitor: &Visitor, choices: &Choices) -> Page {
     Page::new(Section::Upload, "Upload", html! { (drop_zone(visitor, choices)) (how_to_export()) })
-        .lead("Exports from AWS, Entra, Azure and ServiceNow, or a connector's scans. You see the effect before anything is applied.")
+        .lead("Exports from AWS, Entra, Azure and ServiceNow, or a connector's scans. You see the effect first.")
 }
 
 /// What an empty tenant starts with.
@@ -112,11 +114,15 @@ fn drop_zone(visitor: &Visitor, choices: &Choices) -> Markup {
                 input type="file" name="files" multiple required;
             }
             details open[*choices != Choices::default()] {
-                summary { "What the exports do not say of themselves" }
+                summary { "Options, for exports that do not say where they are from" }
                 div.fields {
                     (field::text("entra_tenant", "Entra tenant id", choices.entra_tenant.as_deref(), "A GUID"))
-                    (field::text("instance", "Instance", choices.instance.as_deref(), "Account, subscription or instance"))
-                    (field::text("scanned_at", "Exported at", choices.scanned_at.as_deref(), "Now, or 2026-04-21T09:00:00Z"))
+                    (field::text(
+                        "instance", "Instance", choices.instance.as_deref(), "Account, subscription or instance"
+                    ))
+                    (field::text(
+                        "scanned_at", "Exported at", choices.scanned_at.as_deref(), "Now, or 2026-04-21T09:00:00Z"
+                    ))
                 }
                 label.check {
                     input type="checkbox" name="complete" checked[choices.complete];
@@ -146,7 +152,9 @@ fn previewed(preview: &SyncImpact, notes: &[String]) -> Markup {
     let body = html! {
         div.padded.stack {
             @if let Some(review) = &sync.review {
-                (notice(Tone::Warn, html! { ul { @for reason in &review.reasons { li { (text::sentence(&reason.message)) } } } }))
+                (notice(Tone::Warn, html! {
+                    ul { @for reason in &review.reasons { li { (text::sentence(&reason.message)) } } }
+                }))
             }
             ul.notes { @for note in notes { li { (note) } } }
         }
