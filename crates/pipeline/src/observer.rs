@@ -19,6 +19,6 @@ pub trait JobObserver: Debug + Send + Sync + 'static {
 pub enum JobOutcome {
     Published,
     Failed,
-    /// It was given back at shutdown, or another worker took it over.
+    /// It was given back at shutdown or in an outage of the store, or another worker took it over.
     Abandoned,
 }

@@ -1,9 +1,21 @@
 //! The driver's errors, kept whole until it is known that no retry will help.
 
-use mongodb::error::{Error, ErrorKind, TRANSIENT_TRANSACTION_ERROR, UNKNOWN_TRANSACTION_COMMIT_RESULT};
+use mongodb::error::{Error, ErrorKind, TRANSIENT_TRANSACTION_ERROR, UNKNOWN_TRANSACTION_COMMIT_RESULT, WriteFailure};
 use selvage_storage::StoreError;
 
-const UNAUTHORIZED: i32 = 13;
+/// The same request would fail again, so these must not pass for an outage, which a job waits out without limit.
+const REFUSALS: [i32; 10] = [
+    2,     // BadValue
+    9,     // FailedToParse
+    13,    // Unauthorized
+    14,    // TypeMismatch
+    121,   // DocumentValidationFailure
+    292,   // QueryExceededMemoryLimitNoDiskUseAllowed
+    388,   // TransactionTooLargeForCache
+    10334, // BSONObjectTooLarge
+    11000, // DuplicateKey
+    17419, // An update made a document too large
+];
 const WRITE_CONFLICT: i32 = 112;
 /// What a transaction sees when `killSessions` hits it.
 const INTERRUPTED: i32 = 11601;
@@ -72,12 +84,21 @@ impl From<Failure> for StoreError {
             | ErrorKind::IncompatibleServer { .. }
             | ErrorKind::InvalidArgument { .. }
             | ErrorKind::InvalidTlsConfig { .. } => refused(),
-            ErrorKind::Command(command) if command.code == UNAUTHORIZED => refused(),
+            kind if is_refusal(kind) => refused(),
             ErrorKind::Bson(_) | ErrorKind::BsonDeserialization(_) => Self::Corrupt(error.kind.to_string()),
             ErrorKind::ServerSelection { message, .. } => {
                 Self::Unavailable(format!("no MongoDB primary answers: {message}"))
             }
             kind => Self::Unavailable(kind.to_string()),
         }
+    }
+}
+
+fn is_refusal(kind: &ErrorKind) -> bool {
+    match kind {
+        ErrorKind::Command(error) => REFUSALS.contains(&error.code),
+        ErrorKind::Write(WriteFailure::WriteError(error)) => REFUSALS.contains(&error.code),
+        ErrorKind::InsertMany(many) => many.write_errors.iter().flatten().any(|error| REFUSALS.contains(&error.code)),
+        _ => false,
     }
 }

@@ -161,8 +161,11 @@ impl Store for MongoStore {
             let mut session = db.client().start_session().await?;
             let claimed = claim::claim(&db, &mut session, &request).await?;
             let Some(Claimed { lease, unpublished }) = claimed else { return Ok(None) };
-            if unpublished {
-                undo::undo(&db, &mut session, &lease, &request, &tables).await?;
+            if unpublished && let Err(failure) = undo::undo(&db, &mut session, &lease, &request, &tables).await {
+                // The job has not run, so this must not cost it an attempt.
+                let release = &Ending::Release;
+                transact(&db, &mut session, PATIENCE, |txn| lease::end(txn, &lease, release, &[]).boxed()).await?;
+                return Err(failure);
             }
             sessions.keep(&lease, session);
             Ok(Some(lease))

@@ -19,7 +19,9 @@ impl From<Error> for Failure {
         let message = error.to_string();
         Self(match error.sqlite_error_code() {
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => StoreError::Corrupt(message),
-            Some(ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => StoreError::Unsupported(message),
+            Some(
+                ErrorCode::ReadOnly | ErrorCode::PermissionDenied | ErrorCode::TooBig | ErrorCode::ConstraintViolation,
+            ) => StoreError::Unsupported(message),
             Some(_) => StoreError::Unavailable(message),
         })
     }

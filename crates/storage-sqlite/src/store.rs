@@ -147,8 +147,10 @@ impl Store for SqliteStore {
         }
         let claimed = self.database.write(move |db| claim::claim(db, &to_write)).await?;
         let Some(Claimed { lease, unpublished }) = claimed else { return Ok(None) };
-        if unpublished {
-            self.undo(&lease, request).await?;
+        if unpublished && let Err(error) = self.undo(&lease, request).await {
+            // The job has not run, so a full disk must not cost it an attempt.
+            self.release(&lease).await?;
+            return Err(error);
         }
         Ok(Some(lease))
     }

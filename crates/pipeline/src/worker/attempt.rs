@@ -13,6 +13,8 @@ use crate::{Alert, AlertCause, Error, JobOutcome, Result, Service};
 
 const MAX_ATTEMPTS: u32 = 5;
 const FIRST_RETRY: Duration = Duration::from_secs(1);
+/// Short, so that after an outage the holder gives its job back before another worker takes it over.
+const RELEASE_RETRY: Duration = Duration::from_millis(100);
 
 impl Service {
     pub(super) async fn attempt(&self, lease: Lease, shutdown: CancellationToken) -> Result<()> {
@@ -57,7 +59,12 @@ impl Service {
                 millis = started.elapsed().as_millis() as u64,
                 "job published"
             ),
-            Ok(false) => self.give_back(lease).await?,
+            Ok(false) => self.give_back(lease, &shutdown).await?,
+            // That is no fault of the job's, so it costs no attempt. The error makes the worker pause.
+            Err(error @ Error::Store(StoreError::Unavailable(_))) => {
+                tracing::warn!(%error, "the store failed during the job");
+                return self.give_back(lease, &shutdown).await.and(Err(error));
+            }
             Err(Error::Store(StoreError::LeaseLost)) => tracing::warn!("another worker took the job over"),
             Err(error) => self.note_failure(lease, &error).await?,
         }
@@ -75,9 +82,17 @@ impl Service {
         }
     }
 
-    async fn give_back(&self, lease: &Lease) -> Result<()> {
+    /// A worker waits for the store, because a lease that runs out costs an attempt. A command has a user to tell.
+    async fn give_back(&self, lease: &Lease, shutdown: &CancellationToken) -> Result<()> {
         tracing::info!("job released unfinished");
-        unless_taken_over(self.store.release(lease).await)
+        loop {
+            match self.store.release(lease).await {
+                Err(StoreError::Unavailable(_)) if !self.config.runs_own_jobs && !shutdown.is_cancelled() => {
+                    tokio::time::sleep(RELEASE_RETRY).await;
+                }
+                released => return unless_taken_over(released),
+            }
+        }
     }
 
     async fn note_failure(&self, lease: &Lease, error: &Error) -> Result<()> {
@@ -107,7 +122,7 @@ impl Service {
 fn outcome(published: &Result<bool>) -> JobOutcome {
     match published {
         Ok(true) => JobOutcome::Published,
-        Ok(false) | Err(Error::Store(StoreError::LeaseLost)) => JobOutcome::Abandoned,
+        Ok(false) | Err(Error::Store(StoreError::LeaseLost | StoreError::Unavailable(_))) => JobOutcome::Abandoned,
         Err(_) => JobOutcome::Failed,
     }
 }

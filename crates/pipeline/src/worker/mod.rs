@@ -46,7 +46,8 @@ impl Service {
         Ok(())
     }
 
-    /// Runs one due job of these queues. False if there is none. A job that fails is retried later, and is no error here.
+    /// Runs one due job of these queues. False if there is none. A job that fails is retried later, and is no error here,
+    /// unless it was the store that failed.
     pub async fn run_one_job(&self, tenant: &TenantId, queues: &[Queue]) -> Result<bool> {
         self.run_next(queues, Some(tenant), &CancellationToken::new()).await
     }

@@ -1,7 +1,7 @@
 use mongodb::bson::{Document, doc};
 use mongodb::{ClientSession, Database};
 use selvage_storage::conformance::{Fixture, job, put};
-use selvage_storage::{Queue, Store};
+use selvage_storage::{Queue, Store, StoreError};
 
 use crate::{fresh_store, raw};
 
@@ -42,4 +42,17 @@ async fn a_lease_records_the_session_in_which_it_writes() {
     let recorded = db.collection::<Document>("store_leases").find_one(doc! {}).await.unwrap().unwrap();
     let insert = doc! { "command.insert": "things", "command.lsid": recorded.get("session").unwrap() };
     assert!(db.collection::<Document>("system.profile").find_one(insert).await.unwrap().is_some());
+}
+
+#[tokio::test]
+async fn a_write_that_can_never_succeed_is_not_taken_for_an_outage() {
+    let Some((store, database)) = fresh_store().await else { return };
+    let reject_all = doc! { "collMod": "things", "validator": { "body": { "$exists": false } } };
+    raw(&database).await.run_command(reject_all).await.unwrap();
+    let lease = Fixture::new(&store).begin().await;
+
+    for body in ["small".to_owned(), "x".repeat(17 << 20)] {
+        let error = store.write(&lease, vec![put("a", &body)]).await.unwrap_err();
+        assert!(matches!(error, StoreError::Unsupported(_)), "{error}");
+    }
 }
