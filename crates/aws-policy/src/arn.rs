@@ -48,7 +48,7 @@ impl Arn {
         let mut segments = self.resource.trim_end_matches('/').split('/').skip(1);
         match self.principal_kind()? {
             PrincipalKind::Root => None,
-            PrincipalKind::Session => segments.next(),
+            PrincipalKind::Session => segments.next().filter(|name| !name.is_empty()),
             _ => segments.last(),
         }
     }
@@ -129,5 +129,10 @@ mod tests {
         assert_ne!(key("arn:aws-us-gov:iam::111122223333:role/App"), role);
         assert_ne!(key("arn:aws:iam::111122223333:user/App"), role);
         assert_eq!(key("arn:aws:iam::111122223333:root"), None);
+    }
+
+    #[test]
+    fn a_session_of_a_nameless_role_has_no_key() {
+        assert_eq!(key("arn:aws:sts::111122223333:assumed-role//App/ci"), None);
     }
 }
