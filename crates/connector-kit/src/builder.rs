@@ -12,8 +12,7 @@ use crate::Record;
 #[derive(Debug, Default)]
 pub struct ScanBuilder {
     nodes: BTreeMap<String, NodeBuilder>,
-    /// The value is the edge's condition.
-    edges: BTreeMap<(String, EdgeType, String), Option<String>>,
+    edges: BTreeMap<(String, EdgeType, String), Holds>,
     evidence: Vec<EvidenceRecord>,
 }
 
@@ -22,6 +21,15 @@ pub struct ScanBuilder {
 pub struct NodeBuilder {
     node: Node,
     properties: Map<String, Value>,
+}
+
+/// When an edge holds. Of two reports of one edge, the lesser wins.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Holds {
+    /// It could have had a condition. The scan says that it has none, since an incremental scan removes no property.
+    Unconditionally,
+    Always,
+    If(String),
 }
 
 impl ScanBuilder {
@@ -42,15 +50,12 @@ impl ScanBuilder {
     }
 
     pub fn edge(&mut self, from: &Record, edge_type: EdgeType, to: &Record) {
-        self.edge_if(from, edge_type, to, None);
+        self.add_edge(from, edge_type, to, Holds::Always);
     }
 
     /// An edge that holds only under `condition`, if there is one. Given twice, it is conditional only if both are.
     pub fn edge_if(&mut self, from: &Record, edge_type: EdgeType, to: &Record, condition: Option<&str>) {
-        let key = (self.mention(from).node.node_id.clone(), edge_type, self.mention(to).node.node_id.clone());
-        let condition = condition.map(str::to_owned);
-        let kept = self.edges.entry(key).or_insert_with(|| condition.clone());
-        *kept = kept.take().min(condition);
+        self.add_edge(from, edge_type, to, condition.map_or(Holds::Unconditionally, |text| Holds::If(text.to_owned())));
     }
 
     /// Records that `record` was used. Set the time, as the source gives it, on the row that is returned.
@@ -66,10 +71,18 @@ impl ScanBuilder {
     pub fn build(self, sync_id: SyncId, connector_id: ConnectorId, scanned_at: Time) -> Scan {
         let mut scan = Scan::new(sync_id, connector_id, scanned_at);
         scan.nodes = self.nodes.into_values().map(NodeBuilder::build).collect();
-        scan.edges = self.edges.into_iter().map(|(ends, condition)| build_edge(ends, condition)).collect();
+        scan.edges = self.edges.into_iter().map(|(ends, holds)| build_edge(ends, holds)).collect();
         scan.evidence = self.evidence;
         scan.evidence.sort_by(|a, b| (&a.node_id, &a.source_record_id).cmp(&(&b.node_id, &b.source_record_id)));
         scan
+    }
+
+    fn add_edge(&mut self, from: &Record, edge_type: EdgeType, to: &Record, holds: Holds) {
+        let key = (self.mention(from).node.node_id.clone(), edge_type, self.mention(to).node.node_id.clone());
+        let kept = self.edges.entry(key).or_insert_with(|| holds.clone());
+        if holds < *kept {
+            *kept = holds;
+        }
     }
 
     fn mention(&mut self, record: &Record) -> &mut NodeBuilder {
@@ -107,11 +120,14 @@ impl NodeBuilder {
     }
 }
 
-fn build_edge((from, edge_type, to): (String, EdgeType, String), condition: Option<String>) -> ScanEdge {
+fn build_edge((from, edge_type, to): (String, EdgeType, String), holds: Holds) -> ScanEdge {
     let mut edge = ScanEdge::new(from, edge_type, to);
-    if let Some(condition) = condition {
-        edge.properties = [("conditional", true.into()), ("condition", condition.into())].into_iter().collect();
-    }
+    let properties: Vec<(_, Value)> = match holds {
+        Holds::Always => return edge,
+        Holds::Unconditionally => vec![("conditional", false.into())],
+        Holds::If(condition) => vec![("conditional", true.into()), ("condition", condition.into())],
+    };
+    edge.properties = properties.into_iter().collect();
     edge
 }
 
@@ -137,6 +153,12 @@ mod tests {
         let nodes: Vec<_> = scan.nodes.iter().map(|node| (node.source_id.as_str(), node.reference)).collect();
         assert_eq!(nodes, [("job", false), ("abc", true)]);
         assert!(scan.nodes[0].properties.is_empty());
+    }
+
+    #[test]
+    fn an_edge_whose_condition_has_gone_says_so() {
+        let scan = build(|scan, job, principal| scan.edge_if(job, EdgeType::RUNS_AS, principal, None));
+        assert_eq!(scan.edges[0].properties.flag("conditional"), Some(false));
     }
 
     #[test]
