@@ -28,7 +28,10 @@ pub(crate) fn sent(scan: &CheckedScan, verdict: Text, sync: &ConnectorSync) -> B
     let why = if sync.superseded { "none: this connector has sent a newer scan" } else { "none" };
 
     let mut fields = contents(scan);
-    fields.extend(labelled("Reported", sync::complaints(sync).into_iter().map(caution)));
+    // A collector's failed calls are among its warnings already.
+    let warned = || scan.receipt.iter().flat_map(|receipt| &receipt.warnings);
+    let complaints = sync::complaints(sync).into_iter().filter(|it| !warned().any(|warning| it.ends_with(warning)));
+    fields.extend(labelled("Reported", complaints.map(caution)));
     fields.extend(labelled("Unresolved", unresolved(sync)));
     fields.extend(changes);
     fields.push(("Changes", Text::maybe(is_unchanged.then_some(why))));
