@@ -1,9 +1,10 @@
 //! Microsoft's ids, whose letter case changes from one call or tool to the next.
 
-use serde::Deserialize;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
 
 /// In lower case.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(try_from = "String")]
 pub(crate) struct Guid(String);
 
@@ -12,6 +13,12 @@ impl Guid {
 
     pub(crate) fn parse(text: &str) -> Option<Self> {
         uuid::Uuid::try_parse(text.trim()).ok().map(|id| Self(id.to_string()))
+    }
+
+    /// For a field that some tools leave blank where Graph has null.
+    pub(crate) fn unless_blank<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Self>, D::Error> {
+        let text = Some(String::deserialize(deserializer)?).filter(|text| !text.is_empty());
+        text.map(Self::try_from).transpose().map_err(D::Error::custom)
     }
 
     /// The last one in a file name, ARM id or URL.

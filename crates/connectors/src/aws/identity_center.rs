@@ -142,13 +142,13 @@ fn identity_store(page: &Page, batch: &Batch<'_>) -> Result<String, ImportError>
         return Err(ImportError::Unrecognised { file: page.document.name.clone() });
     }
     let named = |page: &Page| page.document.texts("/IdentityStoreId").map(str::to_lowercase).collect();
-    batch.find_instance(page, named, "identity store")
+    batch.find_instance(page, named, |text| text.starts_with("d-"), "identity store")
 }
 
 fn sso_instance(page: &Page, batch: &Batch<'_>) -> Result<String, ImportError> {
     let instance = |arn: &str| arn.split('/').nth(1).map(str::to_lowercase);
     let named = |page: &Page| page.document.texts("/PermissionSetArn").filter_map(instance).collect();
-    batch.find_instance(page, named, "Identity Center instance")
+    batch.find_instance(page, named, |text| text.starts_with("ssoins-"), "Identity Center instance")
 }
 
 fn read_users(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
@@ -186,8 +186,12 @@ fn read_assignments(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), Impo
     for row in listing.rows::<Assignment>()? {
         let Some(name) = names.get(&row.permission_set_arn) else {
             draft.skip("assignments whose permission set's name is unknown");
-            draft
-                .mark_partial("give `aws sso-admin describe-permission-set` of each set together with its assignments");
+            draft.mark_partial("some assignments were left out");
+            draft.warn(format!(
+                "nobody's access through {} was imported: its roles know it only by name. Import its assignments \
+                 again, together with `aws sso-admin describe-permission-set`",
+                row.permission_set_arn
+            ));
             continue;
         };
         let principal =
@@ -204,6 +208,11 @@ fn read_permission_sets(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), 
         let record = Record::new(EntityType::Role, SOURCE_SYSTEM, permission_set_arn);
         draft.scan.claim(&record).name(name).set("subtype", "permission_set");
         draft.take("permission sets");
+    }
+    if !listing.is_live() && listing.batch.pages_of(&ASSIGNMENTS).next().is_none() {
+        draft.warn(
+            "a permission set gives access only with `aws sso-admin list-account-assignments` in the same import",
+        );
     }
     Ok(())
 }

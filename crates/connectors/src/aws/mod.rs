@@ -65,7 +65,8 @@ fn own_arns(page: &Page) -> impl Iterator<Item = Arn> {
 }
 
 fn account(page: &Page, batch: &Batch<'_>) -> Result<String, ImportError> {
-    batch.find_instance(page, |page| own_arns(page).map(|arn| arn.account).collect(), "AWS account")
+    let named = |page: &Page| own_arns(page).map(|arn| arn.account).collect();
+    batch.find_instance(page, named, Arn::is_account_id, "AWS account")
 }
 
 /// `ACCOUNT-REGION`. An empty listing names no region, and must not stand for another's.

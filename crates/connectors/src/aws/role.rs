@@ -21,6 +21,9 @@ pub(super) static ROLES: Format = Format {
     read,
 };
 
+/// Policies use the values of these condition keys as shared secrets, and no rule needs them.
+const SECRET_KEYS: [&str; 3] = ["sts:ExternalId", "aws:Referer", "aws:UserAgent"];
+
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub(super) struct Role {
@@ -62,10 +65,9 @@ pub(super) fn claim_principal(draft: &mut Draft, account: &str, arn: &PrincipalA
     node.set("arn", arn.text.as_str()).set("account_id", account);
 }
 
-/// An external id is a shared secret in all but name, and no rule needs its value.
 pub(super) fn set_policy(draft: &mut Draft, principal: &Record, key: &str, policy: &Policy) {
     let masked = policy.statements().iter().cloned().map(|mut statement| {
-        let secrets = statement.conditions.iter_mut().filter(|test| test.is_on("sts:ExternalId"));
+        let secrets = statement.conditions.iter_mut().filter(|test| SECRET_KEYS.iter().any(|key| test.is_on(key)));
         secrets.filter(|test| test.operator != "Null").for_each(|test| test.values = ["(withheld)".to_owned()].into());
         statement
     });

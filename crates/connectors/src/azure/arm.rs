@@ -120,5 +120,6 @@ pub(super) fn subscription(page: &Page, batch: &Batch<'_>) -> Result<String, Imp
     let mut named: BTreeSet<_> = ids.filter_map(|id| segment(id, "subscriptions")).collect();
     let only = named.pop_first().filter(|_| named.is_empty());
     let tenant = batch.options.tenant().map(|tenant| tenant.to_string());
-    Ok(only.or_else(|| batch.options.instance.clone()).or(tenant).unwrap_or_else(|| "default".into()).to_lowercase())
+    let given = batch.options.instance.as_deref().and_then(Guid::parse).map(|id| id.to_string());
+    Ok(only.or(given).or(tenant).unwrap_or_else(|| "default".into()).to_lowercase())
 }

@@ -58,7 +58,7 @@ impl Project {
 
     /// From `ACCOUNT/PROJECT`.
     pub(super) fn parse(text: &str) -> Option<Self> {
-        let (account, name) = text.split_once('/')?;
+        let (account, name) = text.split_once('/').filter(|(_, name)| !name.contains('/'))?;
         Some(Self { account: account.to_lowercase(), name: name.to_lowercase() })
     }
 

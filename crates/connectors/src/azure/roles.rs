@@ -41,10 +41,18 @@ const BUILT_IN: [(&str, &str, &[&str], &[&str]); 4] = [
     ("acdd72a7-3385-48ef-bd42-f606fba81ae7", "Reader", &["*/read"], &[]),
     ("18d7d88d-d35e-4fb5-a5c3-7773c20a72d9", "User Access Administrator", &ACCESS_ADMINISTRATOR_CAN, &[]),
 ];
-const CONTRIBUTOR_CANNOT: [&str; 3] = [
+const CONTRIBUTOR_CANNOT: [&str; 11] = [
     "Microsoft.Authorization/*/Delete",
     "Microsoft.Authorization/*/Write",
     "Microsoft.Authorization/elevateAccess/Action",
+    "Microsoft.Blueprint/blueprintAssignments/delete",
+    "Microsoft.Blueprint/blueprintAssignments/write",
+    "Microsoft.Compute/galleries/share/action",
+    "Microsoft.Purview/consents/delete",
+    "Microsoft.Purview/consents/write",
+    "Microsoft.Resources/deploymentStacks/manageDenySetting/action",
+    "Microsoft.Subscription/cancel/action",
+    "Microsoft.Subscription/enable/action",
 ];
 const ACCESS_ADMINISTRATOR_CAN: [&str; 3] = ["*/read", "Microsoft.Authorization/*", "Microsoft.Support/*"];
 
@@ -63,6 +71,8 @@ struct Definition {
     role_name: String,
     #[serde(default)]
     permissions: Vec<Block>,
+    #[serde(default)]
+    assignable_scopes: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -100,7 +110,7 @@ fn read_assignments(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), Impo
     Ok(())
 }
 
-/// Describing each role at the subscription that lists it lets assignments at that scope come before or after.
+/// Describing each role at the scopes that its definition names lets assignments at those come before or after.
 fn read_definitions(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
     let tenant = listing.batch.options.tenant();
     for Flat::<Definition>(definition) in listing.rows()? {
@@ -109,8 +119,17 @@ fn read_definitions(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), Impo
             continue;
         };
         let scope = arm::segment(&definition.id, "subscriptions").map(|id| format!("/subscriptions/{id}"));
-        definition.describe(draft, &role(&arm::scope_record(&scope.unwrap_or_default(), tenant.as_ref()), &id));
+        let assignable = definition.assignable_scopes.iter().filter(|scope| *scope != "/");
+        for scope in assignable.chain([&scope.unwrap_or_default()]) {
+            definition.describe(draft, &role(&arm::scope_record(scope, tenant.as_ref()), &id));
+        }
         draft.take("role definitions");
+    }
+    if !listing.is_live() && listing.batch.pages_of(&ROLE_ASSIGNMENTS).next().is_none() {
+        draft.warn(
+            "definitions on their own describe roles only at the subscription and at their assignable scopes. For \
+             every other scope, give `az role assignment list` in the same import",
+        );
     }
     Ok(())
 }
@@ -134,7 +153,7 @@ impl Subscriptions {
         };
         let scope = arm::claim_scope(draft, &row.scope, self.tenant.as_ref());
         let mut role = role(&scope, &definition_id);
-        let condition = (!row.condition.is_empty()).then_some("the role assignment has a condition");
+        let condition = (!row.condition.is_empty()).then_some("the role assignment's condition");
         if condition.is_some() {
             // Other holders of the role at this scope may have no condition, or another.
             role = role.part(EntityType::Role, &format!("if/{:.12}", Digest::of(&row.condition)));
@@ -142,11 +161,13 @@ impl Subscriptions {
         match self.definitions.get(&definition_id) {
             Some(definition) => definition.grant(draft, &role, &scope, condition),
             None => {
-                draft.scan.claim(&role).name(&row.role_definition_name);
-                draft.grant(&role, &scope, condition);
+                draft.scan.claim(&role).name(&row.role_definition_name).set("subtype", "azure_role");
+                let permission = draft.grant(&role, &scope, condition);
+                draft.scan.claim(&permission).name(&row.role_definition_name);
                 draft.warn(
-                    "some roles came without their definitions. Import `az role definition list` too: in the same \
-                     import it gives the actions at every scope, and in another only at the subscription's",
+                    "some roles came without their definitions, and `who-can --action` misses a grant that has no \
+                     actions. Give `az role definition list` in the same import: in another, it describes roles only \
+                     at the subscription and at their assignable scopes",
                 );
             }
         }
@@ -163,12 +184,12 @@ impl Definition {
     fn built_in(&(id, name, actions, not_actions): &(&str, &str, &[&str], &[&str])) -> Self {
         let set = |texts: &[&str]| texts.iter().map(ToString::to_string).collect();
         let block = Block { actions: set(actions), not_actions: set(not_actions), ..Block::default() };
-        Self { id: id.to_owned(), role_name: name.to_owned(), permissions: vec![block] }
+        Self { id: id.to_owned(), role_name: name.to_owned(), permissions: vec![block], assignable_scopes: Vec::new() }
     }
 
     fn grant(&self, draft: &mut Draft, role: &Record, scope: &Record, condition: Option<&str>) {
         for (permission, block) in self.describe(draft, role).iter().zip(&self.permissions) {
-            let own = (!block.condition.is_empty()).then_some("the role definition has a condition");
+            let own = (!block.condition.is_empty()).then_some("the role definition's condition");
             draft.scan.edge_if(role, EdgeType::GRANTS, permission, condition.or(own));
             draft.scan.edge(permission, EdgeType::APPLIES_TO, scope);
         }

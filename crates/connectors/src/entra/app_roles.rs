@@ -76,6 +76,7 @@ struct DelegatedGrant {
     /// An object id, despite its name.
     client_id: Guid,
     resource_id: Guid,
+    #[serde(default, deserialize_with = "Guid::unless_blank")]
     principal_id: Option<Guid>,
     #[serde(default)]
     scope: String,
@@ -176,7 +177,7 @@ fn read_grants(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportErr
         let whom = principal_id.map_or_else(|| "any user".to_owned(), |id| format!("user {id}"));
         let name = format!("Delegated by {whom}");
         let api = claim_api(draft, &resource_id, "");
-        let permission = draft.grant(&role, &api, Some(&format!("{whom} signs in, and has the right too")));
+        let permission = draft.grant(&role, &api, Some(&format!("{whom} signing in, and having the right too")));
         draft.scan.claim(&permission).name(&name).set("actions", Vec::from_iter(scopes));
         draft.scan.claim(&role).name(name).set("subtype", "delegated_grant");
         draft.scan.edge(&client, EdgeType::HAS_ROLE, &role);

@@ -78,12 +78,12 @@ fn read_credentials(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), Impo
     for page in &listing.pages {
         let parent = Parent::of(page, "federated-credentials-APP_ID.json")?;
         let is_principal = parent.is_labelled(&["sp", "serviceprincipals"]);
-        let holder =
-            if is_principal { Some(ids::entra_principal(parent.id.as_str())) } else { parent.application(&directory) };
-        match holder {
-            Some(holder) => by_holder.entry(holder).or_default().extend(page.rows::<FederatedCredential>()?),
-            None => relations::skip_unknown_application(draft),
-        }
+        let holder = if is_principal {
+            ids::entra_principal(parent.id.as_str())
+        } else {
+            directory.application(draft, &parent.id)
+        };
+        by_holder.entry(holder).or_default().extend(page.rows::<FederatedCredential>()?);
     }
     by_holder.iter().for_each(|(holder, credentials)| federate(draft, holder, credentials));
     Ok(())

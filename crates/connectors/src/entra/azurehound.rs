@@ -96,8 +96,8 @@ fn read(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
 
 /// Whether the entry was one of the directory's.
 fn read_directory_entry(draft: &mut Draft, directory: &Directory, entry: &Entry<'_>) -> Result<bool, ImportError> {
-    let principal = |id: &Guid| ids::entra_principal(id.as_str());
-    let application = |id: &Guid| directory.application(id).unwrap_or_else(|| ids::entra_application(id.as_str()));
+    let principal = |_: &mut Draft, id: &Guid| ids::entra_principal(id.as_str());
+    let application = |draft: &mut Draft, id: &Guid| directory.application(draft, id);
     match entry.kind {
         "AZUser" => principals::claim_user(draft, directory, &entry.read()?),
         "AZGroup" => principals::claim_group(draft, directory, &entry.read()?),
@@ -152,11 +152,12 @@ impl Entry<'_> {
     fn relate<T: serde::de::DeserializeOwned>(
         &self,
         draft: &mut Draft,
-        record: impl Fn(&Guid) -> Record,
+        record: impl Fn(&mut Draft, &Guid) -> Record,
         relate: fn(&mut Draft, &Record, &[T]),
     ) -> Result<(), ImportError> {
         let Children::<Child<T>> { parent, children } = self.read()?;
-        relate(draft, &record(&parent), &children.into_iter().map(|wrapped| wrapped.child).collect::<Vec<_>>());
+        let parent = record(draft, &parent);
+        relate(draft, &parent, &children.into_iter().map(|wrapped| wrapped.child).collect::<Vec<_>>());
         Ok(())
     }
 }

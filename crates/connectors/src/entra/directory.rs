@@ -51,9 +51,18 @@ impl Directory {
         self.tenant.as_ref().map(Guid::as_str)
     }
 
-    /// By either of its ids.
-    pub(super) fn application(&self, id: &Guid) -> Option<Record> {
-        self.app_ids.get(id).map(|app_id| ids::entra_application(app_id.as_str()))
+    pub(super) fn has_application(&self, id: &Guid) -> bool {
+        self.app_ids.contains_key(id)
+    }
+
+    /// By either of its ids. Without the applications there is no telling which it is. An application id then names
+    /// the application itself, and an object id a record that a correlation rule leads on to it.
+    pub(super) fn application(&self, draft: &mut Draft, id: &Guid) -> Record {
+        let record = ids::entra_application(self.app_ids.get(id).unwrap_or(id).as_str());
+        if !self.has_application(id) {
+            draft.scan.claim(&record).set("listed_under_id", id.as_str());
+        }
+        record
     }
 
     /// `None` when the service principal that defines the role was not given.
@@ -65,28 +74,21 @@ impl Directory {
 /// The object whose owners, members or credentials a page lists.
 pub(super) struct Parent {
     pub(super) id: Guid,
-    /// Graph's own context always holds an object id. A file's name may hold an application id.
-    is_object_id: bool,
     /// The text that named it, in lower case, which may also say what it is.
     label: String,
 }
 
 impl Parent {
     pub(super) fn of(page: &Page, example: &str) -> Result<Self, ImportError> {
-        let read = |label: String, is_object_id| Some(Self { id: Guid::last_in(&label)?, is_object_id, label });
+        let read = |label: String| Some(Self { id: Guid::last_in(&label)?, label });
         let document = &page.document;
-        let from_context = document.graph_context().and_then(|context| read(context.to_lowercase(), true));
-        from_context.or_else(|| read(document.file_name(), false)).ok_or_else(|| {
+        let from_context = document.graph_context().and_then(|context| read(context.to_lowercase()));
+        from_context.or_else(|| read(document.file_name())).ok_or_else(|| {
             document.invalid(format!("the listing does not say whose it is. Put the id in the file's name: {example}"))
         })
     }
 
     pub(super) fn is_labelled(&self, words: &[&str]) -> bool {
         self.label.split(|letter: char| !letter.is_alphabetic()).any(|word| words.contains(&word))
-    }
-
-    /// The application that this names, if that can be told.
-    pub(super) fn application(&self, directory: &Directory) -> Option<Record> {
-        directory.application(&self.id).or((!self.is_object_id).then(|| ids::entra_application(self.id.as_str())))
     }
 }

@@ -125,6 +125,14 @@ pub(super) fn assign(draft: &mut Draft, directory: &Directory, row: &RoleAssignm
     let Some(scope) = row.directory_scope_id.as_deref().filter(|scope| scope.starts_with('/')) else {
         return draft.skip("directory role assignments with no directory scope");
     };
+    if !directory.role_definitions.contains_key(&row.role_definition_id) {
+        draft.warn(if scope == WHOLE_TENANT {
+            "some directory roles have no actions until /roleManagement/directory/roleDefinitions is imported too"
+        } else {
+            "some directory roles on a part of the tenant have no actions, so `who-can --action` misses them. Give \
+             /roleManagement/directory/roleDefinitions in the same import as the assignments"
+        });
+    }
     let role = grant(draft, directory, &row.role_definition_id, &scope.to_lowercase());
     draft.scan.edge(&ids::entra_principal(row.principal_id.as_str()), EdgeType::HAS_ROLE, &role);
     draft.take("directory role assignments");

@@ -51,6 +51,7 @@ const MICROSOFT_TENANTS: [&str; 2] = ["f8cdef31-a31e-4b4a-93e4-5f571e91255a", "7
 #[serde(rename_all = "camelCase")]
 pub(super) struct ServicePrincipal {
     pub(super) id: Guid,
+    #[serde(default, deserialize_with = "Guid::unless_blank")]
     pub(super) app_id: Option<Guid>,
     #[serde(default)]
     pub(super) display_name: String,

@@ -64,13 +64,13 @@ fn read_owners(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportErr
     for page in &listing.pages {
         let (parent, owners) = (Parent::of(page, "sp-owners-OBJECT_ID.json")?, page.rows()?);
         let principal = ids::entra_principal(parent.id.as_str());
-        let is_application =
-            parent.is_labelled(&["app", "application", "applications"]) || directory.application(&parent.id).is_some();
-        match parent.application(&directory) {
-            Some(application) if is_application => own_application(draft, &application, &owners),
-            None if is_application => skip_unknown_application(draft),
-            _ if parent.is_labelled(&["group", "groups"]) => own_group(draft, &principal, &owners),
-            _ => own_application(draft, &principal, &owners),
+        if parent.is_labelled(&["app", "application", "applications"]) || directory.has_application(&parent.id) {
+            let application = directory.application(draft, &parent.id);
+            own_application(draft, &application, &owners);
+        } else if parent.is_labelled(&["group", "groups"]) {
+            own_group(draft, &principal, &owners);
+        } else {
+            own_application(draft, &principal, &owners);
         }
     }
     Ok(())
@@ -86,11 +86,6 @@ fn read_members(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportEr
         enrol(draft, &group, &page.rows()?);
     }
     Ok(())
-}
-
-pub(super) fn skip_unknown_application(draft: &mut Draft) {
-    draft.skip("listings of an application that is known only by its object id");
-    draft.mark_partial("give the applications in the same import, or name each file after its application id");
 }
 
 pub(super) fn doubt_expansion(draft: &mut Draft, expanded: &[Member]) {
@@ -110,11 +105,11 @@ pub(super) fn enrol(draft: &mut Draft, group: &Record, members: &[Member]) {
 
 /// `owned` is an application or a service principal.
 pub(super) fn own_application(draft: &mut Draft, owned: &Record, owners: &[Member]) {
-    own(draft, owned, owners, &EdgeType::AUTHENTICATES_AS, "the owner adds a credential");
+    own(draft, owned, owners, &EdgeType::AUTHENTICATES_AS, "the owner adding a credential");
 }
 
 pub(super) fn own_group(draft: &mut Draft, group: &Record, owners: &[Member]) {
-    own(draft, group, owners, &EdgeType::MEMBER_OF, "the owner joins the group");
+    own(draft, group, owners, &EdgeType::MEMBER_OF, "the owner joining the group");
 }
 
 fn own(draft: &mut Draft, owned: &Record, owners: &[Member], takeover: &EdgeType, condition: &str) {

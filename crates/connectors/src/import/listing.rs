@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use serde::de::DeserializeOwned;
 
 use super::{Document, Extent, Format, ImportError, ImportOptions, Shape};
 use crate::collect::Failure;
+use crate::guid::Guid;
 
 /// One file, or one reply of a live system.
 pub(crate) struct Page {
@@ -56,7 +58,7 @@ impl Page {
             let list = self.document.wrapper.unwrap_or("$");
             let record = if self.document.is_single { list.to_owned() } else { format!("{list}[{index}]") };
             let place = format!("{record}.{}", error.path());
-            self.document.invalid(format!("{}: {}", place.trim_end_matches('.'), error.inner()))
+            self.document.invalid(format!("{}: {}", place.trim_end_matches('.'), unquoted(&error.inner().to_string())))
         })
     }
 
@@ -81,18 +83,26 @@ impl<'a> Batch<'a> {
     }
 
     /// The one instance that the page names, or else the option, or else the one that its system's other pages name.
+    /// The option counts only if it `fits`, because it may be meant for another system's files in the same import.
     pub(crate) fn find_instance(
         &self,
         page: &Page,
         named_by: impl Fn(&Page) -> BTreeSet<String>,
+        fits: fn(&str) -> bool,
         what: &'static str,
     ) -> Result<String, ImportError> {
         let only = |mut names: BTreeSet<String>| names.pop_first().filter(|_| names.is_empty());
         let siblings = self.pages.iter().filter(|other| std::ptr::eq(other.format.system, page.format.system));
+        let given = self.options.instance.as_deref().map(str::to_lowercase);
         only(named_by(page))
-            .or_else(|| self.options.instance.as_deref().map(str::to_lowercase))
+            .or_else(|| given.clone().filter(|given| fits(given)))
             .or_else(|| only(siblings.flat_map(&named_by).collect()))
-            .ok_or_else(|| ImportError::NeedsInstance { file: page.document.name.clone(), what })
+            .ok_or_else(|| match given {
+                Some(given) => {
+                    page.document.invalid(format!("it names no {what}, and neither does --instance {given}"))
+                }
+                None => ImportError::NeedsInstance { file: page.document.name.clone(), what },
+            })
     }
 }
 
@@ -114,7 +124,7 @@ impl Listing<'_> {
         let continuing = self.pages.iter().filter(|page| page.document.continues()).count();
         if self.is_live() {
             self.failures().next().map(|_| "a call failed")
-        } else if continuing == self.pages.len() {
+        } else if self.lacks_a_last_page() {
             Some("the listing goes on past the pages given")
         } else if self.pages.iter().all(|page| page.document.is_single && !page.marks_gaps()) {
             Some("the export is of single objects, not a listing")
@@ -123,6 +133,23 @@ impl Listing<'_> {
         } else {
             Some("the export cannot show that it is whole (pass --complete if it is)")
         }
+    }
+
+    /// Members and the like are listed for one parent at a time, and each parent's pages must come to an end.
+    fn lacks_a_last_page(&self) -> bool {
+        let documents = self.pages.iter().map(|page| &page.document);
+        let by_parent = documents.into_group_map_by(|document| {
+            document.graph_context().and_then(Guid::last_in).or_else(|| Guid::last_in(&document.file_name()))
+        });
+        by_parent.values().any(|documents| documents.iter().all(|document| document.continues()))
+    }
+}
+
+/// Serde quotes text that it did not expect, and that text may be a secret.
+fn unquoted(message: &str) -> String {
+    match (message.split_once("string \""), message.rsplit_once("\", expected")) {
+        (Some((before, _)), Some((_, after))) => format!("{before}string, expected{after}"),
+        _ => message.to_owned(),
     }
 }
 

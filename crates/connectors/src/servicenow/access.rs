@@ -17,10 +17,17 @@ fn role(row: &Row<'_>, column: &str) -> Option<Record> {
 }
 
 fn claim_table(draft: &mut Draft, instance: &str, name: &str) -> Record {
-    let table = ids::servicenow_table(instance, name);
-    let title = if name == "*" { format!("* in {instance}") } else { name.to_owned() };
-    draft.scan.claim(&table).name(title).set("subtype", "table").set("instance", instance);
-    table
+    // An ACL on `*` counts only where no other does, so unlike `admin` it must not cover every table.
+    if name == "*" {
+        return claim_tables(draft, instance, "(others)", &format!("other tables in {instance}"), "other_tables");
+    }
+    claim_tables(draft, instance, name, name, "table")
+}
+
+fn claim_tables(draft: &mut Draft, instance: &str, key: &str, title: &str, subtype: &str) -> Record {
+    let record = ids::servicenow_table(instance, key);
+    draft.scan.claim(&record).name(title).set("subtype", subtype).set("instance", instance);
+    record
 }
 
 pub(super) fn read_roles(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
@@ -29,7 +36,7 @@ pub(super) fn read_roles(listing: &Listing<'_>, draft: &mut Draft) -> Result<(),
         draft.scan.claim(&record).name(row.text("name")).set("elevated", row.flag("elevated_privilege"));
         // It passes nearly every ACL without being named by one.
         if row.text("name") == "admin" {
-            let everything = claim_table(draft, row.instance, "*");
+            let everything = claim_tables(draft, row.instance, "*", &format!("* in {}", row.instance), "all_tables");
             let permission = draft.grant(&record, &everything, None);
             draft.scan.claim(&permission).name("admin override").set("actions", vec!["*"]).set("admin", true);
         }
@@ -108,9 +115,9 @@ fn why_it_grants_nothing(acl: &Row<'_>) -> Option<&'static str> {
 /// The text of a condition or script stays out of the scan: either can hold a secret.
 fn condition(acl: &Row<'_>) -> Option<&'static str> {
     let parts = [
-        ("script", "the ACL has a script"),
-        ("condition", "the ACL has a condition"),
-        ("security_attribute", "the ACL has a security attribute"),
+        ("script", "the ACL's script"),
+        ("condition", "the ACL's condition"),
+        ("security_attribute", "the ACL's security attribute"),
     ];
     parts.into_iter().find(|(column, _)| !acl.text(column).is_empty()).map(|(_, reason)| reason)
 }

@@ -28,8 +28,12 @@ fn claim_client(draft: &mut Draft, row: &Row<'_>, direction: &str) -> Record {
 pub(super) fn read_oauth_clients(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
     for row in rows(listing, &OAUTH_CLIENTS)? {
         let token_url = endpoint_uri(row.text("token_url"));
-        let is_provider = matches!(row.text("type"), "oauth_provider" | "consumer");
-        let calls_out = is_provider || (row.text("type") != "client" && token_url.is_some());
+        // Of the other types, only one that calls out needs a token URL.
+        let calls_out = match row.text("type").to_lowercase().as_str() {
+            "oauth_provider" => true,
+            "client" => false,
+            _ => token_url.is_some(),
+        };
         let is_outbound = calls_out && row.text("sys_class_name") != "oauth_oidc_entity";
         let record = claim_client(draft, &row, if is_outbound { "outbound" } else { "inbound" });
         draft.scan.claim(&record).set("token_url", token_url.map(String::from));
@@ -48,17 +52,25 @@ pub(super) fn read_oidc_clients(listing: &Listing<'_>, draft: &mut Draft) -> Res
     let providers: BTreeMap<_, _> = providers.iter().map(|provider| (provider.text("sys_id"), provider)).collect();
     for row in rows(listing, &OIDC_CLIENTS)? {
         let record = claim_client(draft, &row, "inbound");
+        let user = login(row.instance, row.text("client_id"));
         let mapping = providers.get(row.text("oidc_provider_configuration"));
         match mapping.map(|provider| (provider.text("user_claim"), provider.text("user_field"))) {
             Some((claim @ ("aud" | "appid" | "azp"), "user_name")) => {
-                let condition = (claim != "aud").then_some("the caller is the application that the token is for");
-                let user = login(row.instance, row.text("client_id"));
+                let condition = (claim != "aud").then_some("the caller being the application that the token is for");
                 draft.scan.edge_if(&record, EdgeType::AUTHENTICATES_VIA, &user, condition);
             }
             Some(_) => {
                 draft.warn("an OIDC client maps each caller to a user of its own, whose rights are not followed")
             }
-            None => draft.warn("give oidc_provider_configuration in the same import to follow OIDC clients to users"),
+            // The edge counts only if an integration account is named after the client id, which is no accident.
+            None => {
+                let condition = "the OIDC provider mapping the client id in a token to a user name";
+                draft.scan.edge_if(&record, EdgeType::AUTHENTICATES_VIA, &user, Some(condition));
+                draft.warn(
+                    "the hop from an OIDC client to its user is conditional. To settle it, give \
+                     oidc_provider_configuration in the same import",
+                );
+            }
         }
         draft.take("OIDC clients");
     }

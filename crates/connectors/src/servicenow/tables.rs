@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use selvage_aws_policy::Arn;
 use url::Url;
 
 use super::{access, integrations, outbound_log, people, row, scripts};
+use crate::guid::Guid;
 use crate::import::{Batch, Document, Extent, Format, ImportError, Page, Shape, System};
 
 pub(crate) struct Table {
@@ -88,7 +90,7 @@ impl Table {
 /// The `acme` of `acme.service-now.com` or its URL. Any other host is its own name.
 pub(crate) fn instance_name(text: &str) -> String {
     let host = Url::parse(text).ok().and_then(|url| url.host_str().map(str::to_owned));
-    host.as_deref().unwrap_or(text).to_lowercase().trim_end_matches(".service-now.com").to_owned()
+    host.as_deref().unwrap_or(text.trim_end_matches('/')).to_lowercase().trim_end_matches(".service-now.com").to_owned()
 }
 
 /// A reply names no table. Its file's name says most, then the class of its rows, then its columns.
@@ -118,8 +120,13 @@ fn instance(page: &Page, batch: &Batch<'_>) -> Result<String, ImportError> {
         let fields = page.document.rows.iter().filter_map(|row| row.as_object()).flat_map(|row| row.values());
         fields.filter_map(|field| field.get("link")?.as_str()).take(1).map(instance_name).collect()
     };
-    match &batch.options.instance {
+    match batch.options.instance.as_deref().filter(|given| may_be_instance(given)) {
         Some(given) => Ok(instance_name(given)),
-        None => batch.find_instance(page, linked, "ServiceNow instance"),
+        None => batch.find_instance(page, linked, may_be_instance, "ServiceNow instance"),
     }
+}
+
+/// It is not an AWS account, an Azure subscription or a Foundry project.
+fn may_be_instance(text: &str) -> bool {
+    !Arn::is_account_id(text) && Guid::parse(text).is_none() && !instance_name(text).contains('/')
 }

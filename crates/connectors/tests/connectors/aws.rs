@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::estate::{Estate, SECRET, file, fixture, fixtures};
+use crate::estate::{Estate, SECRET, file, fixtures};
 
 const ADMIN: &str = "arn:aws:iam::aws:policy/AdministratorAccess";
 const GITHUB: &str = "token.actions.githubusercontent.com";
@@ -142,9 +142,6 @@ fn a_person_reaches_a_tagged_bucket_through_identity_center() {
     let estate = Estate::of(&fixtures(&["aws"]));
     assert_eq!(estate.reach("HR Admin"), ["arn:aws:s3:::nimbus-customer-pii/*"]);
     assert_eq!(estate.entity("arn:aws:s3:::nimbus-customer-pii/*")["sensitivity"], "restricted");
-
-    let alone = Estate::of(&[fixture("aws/sso-assignments.json")]);
-    assert!(alone.scan("assignments").receipt.warnings[0].contains("describe-permission-set"));
 }
 
 #[test]
@@ -153,4 +150,12 @@ fn a_page_that_lacks_a_roles_policy_does_not_overwrite_what_is_known_of_the_role
     (page["Policies"], page["IsTruncated"]) = (json!([]), json!(true));
     let estate = Estate::of(&[file("iam.json", page)]);
     assert!(["sts_policy", "unknown_policies"].iter().all(|key| !estate.entity("deploy").contains_key(*key)));
+}
+
+#[test]
+fn a_secret_in_the_condition_of_a_roles_own_policy_is_withheld() {
+    let mut statement = allow("sts:AssumeRole", "arn:aws:iam::444455556666:role/vendor");
+    statement["Condition"] = json!({"StringEquals": {"sts:ExternalId": SECRET, "aws:Referer": SECRET}});
+    let estate = Estate::of(&[file("iam.json", dump("111122223333", json!({"RolePolicyList": inline(statement)})))]);
+    assert_eq!(estate.reach("deploy"), ["arn:aws:iam::444455556666:role/vendor?"]);
 }

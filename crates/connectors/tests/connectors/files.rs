@@ -4,7 +4,7 @@ use selvage_connectors::{Input, import};
 use selvage_domain::Digest;
 use serde_json::json;
 
-use crate::estate::{Estate, file, fixture, fixtures, guid, options, refusal};
+use crate::estate::{Estate, SECRET, file, fixture, fixtures, guid, options, refusal};
 
 const SYSTEMS: [&str; 4] = ["aws", "entra", "azure", "servicenow"];
 
@@ -120,4 +120,19 @@ fn an_empty_listing_of_no_known_account_is_a_warning_beside_other_files() {
 fn a_log_comes_after_the_records_that_it_is_about() {
     let scans = scans(&fixtures(&["servicenow"]));
     assert_eq!(scans.last().unwrap().connector_id.as_str(), "servicenow-nimbus-sys_outbound_http_log");
+}
+
+#[test]
+fn a_refusal_does_not_quote_the_file() {
+    let function = json!({"FunctionArn": "a", "Environment": {"Variables": format!("KEY=\"{SECRET}\", expected")}});
+    assert_eq!(
+        refusal(&[fixture("aws/iam-data.json"), file("f.json", json!({"Functions": [function]}))]),
+        "f.json: Functions[0].Environment.Variables: invalid type: string, expected a map"
+    );
+}
+
+#[test]
+fn a_blank_id_that_may_be_absent_is_absent() {
+    let principal = json!([{"id": guid(1), "appId": "", "displayName": "idp", "servicePrincipalType": "SocialIdp"}]);
+    assert!(!Estate::of(&[file("sp.json", principal)]).entity("idp").contains_key("app_id"));
 }

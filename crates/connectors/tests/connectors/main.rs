@@ -1,6 +1,7 @@
 //! The importers on exports, and the collectors on loopback stand-ins.
 #![cfg(test)]
 
+mod apart;
 mod aws;
 mod collect_aws;
 mod collect_azure;

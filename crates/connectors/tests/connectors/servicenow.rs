@@ -106,3 +106,14 @@ fn a_logged_call_is_evidence_on_its_caller_with_no_query() {
     let expected = json!({"host": "graph.microsoft.com", "endpoint_uri": uri, "method": "GET", "status": 200});
     assert_eq!(json!(dated.properties), expected);
 }
+
+#[test]
+fn only_admin_and_not_a_wildcard_acl_is_on_all_tables() {
+    let estate = estate(&[
+        table("sys_user_role", json!([{"sys_id": "a", "name": "admin"}])),
+        table("sys_security_acl", json!([{"sys_id": "w", "name": "*", "operation": "read"}])),
+    ]);
+    assert_eq!(estate.reach("admin"), ["* in nimbus"]);
+    assert_eq!(estate.entity("* in nimbus")["subtype"], "all_tables");
+    assert_eq!(estate.reach("nimbus/sys_security_acl/w"), ["other tables in nimbus"]);
+}
