@@ -96,7 +96,7 @@ impl<'a> Layout<'a> {
     }
 
     fn arrow(&self, (from_x, from_y): (i32, i32), (x, y): (i32, i32), hop: &Hop, caption: &str) -> Markup {
-        let width = 34 + caption.chars().count() as i32 * 62 / 10;
+        let width = 34 + caption.chars().count() as i32 * 66 / 10;
         let (line, centre, middle) = if from_x == x {
             let start = from_y + node::HEIGHT;
             (format!("M{x} {start}V{}", y - 6), x, (start + y) / 2 - 3)

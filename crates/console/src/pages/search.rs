@@ -98,7 +98,7 @@ fn row(document: &EntityDocument) -> Markup {
             }
             td.muted { (entity::kind(&summary)) }
             td { (system::chips([&summary.source_system])) }
-            td.muted { code.bare title=(summary.source_id) { (text::shortened(&summary.source_id, 44)) } }
+            td.muted { code.bare title=(summary.source_id) { (text::shortened(&summary.source_id, 32)) } }
             td.links {
                 @match summary.entity_type {
                     EntityType::Resource | EntityType::Permission => {

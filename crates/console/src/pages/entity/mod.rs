@@ -144,7 +144,7 @@ fn relationship(edge: &Relationship) -> Markup {
         li {
             div.headline {
                 @match edge.direction {
-                    RelationshipDirection::Outgoing => { span.muted { "This " (verb) } (other) }
+                    RelationshipDirection::Outgoing => { span.muted { (text::label(&edge.edge_type)) } (other) }
                     RelationshipDirection::Incoming => { (other) span.muted { (verb) " this" } }
                 }
             }
