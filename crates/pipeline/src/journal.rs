@@ -69,7 +69,9 @@ impl Tally {
         let (table, hash) = match write {
             Write::Put(table, row) => (table, Hasher::new("put").part(&row.key).part(&row.body)),
             Write::Close(table, key) => (table, Hasher::new("close").part(key)),
-            Write::Erase(table, key) => (table, Hasher::new("erase").part(key)),
+            // An erase cannot be undone, so what is left for a job to erase depends on its earlier attempts. The
+            // purge's own entry records the rows.
+            Write::Erase(..) => return,
         };
         let (written, hashes) = self.tables.entry(table.name).or_default();
         *written += u64::from(matches!(write, Write::Put(..)));

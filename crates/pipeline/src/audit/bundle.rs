@@ -93,9 +93,14 @@ async fn write(latest: &Snapshot, mut index: Index, keys: &[SigningKey], mut tar
             if *revision <= index.head.revision {
                 public_keys.extend(write_run(latest, &entry, &mut tar).await?);
             }
-            if matches!(task, Task::Erase { .. }) || matches!(outcome, Outcome::Purged(_)) {
-                index.later_purges.push(LaterPurge { revision: *revision, tables: outputs.keys().cloned().collect() });
-            }
+            let tables = match (task, outcome) {
+                (Task::Erase { purge }, _) => {
+                    crate::journal::entry(latest, *purge).await?.outputs.into_keys().collect()
+                }
+                (_, Outcome::Purged(_)) => outputs.keys().cloned().collect(),
+                _ => continue,
+            };
+            index.later_purges.push(LaterPurge { revision: *revision, tables });
         }
     }
     for key in public_keys {

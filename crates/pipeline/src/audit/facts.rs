@@ -63,7 +63,8 @@ pub(crate) struct Facts {
 
 impl Facts {
     pub(crate) fn gather(tenant: &TenantId, task: &Task, changes: &Changes) -> Self {
-        let (provenance, rows_decided) = (changes.provenance.clone(), changes.writes.len() as u64);
+        let tallied = changes.writes.iter().filter(|write| !matches!(write, PendingWrite::Erase(..)));
+        let (provenance, rows_decided) = (changes.provenance.clone(), tallied.count() as u64);
         let mut facts = Self { provenance, rows_decided, ..Self::default() };
         for write in &changes.writes {
             if let PendingWrite::Put(row) = write {
