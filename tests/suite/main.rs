@@ -9,6 +9,7 @@ mod audit;
 mod alerts;
 mod console;
 mod findings;
+mod faults;
 mod ingest;
 mod paths;
 mod safety;

@@ -10,6 +10,9 @@ use anyhow::{Context, Result, anyhow};
 use mongodb::Client;
 use mongodb::bson::doc;
 
+pub(crate) use self::install::programs;
+
+pub(crate) const PROGRAMS_VARIABLE: &str = "SELVAGE_TEST_MONGO_PROGRAMS";
 pub(crate) const URI_VARIABLE: &str = "SELVAGE_TEST_MONGO";
 const REPLICA_SET: &str = "selvage";
 const FOR_TESTS: &[&str] = &[

@@ -8,7 +8,7 @@ use crate::conda;
 use crate::mongo::{self, Server};
 
 /// Leaving this crate out keeps its TLS features out of the binaries under test.
-const PACKAGES: [&str; 3] = ["--workspace", "--exclude", "xtask"];
+pub(crate) const PACKAGES: [&str; 3] = ["--workspace", "--exclude", "xtask"];
 const TOOLS: [Tool; 2] = [
     Tool {
         variable: "SELVAGE_TEST_AWS_TOOLS",
@@ -46,6 +46,14 @@ pub(crate) async fn run(args: Vec<OsString>) -> Result<()> {
         tool.provide(&mut tests).await?;
     }
 
+    if !is_set(mongo::PROGRAMS_VARIABLE) {
+        match mongo::programs().await {
+            Ok(folder) => _ = tests.env(mongo::PROGRAMS_VARIABLE, folder),
+            Err(error) if is_set("CI") => return Err(error.context("the fault tests may not be skipped in CI")),
+            Err(error) => eprintln!("SKIPPING the tests that start their own mongod or mongos: {error:#}"),
+        }
+    }
+
     if is_set(mongo::URI_VARIABLE) {
         return cargo::run(&mut tests).await;
     }
@@ -75,6 +83,6 @@ impl Tool {
     }
 }
 
-fn is_set(variable: &str) -> bool {
+pub(crate) fn is_set(variable: &str) -> bool {
     env::var_os(variable).is_some_and(|value| !value.is_empty())
 }

@@ -17,10 +17,18 @@ pub use fixture::{Fixture, RECEIPTS, TABLES, THINGS, at, id, job, put, row};
 ///
 /// `$open` is an async function that gives `Some((store, guard))`, or `None` to skip. The store is empty and has
 /// [`TABLES`](crate::conformance::TABLES). The guard is dropped when the test ends.
+///
+/// With `in_turn` before `$open`, it is instead a block that awaits each case, for a server that is costly to start.
 #[macro_export]
 macro_rules! conformance_tests {
+    (in_turn $open:path) => {
+        $crate::conformance_tests! { @cases block $open }
+    };
     ($open:path) => {
-        $crate::conformance_tests! { $open;
+        $crate::conformance_tests! { @cases tests $open }
+    };
+    (@cases $form:ident $open:path) => {
+        $crate::conformance_tests! { @$form $open;
             revisions {
                 each_revision_stays_readable,
                 nothing_is_seen_before_it_is_published,
@@ -73,7 +81,14 @@ macro_rules! conformance_tests {
             }
         }
     };
-    ($open:path; $($module:ident { $($case:ident,)* })*) => {
+    (@block $open:path; $($module:ident { $($case:ident,)* })*) => {{
+        $($(
+            if let Some((store, _guard)) = $open().await {
+                Box::pin($crate::conformance::$module::$case($crate::conformance::Fixture::new(&store))).await;
+            }
+        )*)*
+    }};
+    (@tests $open:path; $($module:ident { $($case:ident,)* })*) => {
         $($(
             #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
             async fn $case() {

@@ -23,7 +23,11 @@ pub(crate) struct Process {
 impl Process {
     /// It gets these settings, and none of the product's settings from the environment of the tests.
     pub(crate) fn start(name: &str, args: &[&str], settings: &[(&str, &str)]) -> Self {
-        let mut command = Command::new(binary(name));
+        Self::spawn(Command::new(binary(name)), args, settings)
+    }
+
+    /// For a server that is started through another program.
+    pub(crate) fn spawn(mut command: Command, args: &[&str], settings: &[(&str, &str)]) -> Self {
         for (variable, _) in std::env::vars_os() {
             if ["SELVAGE_", "STITCH"].iter().any(|prefix| variable.to_string_lossy().starts_with(prefix)) {
                 command.env_remove(variable);
@@ -53,6 +57,18 @@ impl Process {
         _ = timeout(PATIENCE, self.log.clone().wait_for(|log| find(log).is_some())).await;
         let log = self.log.borrow();
         find(&log).unwrap_or_else(|| panic!("no such `{message}` in the log: {:#}", Value::from(log.clone())))
+    }
+
+    pub(crate) fn times_logged(&self, message: &str) -> usize {
+        self.log.borrow().iter().filter(|line| line["message"] == message).count()
+    }
+
+    pub(crate) fn id(&self) -> u32 {
+        self.child.id().unwrap()
+    }
+
+    pub(crate) fn has_exited(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_some()
     }
 
     /// Sends a signal by name, such as `TERM` or `KILL`.
