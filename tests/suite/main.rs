@@ -5,11 +5,11 @@
 #[macro_use]
 mod harness;
 
-mod audit;
 mod alerts;
+mod audit;
 mod console;
-mod findings;
 mod faults;
+mod findings;
 mod ingest;
 mod paths;
 mod safety;

@@ -146,6 +146,10 @@ impl Service {
 }
 
 impl StoredKey {
+    pub(crate) fn into_tenant(self) -> TenantId {
+        self.details.tenant_id
+    }
+
     /// A tenant's admins can neither see nor revoke the deployment's operator keys.
     fn is_managed_by(&self, caller: &Caller) -> bool {
         self.details.tenant_id == caller.tenant && (self.details.role != Role::Operator || caller.is_operator())

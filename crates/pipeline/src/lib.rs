@@ -10,6 +10,7 @@ mod caller;
 mod changes;
 mod clock;
 mod connector;
+mod copy;
 mod entities;
 mod error;
 mod evidence;
@@ -50,11 +51,12 @@ pub use alerts::{
 };
 pub use audit::{
     AuditStatus, BundleQuery, ConnectorKey, ConnectorKeyRequest, ConnectorKeyRevocation, ConnectorKeys,
-    DestinationReceipt, ManifestDocument, ManifestQuery, ReceiptQuery, ReceiptRequest, Replayer, Restored, RunTag, Watermark,
-    WatermarkQuery, WatermarkRewind,
+    DestinationReceipt, ManifestDocument, ManifestQuery, ReceiptQuery, ReceiptRequest, Replayer, Restored, RunTag,
+    Watermark, WatermarkQuery, WatermarkRewind,
 };
 pub use caller::{Action, AuthMethod, Caller, Principal, Role, Trace};
 pub use clock::Clock;
+pub use copy::{CopiedTenant, copy_store};
 pub use entities::{
     ChangeKind, EntityDetail, EntityDocument, EntityQuery, EntitySummary, EntityVersion, Event, EventQuery, EventType,
     MomentQuery, Relationship, RelationshipDirection, StatusFilter, VersionQuery,

@@ -62,10 +62,23 @@ impl Payload {
 
     /// Holds only the compressed chunks in memory. Each is checked against its digest as it is read.
     pub(crate) async fn open(&self, store: &dyn Store, tenant: &TenantId) -> Result<impl Read + use<>> {
+        Chunks::fetch(store, tenant, &self.digests(store, tenant).await?).await
+    }
+
+    /// Gives another store the chunks that it lacks.
+    pub(crate) async fn copy(&self, from: &dyn Store, to: &dyn Store, tenant: &TenantId) -> Result<()> {
+        let digests = self.digests(from, tenant).await?.into_iter().chain([self.index]).unique().collect_vec();
+        for batch in digests.chunks(CHUNKS_PER_CALL) {
+            let missing = to.missing_blobs(tenant, batch).await?;
+            to.put_blobs(tenant, Chunks::fetch(from, tenant, &missing).await?.compressed.collect()).await?;
+        }
+        Ok(())
+    }
+
+    async fn digests(&self, store: &dyn Store, tenant: &TenantId) -> Result<Vec<Digest>> {
         let mut index = Vec::new();
         Chunks::fetch(store, tenant, &[self.index]).await?.read_to_end(&mut index).map_err(corrupt)?;
-        let digests: Vec<Digest> = index.as_chunks::<32>().0.iter().copied().map(Digest::from).collect();
-        Chunks::fetch(store, tenant, &digests).await
+        Ok(index.as_chunks::<32>().0.iter().copied().map(Digest::from).collect())
     }
 
     /// The scan passed the limits and the clock check when it was accepted, so neither applies again.

@@ -63,12 +63,23 @@ catalogue![
 
 /// The write that puts a revisioned row back as a store gave it, with its index values. With no body, it closes it.
 pub(crate) fn rewrite(table: &str, key: String, body: Option<String>) -> Result<Write> {
-    let found = TABLES.iter().zip(INDEXERS).find(|(it, _)| it.name == table && it.kind == TableKind::Revisioned);
-    let (&table, index) = found.ok_or_else(|| Error::BadRequest(format!("there is no table `{table}`")))?;
+    let found = TABLES.iter().find(|it| it.name == table && it.kind == TableKind::Revisioned);
+    let &table = found.ok_or_else(|| no_table(table))?;
     Ok(match body {
-        Some(body) => Write::Put(table, Row { index_values: index(&key, &body)?, key, body }),
+        Some(body) => Write::Put(table, reindex(table, key, body)?),
         None => Write::Close(table, key),
     })
+}
+
+/// A store gives a row back without its index values, which follow from its body.
+pub(crate) fn reindex(table: &Table, key: String, body: String) -> Result<Row> {
+    let (_, index) =
+        TABLES.iter().zip(INDEXERS).find(|(it, _)| it.name == table.name).ok_or_else(|| no_table(table.name))?;
+    Ok(Row { index_values: index(&key, &body)?, key, body })
+}
+
+fn no_table(name: &str) -> Error {
+    Error::BadRequest(format!("there is no table `{name}`"))
 }
 
 /// A type that is kept as rows of one table. Its JSON is part of the stored format.

@@ -104,6 +104,11 @@ impl World {
         Self { router: router(service.clone(), ApiOptions::default()), service, ..self.clone() }
     }
 
+    /// The same tenant and key, as another store has them.
+    pub(crate) fn on_store(&self, store: Arc<dyn Store>) -> Self {
+        Self { store, ..self.clone() }.restarted(|_| {})
+    }
+
     /// `path` is under `/api/v1`.
     pub(crate) async fn call(&self, method: &str, path: &str, body: impl Into<Body>) -> Reply {
         let request = Request::builder()

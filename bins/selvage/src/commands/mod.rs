@@ -51,6 +51,7 @@ mod serve;
 mod settings;
 mod status;
 mod stitch;
+mod store;
 mod syncs;
 mod unlink;
 mod validate;
@@ -129,6 +130,8 @@ commands! {
     Audit => audit,
     /// Run the API and both workers in one process
     Serve => serve,
+    /// Move to another store, with all history
+    Store => store,
     /// Make any call to the API
     Api => api,
     /// Print a shell's completion script
