@@ -1,16 +1,16 @@
 use std::ffi::OsString;
 
 use anyhow::Result;
+use tokio::process::Command;
 
-use crate::cargo::{self, cargo};
+use crate::cargo;
 use crate::mongo::{self, Server};
 
 /// MongoDB's defaults, but for a cache that leaves room for the services beside it.
 const TUNING: &[&str] = &["--wiredTigerCacheSizeGB=6"];
 
 pub(crate) async fn run(args: Vec<OsString>) -> Result<()> {
-    cargo::run(&mut cargo(&["build", "--release", "--bins", "--workspace", "--exclude", "xtask"])).await?;
-    let mut bench = cargo(&["run", "--release", "--quiet", "--package", "selvage-bench", "--"]);
+    let mut bench = Command::new(cargo::build_release().await?.join("selvage-bench"));
     bench.args(args);
     if std::env::var_os(mongo::URI_VARIABLE).is_some() {
         return cargo::run(&mut bench).await;

@@ -22,6 +22,12 @@ pub(crate) fn cargo(args: &[&str]) -> Command {
     command
 }
 
+/// Builds every binary, and gives their folder. Leaving this crate out keeps its TLS features out of them.
+pub(crate) async fn build_release() -> Result<PathBuf> {
+    run(&mut cargo(&["build", "--release", "--bins", "--workspace", "--exclude", "xtask"])).await?;
+    Ok(workspace().join(env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into())).join("release"))
+}
+
 /// Runs a program to its end, and fails if it does.
 pub(crate) async fn run(command: &mut Command) -> Result<()> {
     let words = std::iter::once(command.as_std().get_program()).chain(command.as_std().get_args());

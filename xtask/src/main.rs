@@ -2,7 +2,9 @@
 
 mod bench;
 mod cargo;
+mod chaos;
 mod conda;
+mod dist;
 mod lint;
 mod mongo;
 mod replay;
@@ -29,6 +31,10 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<OsString>,
     },
+    /// Kill workers and the database's primary under steady ingest, and check that nothing is lost
+    Chaos(chaos::Options),
+    /// Build an archive of the four binaries, with shell completions
+    Dist,
     /// Start a one-node MongoDB replica set, print its URI, and run until interrupted
     Mongo,
     /// Check formatting, run clippy, and check that schemas/ is up to date
@@ -51,6 +57,8 @@ async fn main() -> Result<()> {
             Task::Test { .. } => test::run(std::env::args_os().skip(2).collect()).await,
             Task::Replay { args } => replay::run(args).await,
             Task::Bench { args } => bench::run(args).await,
+            Task::Chaos(options) => chaos::run(options).await,
+            Task::Dist => dist::run().await,
             Task::Mongo => mongo::serve().await,
             Task::Lint => lint::run().await,
             Task::Schemas => schemas::write().await,

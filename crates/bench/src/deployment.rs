@@ -35,7 +35,7 @@ impl Deployment {
             command.args(arguments.split_whitespace()).kill_on_drop(true);
             command.env("SELVAGE_STORE", database.location()).env("SELVAGE_LISTEN", &address);
             command.env("STITCH_DEBOUNCE_MS", PATIENCE_MS).env("SELVAGE_WAIT_MS", PATIENCE_MS);
-            command.env("RUST_LOG", std::env::var("RUST_LOG").as_deref().unwrap_or("error"));
+            command.env("SELVAGE_LOG", std::env::var("SELVAGE_LOG").as_deref().unwrap_or("error"));
             Ok(command)
         };
         let created = command("selvage keys create --role admin")?.output().await?;
