@@ -7,7 +7,12 @@ use base64::Engine as _;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use schemars::JsonSchema;
 use selvage_domain::{Revision, Time, serde_as_text};
+use selvage_storage::{Order, Page};
 use serde::{Deserialize, Serialize};
+
+use crate::tables::Stored;
+
+const LARGEST_READ: usize = 5000;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "{T}List")]
@@ -33,6 +38,35 @@ impl<T> List<T> {
 
     pub(crate) fn map<U>(self, convert: impl FnMut(T) -> U) -> List<U> {
         List { items: self.items.into_iter().map(convert).collect(), next_cursor: self.next_cursor }
+    }
+}
+
+/// Fills a page with the rows that pass a filter. Each read is larger than the last, in case few of them do.
+pub(crate) struct Filling<T> {
+    items: Vec<T>,
+    limit: usize,
+    next_read: Option<Page>,
+}
+
+impl<T: Stored> Filling<T> {
+    pub(crate) fn new(order: Order, (limit, cursor): (Option<Limit>, Option<&Cursor>)) -> Self {
+        let (limit, after) = (limit.unwrap_or_default().get(), cursor.map(|cursor| cursor.position.clone()));
+        Self { items: Vec::new(), limit, next_read: Some(Page { after, limit: limit + 1, order }) }
+    }
+
+    pub(crate) fn next_read(&self) -> Option<&Page> {
+        self.next_read.as_ref().filter(|_| self.items.len() <= self.limit)
+    }
+
+    pub(crate) fn add(&mut self, rows: Vec<T>, keep: impl Fn(&T) -> bool) {
+        let full = self.next_read.take().filter(|read| rows.len() == read.limit);
+        let after = rows.last().map(T::key);
+        self.next_read = full.map(|read| Page { after, limit: (read.limit * 4).min(LARGEST_READ), ..read });
+        self.items.extend(rows.into_iter().filter(keep));
+    }
+
+    pub(crate) fn finish(self, revision: Revision) -> List<T> {
+        List::cut(self.items, self.limit, revision, T::key)
     }
 }
 

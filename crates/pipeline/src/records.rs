@@ -3,7 +3,7 @@
 use selvage_domain::{Revision, TenantId};
 use selvage_storage::{Effect, Expect, Order, Page, Record, Select, StoreError};
 
-use crate::page::{Cursor, Limit, List};
+use crate::page::{Cursor, Filling, Limit, List};
 use crate::tables::Stored;
 use crate::{Error, Result, Service};
 
@@ -46,21 +46,14 @@ impl Service {
         tenant: &TenantId,
         select: &Select,
         order: Order,
-        (limit, cursor): (Option<Limit>, Option<&Cursor>),
+        paging: (Option<Limit>, Option<&Cursor>),
         keep: impl Fn(&T) -> bool,
     ) -> Result<List<T>> {
-        let limit = limit.unwrap_or_default().get();
-        let mut page = Page { after: cursor.map(|cursor| cursor.position.clone()), limit: limit + 1, order };
-        let mut items = Vec::new();
-        loop {
-            let rows: Vec<T> = self.read_records(tenant, select, &page).await?;
-            let is_last = rows.len() < page.limit;
-            page = Page { after: rows.last().map(T::key), limit: BATCH_ROWS, order };
-            items.extend(rows.into_iter().filter(&keep));
-            if is_last || items.len() > limit {
-                return Ok(List::cut(items, limit, Revision::default(), T::key));
-            }
+        let mut filling = Filling::new(order, paging);
+        while let Some(page) = filling.next_read() {
+            filling.add(self.read_records(tenant, select, page).await?, &keep);
         }
+        Ok(filling.finish(Revision::default()))
     }
 
     /// Changes a record in place, starting again if someone else changed it meanwhile. `None` if there is none.

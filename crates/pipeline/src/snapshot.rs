@@ -8,7 +8,7 @@ use selvage_storage::{Boundary, Order, Page, Select, Store, Version, VersionPage
 
 use crate::Result;
 use crate::journal::JournalEntry;
-use crate::page::{Cursor, Limit, List};
+use crate::page::{Cursor, Filling, Limit, List};
 use crate::tables::Stored;
 
 const BATCH_ROWS: usize = 5000;
@@ -81,21 +81,14 @@ impl Snapshot {
         &self,
         select: &Select,
         order: Order,
-        (limit, cursor): (Option<Limit>, Option<&Cursor>),
+        paging: (Option<Limit>, Option<&Cursor>),
         keep: impl Fn(&T) -> bool,
     ) -> Result<List<T>> {
-        let limit = limit.unwrap_or_default().get();
-        let mut page = Page { after: cursor.map(|cursor| cursor.position.clone()), limit: limit + 1, order };
-        let mut items = Vec::new();
-        loop {
-            let rows: Vec<T> = self.read(select, &page).await?;
-            let is_last = rows.len() < page.limit;
-            page = Page { after: rows.last().map(T::key), limit: (page.limit * 4).min(BATCH_ROWS), order };
-            items.extend(rows.into_iter().filter(&keep));
-            if is_last || items.len() > limit {
-                return Ok(List::cut(items, limit, self.revision, T::key));
-            }
+        let mut filling = Filling::new(order, paging);
+        while let Some(page) = filling.next_read() {
+            filling.add(self.read(select, page).await?, &keep);
         }
+        Ok(filling.finish(self.revision))
     }
 
     /// Every version of one row up to this revision, oldest first.

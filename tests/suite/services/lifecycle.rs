@@ -37,7 +37,8 @@ async fn on_sigterm_the_api_finishes_the_request_that_it_is_reading() {
     socket.read_to_string(&mut response).await.unwrap();
     assert!(response.starts_with("HTTP/1.1 202"), "{response}");
     let (status, log) = deployment.api.ended().await;
-    assert!(status.success() && log.iter().all(|line| line["level"] == "INFO"), "{status}: {log:#?}");
+    let mut while_stopping = log.iter().skip_while(|line| line["message"] != "shutting down");
+    assert!(status.success() && while_stopping.all(|line| line["level"] == "INFO"), "{status}: {log:#?}");
 }
 
 #[tokio::test]

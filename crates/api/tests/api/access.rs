@@ -22,6 +22,7 @@ const OPEN: [&str; 3] = ["/health", "/ready", "/api/v1/openapi.json"];
 fn role_needed(method: &str, path: &str) -> Role {
     match (method, path) {
         ("POST", INGEST | "/api/v1/receipts") => Role::Ingest,
+        ("POST", "/api/v1/what-if") => Role::Read,
         (_, "/api/v1/system") => Role::Operator,
         _ if path.starts_with("/api/v1/settings/") => Role::Admin,
         ("GET", _) if path.starts_with("/api/v1/") && !path.starts_with("/api/v1/admin/") => Role::Read,
@@ -68,7 +69,13 @@ async fn another_tenant_finds_nothing_on_any_route() {
     let owner = Api::start().await;
     let ids = furnish(&owner).await;
     let stranger = owner.with_key("globex", Role::Admin).await;
-    let body = |method: &str| if method == "PUT" { "{}" } else { "" };
+    let body = |method: &str, url: &str| match method {
+        "PUT" => "{}".to_owned(),
+        _ if url.ends_with("/accept") => {
+            json!({"until": owner.service.now().plus(Duration::from_secs(3600)), "reason": "known"}).to_string()
+        }
+        _ => String::new(),
+    };
 
     let mut by_id = Vec::new();
     for (method, path) in guarded_routes() {
@@ -76,10 +83,10 @@ async fn another_tenant_finds_nothing_on_any_route() {
             let collection = before.rsplit('/').next().unwrap();
             let id = ids[collection].as_str().unwrap_or_else(|| panic!("`furnish` makes no {collection} for {path}"));
             let url = format!("{before}/{id}{}", after.split_once('}').unwrap().1);
-            assert_eq!(stranger.call(&method, &url, body(&method)).await.status, 404, "{method} {path}");
+            assert_eq!(stranger.call(&method, &url, body(&method, &url)).await.status, 404, "{method} {path}");
             by_id.push((method, url));
         } else {
-            let answer = stranger.call(&method, &path, body(&method)).await.body.to_string();
+            let answer = stranger.call(&method, &path, body(&method, &path)).await.body.to_string();
             let leaked = ids.as_object().unwrap().values().find(|id| answer.contains(id.as_str().unwrap()));
             assert_eq!(leaked, None, "{method} {path}");
         }
@@ -87,7 +94,7 @@ async fn another_tenant_finds_nothing_on_any_route() {
     // The same requests find something for the owner, so it was the tenant that made them miss.
     by_id.sort_by_key(|(method, _)| (method != "GET", method == "DELETE"));
     for (method, url) in by_id {
-        let reply = owner.call(&method, &url, body(&method)).await;
+        let reply = owner.call(&method, &url, body(&method, &url)).await;
         assert!(matches!(reply.status, 200 | 409), "{method} {url}: {}", reply.body);
     }
 }
@@ -190,6 +197,7 @@ async fn furnish(api: &Api) -> Value {
         "connectors": api.get("/connectors/health").await.expect(200)["items"][0]["connectorId"],
         "correlations": first("/correlations").await,
         "entities": first("/entities").await,
+        "findings": first("/findings").await,
         "identities": first("/entities?source_id=sn-oauth-servicenow-openai-client").await,
         "manifests": api.get("/manifests").await.expect(200)["items"][0]["run_id"],
         "stitch-runs": first("/stitch-runs").await,

@@ -51,7 +51,8 @@ async fn rows<T: Stored>(
 ) -> Result<Vec<Undo<T>>> {
     let mut before: HashMap<String, Option<T>> = HashMap::new();
     // From the last revision back, so that a row written twice ends with its earliest `before`.
-    for revision in sync.applied_revisions().into_iter().rev() {
+    // A first rollback has already spoken for every row that the sync wrote.
+    for revision in sync.applied_revisions().into_iter().rev().filter(|_| !sync.was(DecisionKind::Rollback)) {
         let written = snapshot.at(revision).changed_since::<T>(Boundary::Opened, revision.previous()).await?;
         let keys: Vec<_> = written.iter().map(|version| version.row.key()).collect();
         let earlier: Vec<T> = snapshot.at(revision.previous()).get_many(&keys).await?;

@@ -87,8 +87,11 @@ async fn check_links(
     entities: u64,
     settings: &SafetySettings,
 ) -> Result<Option<Reason>> {
-    let pairs: Vec<[EntityId; 2]> =
-        links.changed_links().filter(|(decision, _)| *decision != StitchDecision::Updated).map(|(_, link)| link.entity_ids).collect();
+    let pairs: Vec<[EntityId; 2]> = links
+        .changed_links()
+        .filter(|(decision, _)| *decision != StitchDecision::Updated)
+        .map(|(_, link)| link.entity_ids)
+        .collect();
     let earlier: Vec<Entity> = snapshot.at(state.through).get_many(pairs.as_flattened()).await?;
     let seen: BTreeSet<_> = earlier.iter().filter(|entity| entity.is_live()).map(|entity| entity.id).collect();
     let relinked: BTreeSet<_> = pairs.iter().filter(|pair| pair.iter().all(|id| seen.contains(id))).flatten().collect();
