@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use tokio::process::Command;
 
+use crate::test::PACKAGES;
+
 /// What `cargo run` tells a program about its own package. Some build scripts watch these, so passing them on would
 /// make the nested cargo rebuild what a plain one has built.
 const PACKAGE_VARIABLES: [&str; 6] =
@@ -22,10 +24,10 @@ pub(crate) fn cargo(args: &[&str]) -> Command {
     command
 }
 
-/// Builds every binary, and gives their folder. Leaving this crate out keeps its TLS features out of them.
+/// Builds every binary, and gives their folder.
 pub(crate) async fn build_release() -> Result<PathBuf> {
-    run(&mut cargo(&["build", "--release", "--bins", "--workspace", "--exclude", "xtask"])).await?;
-    Ok(workspace().join(env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into())).join("release"))
+    run(cargo(&["build", "--release", "--bins"]).args(PACKAGES)).await?;
+    Ok(target().join("release"))
 }
 
 /// Runs a program to its end, and fails if it does.
@@ -35,6 +37,10 @@ pub(crate) async fn run(command: &mut Command) -> Result<()> {
     let status = command.kill_on_drop(true).status().await.with_context(|| format!("cannot run `{line}`"))?;
     ensure!(status.success(), "`{line}` failed ({status})");
     Ok(())
+}
+
+pub(crate) fn target() -> PathBuf {
+    workspace().join(env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
 }
 
 pub(crate) fn workspace() -> PathBuf {

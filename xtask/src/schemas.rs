@@ -6,8 +6,10 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use tokio::process::Command;
 
 use crate::cargo::{self, cargo};
+use crate::test::PACKAGES;
 
 type Files = BTreeMap<OsString, String>;
 
@@ -31,7 +33,9 @@ pub(crate) async fn check() -> Result<()> {
 /// Another package does the work, so that the other tasks need not wait for the product to build.
 async fn generate() -> Result<Files> {
     let folder = tempfile::tempdir()?;
-    cargo::run(cargo(&["run", "--package", "selvage-api", "--example", "schemas", "--"]).arg(folder.path())).await?;
+    // Selecting the packages that the tests do gives the same features, so the two share one build.
+    cargo::run(cargo(&["build", "--example", "schemas"]).args(PACKAGES)).await?;
+    cargo::run(Command::new(cargo::target().join("debug/examples/schemas")).arg(folder.path())).await?;
     read(folder.path())
 }
 

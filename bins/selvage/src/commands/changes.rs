@@ -30,17 +30,22 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
     let request = Request::get("/changes")
         .param("since", Some(args.since))
         .param("until", args.until)
-        .param("sync_id", args.sync)
+        .param("sync_id", args.sync.as_ref())
         .doing("Comparing");
-    context.list(&client, request, &args.extent, async |found: &AccessChanges| view(found)).await?;
+    context
+        .list(&client, request, &args.extent, async |found: &AccessChanges| view(found, args.sync.as_ref(), context))
+        .await?;
     context.warn_if_unsettled(&client).await;
     Ok(Exit::Done)
 }
 
-fn view(found: &AccessChanges) -> Block {
+/// The list is a net difference, so what a sync opened and a later one closed is not in it.
+fn view(found: &AccessChanges, sync: Option<&SyncId>, context: &Context<'_>) -> Block {
     let span = format!("from revision {} to {}", found.since, found.until);
     if found.items.is_empty() {
-        return Block::of(format!("No access changed {span}."));
+        let mut block = Block::of(format!("No access changed {span}."));
+        block.next_steps(sync.map(|sync| (context.suggest("syncs show").operand(sync), "what it changed at the time")));
+        return block;
     }
     let mut block = Block::of(bold(format!("Access that changed {span}")));
     block.indent(changes::totals(found)).part(changes::table(&found.items, true));

@@ -128,7 +128,7 @@ commands! {
     ConnectorKeys => connector_keys,
     /// Export, verify and archive the signed record
     Audit => audit,
-    /// Run the API and both workers in one process
+    /// Run the API, the console and both workers in one process
     Serve => serve,
     /// Move to another store, with all history
     Store => store,
