@@ -7,7 +7,7 @@ use futures::{FutureExt, TryStreamExt};
 use mongodb::action::Find;
 use mongodb::bson::{Bson, Document, doc};
 use mongodb::options::ReturnDocument;
-use mongodb::{ClientSession, Collection, Database};
+use mongodb::{Collection, Database};
 use selvage_domain::{TenantId, Time};
 use selvage_storage::backend::{Decision, Reservation, Ticket, Turns, decide, parse_tenant, turn_queue};
 use selvage_storage::{ClaimRequest, JobId, JobState, Lease, StoreError};
@@ -17,6 +17,7 @@ use crate::failure::Result;
 use crate::lease::Fence;
 use crate::queue::{StoredJob, job_filter};
 use crate::schema::{FENCES, JOBS, LEASES};
+use crate::sessions::{WRITERS, Writers};
 use crate::transaction::{Transaction, transact};
 
 /// How long a claim contends for one tenant before it tries the next.
@@ -28,24 +29,21 @@ pub(crate) struct Claimed {
     pub(crate) unpublished: bool,
 }
 
-/// Records `session` with the lease, so the holder must run its transactions in it.
-pub(crate) async fn claim(
-    db: &Database,
-    session: &mut ClientSession,
-    request: &ClaimRequest,
-) -> Result<Option<Claimed>> {
+/// Records the writers' sessions with the lease, so the holder must run its transactions in them.
+pub(crate) async fn claim(db: &Database, writers: &Writers, request: &ClaimRequest) -> Result<Option<Claimed>> {
     let leases = leases_of_tenants_with_work(db, request).await?;
     let last_turn = |lease: &LeaseState| lease.turns.get(turn_queue(request).as_str()).copied().unwrap_or(0);
     let turns = Turns::new(leases.iter().map(|(tenant, lease)| (last_turn(lease), tenant.clone())).collect());
     for tenant in &turns.tenants {
         // Most polls end here, without a transaction.
         let tickets = find_tickets(&db.collection(JOBS), tenant).await?.try_collect().await?;
-        match (leases[tenant].decide(request, tickets)?, &leases[tenant].session) {
+        match (leases[tenant].decide(request, tickets)?, &leases[tenant].sessions) {
             (Decision::Pass, _) => continue,
             (Decision::Take(_), Some(expired)) => kill(db, expired).await,
             _ => {}
         }
-        match transact(db, session, CONTENTION_LIMIT, |txn| attempt(txn, request, tenant, turns.next).boxed()).await {
+        let (mut writer, bid) = (writers.first_free().await, Bid { request, tenant, turn: turns.next, writers });
+        match transact(db, &mut writer.session, CONTENTION_LIMIT, |txn| attempt(txn, bid).boxed()).await {
             Ok(None) => {}
             Err(failure) if failure.is_write_conflict() => {}
             outcome => return outcome,
@@ -75,25 +73,29 @@ async fn leases_of_tenants_with_work(db: &Database, request: &ClaimRequest) -> R
 }
 
 /// The transaction of a dead or paused worker would keep the tenant locked for up to 90 seconds.
-async fn kill(db: &Database, session: &Document) {
-    if let Err(error) = db.client().database("admin").run_command(doc! { "killSessions": [session] }).await {
-        tracing::warn!(error = %error.kind, "cannot end the session of an expired lease; the takeover may wait for it");
+async fn kill(db: &Database, sessions: &[Document]) {
+    if let Err(error) = db.client().database("admin").run_command(doc! { "killSessions": sessions }).await {
+        tracing::warn!(error = %error.kind, "cannot end the sessions of an expired lease; the takeover may wait");
     }
 }
 
-/// Decides again on the transaction's snapshot, and acts.
-async fn attempt(
-    txn: &mut Transaction<'_>,
-    request: &ClaimRequest,
-    tenant: &TenantId,
+#[derive(Clone, Copy)]
+struct Bid<'a> {
+    request: &'a ClaimRequest,
+    tenant: &'a TenantId,
     turn: i64,
-) -> Result<Option<Claimed>> {
+    writers: &'a Writers,
+}
+
+/// Decides again on the transaction's snapshot, and acts.
+async fn attempt(txn: &mut Transaction<'_>, bid: Bid<'_>) -> Result<Option<Claimed>> {
+    let Bid { request, tenant, .. } = bid;
     let whose = doc! { "tenant": tenant.as_str() };
     let leases = txn.db.collection::<LeaseState>(LEASES);
     let lease = leases.find_one(whose.clone()).session(&mut *txn.session).await?.unwrap_or_default();
     let tickets = txn.all(find_tickets(&txn.db.collection(JOBS), tenant)).await?;
     match lease.decide(request, tickets)? {
-        Decision::Take(job) => take(txn, request, tenant, job, turn).await.map(Some),
+        Decision::Take(job) => take(txn, bid, job).await.map(Some),
         Decision::Reserve(Reservation { queue, until }) => {
             let reservation = doc! { "reserved_for": queue.as_str(), "reserved_until": until.millis() };
             txn.update(LEASES, whose, doc! { "$set": reservation }).await.map(|_| None)
@@ -104,22 +106,24 @@ async fn attempt(
 
 async fn take(
     txn: &mut Transaction<'_>,
-    request: &ClaimRequest,
-    tenant: &TenantId,
+    Bid { request, tenant, turn, writers }: Bid<'_>,
     job: JobId,
-    turn: i64,
 ) -> Result<Claimed> {
     let whose = doc! { "tenant": tenant.as_str() };
     let vanished = || StoreError::Corrupt(format!("the job {job} is listed but cannot be claimed"));
 
-    let fences = txn.db.collection::<Fence>(FENCES);
-    let raise = fences.find_one_and_update(whose.clone(), doc! { "$inc": { "epoch": 1_i64 } }).upsert(true);
-    let fence = raise.return_document(ReturnDocument::After).session(&mut *txn.session).await?.ok_or_else(vanished)?;
+    let (fences, mut fence, mut unpublished) = (txn.db.collection::<Fence>(FENCES), Fence::default(), false);
+    for writer in 0..WRITERS {
+        let own = doc! { "tenant": tenant.as_str(), "writer": writer };
+        let raise = fences.find_one_and_update(own, doc! { "$inc": { "epoch": 1_i64 } }).upsert(true);
+        fence = raise.return_document(ReturnDocument::After).session(&mut *txn.session).await?.ok_or_else(vanished)?;
+        unpublished |= fence.unpublished_batches > 0;
+    }
 
     let held = doc! {
         "epoch": fence.epoch,
         "until": request.now.plus(request.lease).millis(),
-        "session": txn.session.id(),
+        "sessions": &writers.session_ids,
         format!("turns.{}", turn_queue(request).as_str()): turn,
     };
     txn.upsert(LEASES, whose, doc! { "$set": held, "$unset": { "reserved_for": true, "reserved_until": true } })
@@ -134,7 +138,7 @@ async fn take(
     let job = start.session(&mut *txn.session).await?.ok_or_else(vanished)?.into_job()?;
 
     let lease = Lease { job, epoch: fence.epoch.unsigned_abs(), head: fence.head };
-    Ok(Claimed { lease, unpublished: fence.unpublished_batches > 0 })
+    Ok(Claimed { lease, unpublished })
 }
 
 fn find_tickets<'a>(jobs: &'a Collection<StoredTicket>, tenant: &TenantId) -> Find<'a, StoredTicket> {
@@ -150,7 +154,7 @@ fn alive() -> Document {
 struct LeaseState {
     tenant: String,
     until: Option<i64>,
-    session: Option<Document>,
+    sessions: Option<Vec<Document>>,
     reserved_for: Option<String>,
     reserved_until: Option<i64>,
     turns: BTreeMap<String, i64>,

@@ -1,5 +1,6 @@
-//! What the holder of a lease may do. Each transaction first writes the fence, which proves that the lease is still
-//! held and makes a takeover conflict with it.
+//! What the holder of a lease may do. Each transaction first writes a fence, which proves that the lease is still held
+//! and makes a takeover conflict with it. A batch writes its own writer's fence, so that batches can run side by side.
+//! Taking or ending a lease writes them all.
 
 use mongodb::Database;
 use mongodb::bson::{Document, doc};
@@ -41,17 +42,19 @@ pub(crate) async fn heartbeat(db: &Database, lease: &Lease, until: Time) -> Resu
     if outcome.matched_count > 0 { Ok(()) } else { Err(StoreError::LeaseLost.into()) }
 }
 
-pub(crate) async fn write(txn: &mut Transaction<'_>, lease: &Lease, batch: &[Write]) -> Result<()> {
-    count_batch(txn, lease).await?;
+pub(crate) async fn write(txn: &mut Transaction<'_>, lease: &Lease, writer: i32, batch: &[Write]) -> Result<()> {
+    count_batch(txn, lease, writer).await?;
     write::batch(txn, lease, batch).await
 }
 
-pub(crate) async fn count_batch(txn: &mut Transaction<'_>, lease: &Lease) -> Result<()> {
-    fence(txn, lease, doc! { "$inc": { "unpublished_batches": 1_i64 } }).await
+pub(crate) async fn count_batch(txn: &mut Transaction<'_>, lease: &Lease, writer: i32) -> Result<()> {
+    let mut own = held(lease);
+    own.insert("writer", writer);
+    fence(txn, own, doc! { "$inc": { "unpublished_batches": 1_i64 } }).await
 }
 
 pub(crate) async fn mark_clean(txn: &mut Transaction<'_>, lease: &Lease) -> Result<()> {
-    fence(txn, lease, doc! { "$set": { "unpublished_batches": 0_i64 } }).await
+    fence(txn, held(lease), doc! { "$set": { "unpublished_batches": 0_i64 } }).await
 }
 
 pub(crate) async fn end(txn: &mut Transaction<'_>, lease: &Lease, ending: &Ending, effects: &[Effect]) -> Result<()> {
@@ -59,8 +62,8 @@ pub(crate) async fn end(txn: &mut Transaction<'_>, lease: &Lease, ending: &Endin
     if matches!(ending, Ending::Publish) {
         update.insert("$set", doc! { "head": signed(lease.head.next().0), "unpublished_batches": 0_i64 });
     }
-    fence(txn, lease, update).await?;
-    txn.update(LEASES, held(lease), doc! { "$unset": { "epoch": true, "until": true, "session": true } }).await?;
+    fence(txn, held(lease), update).await?;
+    txn.update(LEASES, held(lease), doc! { "$unset": { "epoch": true, "until": true, "sessions": true } }).await?;
 
     let (job, waiting) = (job_filter(&lease.job.tenant, lease.job.id), JobState::Waiting.as_str());
     let change = match ending {
@@ -80,8 +83,9 @@ pub(crate) async fn end(txn: &mut Transaction<'_>, lease: &Lease, ending: &Endin
     write::effects(txn, &lease.job.tenant, effects).await
 }
 
-async fn fence(txn: &mut Transaction<'_>, lease: &Lease, update: Document) -> Result<()> {
-    if txn.update(FENCES, held(lease), update).await? { Ok(()) } else { Err(StoreError::LeaseLost.into()) }
+async fn fence(txn: &mut Transaction<'_>, fences: Document, update: Document) -> Result<()> {
+    let outcome = txn.collection(FENCES).update_many(fences, update).session(&mut *txn.session).await?;
+    if outcome.matched_count > 0 { Ok(()) } else { Err(StoreError::LeaseLost.into()) }
 }
 
 fn held(lease: &Lease) -> Document {

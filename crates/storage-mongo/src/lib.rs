@@ -17,6 +17,7 @@ mod store;
 pub mod testing;
 mod transaction;
 mod undo;
+mod version_id;
 mod write;
 
 pub use store::MongoStore;

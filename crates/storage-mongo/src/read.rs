@@ -11,6 +11,7 @@ use serde::Deserialize;
 
 use crate::failure::Result;
 use crate::schema::KEY_INDEX;
+use crate::version_id::{ID_INDEX, opened_in};
 
 /// MongoDB merges up to 200 ordered index scans. With more, it sorts all that they find in memory.
 const VALUES_PER_QUERY: usize = 200;
@@ -36,16 +37,17 @@ pub(crate) async fn history(source: Source<'_>, at: Revision, key: &str) -> Resu
 }
 
 pub(crate) async fn versions(source: Source<'_>, page: &VersionPage) -> Result<Vec<Version>> {
-    let field = match page.boundary {
-        Boundary::Opened => "valid_from",
-        Boundary::Closed => "valid_to",
-    };
-    let mut found = Vec::new();
+    let (order, mut found) = (direction(page.order), Vec::new());
     for span in spans(page) {
-        let revisions = doc! { "$gte": signed(span.first.0), "$lte": signed(span.last.0) };
-        let filter = doc! { field: revisions, "key": within(&span.keys) };
-        let sort = doc! { field: direction(page.order), "key": direction(page.order) };
-        found.extend(source.find(field, filter, sort, page.limit - found.len()).await?);
+        let (index, filter, sort) = match page.boundary {
+            Boundary::Opened => (ID_INDEX, doc! { "_id": opened_in(source.tenant, &span) }, doc! { "_id": order }),
+            Boundary::Closed => {
+                let revisions = doc! { "$gte": signed(span.first.0), "$lte": signed(span.last.0) };
+                let filter = doc! { "valid_to": revisions, "key": within(&span.keys) };
+                ("valid_to", filter, doc! { "valid_to": order, "key": order })
+            }
+        };
+        found.extend(source.find(index, filter, sort, page.limit - found.len()).await?);
     }
     Ok(found.into_iter().map(|row| row.into_version(page.through)).collect())
 }

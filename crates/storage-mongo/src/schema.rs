@@ -1,6 +1,6 @@
 //! The format version, and creating what a database lacks.
 //!
-//! Every unique index leads with the tenant, so that every collection can be sharded by it.
+//! Every unique index, and every `_id` that we choose, leads with the tenant, so that every collection can be sharded by it.
 
 use futures::{StreamExt, stream};
 use mongodb::bson::{Document, doc};
@@ -14,7 +14,7 @@ use crate::failure::Result;
 
 /// One document: the format version, and which collections have their indexes.
 const FORMAT: &str = "store_format";
-/// A tenant's head and epoch. Every transaction under a lease writes it.
+/// A tenant's head and epoch, once for each of a lease's writers. Every transaction under a lease writes one, or all.
 pub(crate) const FENCES: &str = "store_fences";
 /// A tenant's heartbeat and turns. On the fence, a heartbeat would abort its own worker's transaction.
 pub(crate) const LEASES: &str = "store_leases";
@@ -23,7 +23,7 @@ pub(crate) const SEQUENCES: &str = "store_sequences";
 pub(crate) const JOBS: &str = "store_jobs";
 pub(crate) const BLOBS: &str = "store_blobs";
 
-/// The name of a table's unique index. Its other indexes are named for their field.
+/// The name of a table's index on the key. Its other indexes are named for their field.
 pub(crate) const KEY_INDEX: &str = "key";
 const CREATED_AT_ONCE: usize = 16;
 
@@ -80,7 +80,7 @@ fn own_layouts() -> Vec<Layout> {
     let per_tenant = |collection| Layout { collection, indexes: vec![unique(doc! { "tenant": 1 })] };
     let due = index(doc! { "queue": 1, "state": 1, "due": 1, "tenant": 1 }, "due");
     vec![
-        per_tenant(FENCES),
+        Layout { collection: FENCES, indexes: vec![unique(doc! { "tenant": 1, "writer": 1 })] },
         per_tenant(LEASES),
         per_tenant(SEQUENCES),
         Layout { collection: JOBS, indexes: vec![unique(doc! { "tenant": 1, "id": 1 }), due] },
@@ -91,11 +91,9 @@ fn own_layouts() -> Vec<Layout> {
 /// `valid_to` is in no index that reads rows, so closing a version cannot move it past a reader's cursor.
 fn layout(table: &Table) -> Result<Layout> {
     let mut indexes = match table.kind {
-        TableKind::Revisioned => vec![
-            unique(doc! { "tenant": 1, "key": 1, "valid_from": 1 }),
-            index(doc! { "tenant": 1, "valid_from": 1, "key": 1 }, "valid_from"),
-            partial("valid_to"),
-        ],
+        TableKind::Revisioned => {
+            vec![index(doc! { "tenant": 1, "key": 1, "valid_from": 1 }, KEY_INDEX), partial("valid_to")]
+        }
         TableKind::Records => vec![unique(doc! { "tenant": 1, "key": 1 })],
     };
     for index in table.indexes {

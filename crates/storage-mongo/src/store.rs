@@ -1,4 +1,5 @@
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::FutureExt;
@@ -14,7 +15,7 @@ use crate::claim::{self, Claimed};
 use crate::failure::Failure;
 use crate::lease::{self, Ending};
 use crate::read::{self, Source};
-use crate::sessions::Sessions;
+use crate::sessions::{Sessions, Writer, Writers};
 use crate::transaction::{PATIENCE, transact};
 use crate::{blobs, connect, queue, schema, undo, write};
 
@@ -41,7 +42,7 @@ impl MongoStore {
     async fn end(&self, lease: &Lease, ending: Ending, effects: &[Effect]) -> Result<(), StoreError> {
         let (db, sessions, lease, effects) = (self.db.clone(), self.sessions.clone(), lease.clone(), effects.to_vec());
         to_completion(async move {
-            let mut session = sessions.lock(&db, &lease).await?;
+            let mut session = sessions.writer(&db, &lease).await?.session;
             transact(&db, &mut session, PATIENCE, |txn| lease::end(txn, &lease, &ending, &effects).boxed()).await?;
             sessions.forget(&lease);
             Ok(())
@@ -55,6 +56,20 @@ async fn to_completion<T: Send + 'static>(
     work: impl Future<Output = Result<T, Failure>> + Send + 'static,
 ) -> Result<T, StoreError> {
     Ok(tokio::spawn(work.boxed()).await.map_err(|error| StoreError::Unavailable(error.to_string()))??)
+}
+
+/// The driver's last handle starts a task that panics if it meets the runtime's shutdown, and a command drops its
+/// store just before that. Kept a little longer, the handle goes with the runtime, and the task never starts.
+impl Drop for MongoStore {
+    fn drop(&mut self) {
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+            let db = self.db.clone();
+            runtime.spawn(async move {
+                tokio::time::sleep(Duration::from_secs(5)).await;
+                drop(db);
+            });
+        }
+    }
 }
 
 impl std::fmt::Debug for MongoStore {
@@ -158,16 +173,17 @@ impl Store for MongoStore {
         let (db, sessions, tables, request) =
             (self.db.clone(), self.sessions.clone(), self.tables.clone(), request.clone());
         to_completion(async move {
-            let mut session = db.client().start_session().await?;
-            let claimed = claim::claim(&db, &mut session, &request).await?;
+            let writers = Writers::start(&db).await?;
+            let claimed = claim::claim(&db, &writers, &request).await?;
             let Some(Claimed { lease, unpublished }) = claimed else { return Ok(None) };
+            let mut session = writers.first_free().await.session;
             if unpublished && let Err(failure) = undo::undo(&db, &mut session, &lease, &request, &tables).await {
                 // The job has not run, so this must not cost it an attempt.
                 let release = &Ending::Release;
                 transact(&db, &mut session, PATIENCE, |txn| lease::end(txn, &lease, release, &[]).boxed()).await?;
                 return Err(failure);
             }
-            sessions.keep(&lease, session);
+            sessions.keep(&lease, writers);
             Ok(Some(lease))
         })
         .await
@@ -181,8 +197,8 @@ impl Store for MongoStore {
     async fn write(&self, lease: &Lease, batch: Vec<Write>) -> Result<(), StoreError> {
         let (db, sessions, lease) = (self.db.clone(), self.sessions.clone(), lease.clone());
         to_completion(async move {
-            let mut session = sessions.lock(&db, &lease).await?;
-            transact(&db, &mut session, PATIENCE, |txn| lease::write(txn, &lease, &batch).boxed()).await
+            let Writer { number, mut session } = sessions.writer(&db, &lease).await?;
+            transact(&db, &mut session, PATIENCE, |txn| lease::write(txn, &lease, number, &batch).boxed()).await
         })
         .await
     }

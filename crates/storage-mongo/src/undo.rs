@@ -4,10 +4,9 @@ use std::time::Instant;
 
 use futures::{FutureExt, TryStreamExt};
 use mongodb::bson::doc;
-use mongodb::bson::oid::ObjectId;
 use mongodb::options::Hint;
 use mongodb::{ClientSession, Database};
-use selvage_storage::backend::lease_end;
+use selvage_storage::backend::{KeyRange, Span, lease_end};
 use selvage_storage::{ClaimRequest, Lease, Table, TableKind};
 use serde::Deserialize;
 
@@ -15,7 +14,7 @@ use crate::failure::Result;
 use crate::lease;
 use crate::read::signed;
 use crate::transaction::{PATIENCE, Transaction, transact};
-use crate::write::{having_ids, id_index};
+use crate::version_id::{ID_INDEX, having_ids, opened_in};
 
 const BATCH: i64 = 2000;
 
@@ -47,29 +46,32 @@ enum Step {
 
 impl Step {
     async fn next_batch(self, db: &Database, lease: &Lease, table: &Table) -> Result<Option<Vec<Id>>> {
-        let field = match self {
-            Self::Delete => "valid_from",
-            Self::Reopen => "valid_to",
+        let (tenant, unpublished) = (&lease.job.tenant, lease.head.next());
+        let span = Span { first: unpublished, last: unpublished, keys: KeyRange { from: String::new(), to: None } };
+        let (index, mut filter) = match self {
+            Self::Delete => (ID_INDEX, doc! { "_id": opened_in(tenant, &span) }),
+            Self::Reopen => ("valid_to", doc! { "valid_to": signed(unpublished.0) }),
         };
+        filter.insert("tenant", tenant.as_str());
         let collection = db.collection(table.name);
         let find =
-            collection.find(doc! { "tenant": lease.job.tenant.as_str(), field: { "$gt": signed(lease.head.0) } });
-        let find = find.hint(Hint::Name(field.to_owned())).projection(doc! { "_id": 1 }).limit(BATCH);
+            collection.find(filter).hint(Hint::Name(index.to_owned())).projection(doc! { "_id": 1 }).limit(BATCH);
         let ids: Vec<Id> = find.await?.try_collect().await?;
         Ok((!ids.is_empty()).then_some(ids))
     }
 
     async fn apply(self, txn: &mut Transaction<'_>, lease: &Lease, table: &Table, ids: &[Id]) -> Result<()> {
-        lease::count_batch(txn, lease).await?;
+        lease::count_batch(txn, lease, 0).await?;
         let (collection, filter) =
-            (txn.collection(table.name), having_ids(&lease.job.tenant, ids.iter().map(|it| it.id)));
+            (txn.collection(table.name), having_ids(&lease.job.tenant, ids.iter().map(|it| &it.id)));
+        let by_id = Hint::Name(ID_INDEX.to_owned());
         match self {
             Self::Delete => {
-                collection.delete_many(filter).hint(id_index()).session(&mut *txn.session).await?;
+                collection.delete_many(filter).hint(by_id).session(&mut *txn.session).await?;
             }
             Self::Reopen => {
                 let update = doc! { "$unset": { "valid_to": true } };
-                collection.update_many(filter, update).hint(id_index()).session(&mut *txn.session).await?;
+                collection.update_many(filter, update).hint(by_id).session(&mut *txn.session).await?;
             }
         }
         Ok(())
@@ -79,5 +81,5 @@ impl Step {
 #[derive(Deserialize)]
 struct Id {
     #[serde(rename = "_id")]
-    id: ObjectId,
+    id: String,
 }

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use mongodb::bson::oid::ObjectId;
 use mongodb::bson::{Document, doc};
 use mongodb::options::Hint;
 use selvage_domain::{Revision, TenantId};
@@ -15,6 +14,7 @@ use crate::queue;
 use crate::read::signed;
 use crate::schema::KEY_INDEX;
 use crate::transaction::Transaction;
+use crate::version_id::{ID_INDEX, having_ids, version_id};
 
 /// Writes a batch as the lease's revision. New keys cost one lookup and one insert per table, and no upsert.
 pub(crate) async fn batch(txn: &mut Transaction<'_>, lease: &Lease, batch: &[Write]) -> Result<()> {
@@ -46,10 +46,10 @@ async fn close(txn: &mut Transaction<'_>, lease: &Lease, table: &str, writes: &[
     let versions = txn.all(find.projection(doc! { "key": 1, "valid_from": 1 })).await?;
     let (published, own): (Vec<_>, Vec<_>) = versions.into_iter().partition(|it| it.valid_from <= lease.head);
     if !published.is_empty() {
-        let filter = having_ids(&lease.job.tenant, published.iter().map(|version| version.id));
+        let filter = having_ids(&lease.job.tenant, published.iter().map(|version| &version.id));
         let (collection, update) =
             (txn.collection(table), doc! { "$set": { "valid_to": signed(lease.head.next().0) } });
-        collection.update_many(filter, update).hint(id_index()).session(&mut *txn.session).await?;
+        collection.update_many(filter, update).hint(Hint::Name(ID_INDEX.to_owned())).session(&mut *txn.session).await?;
     }
     Ok(own.into_iter().map(|version| version.key).collect())
 }
@@ -67,6 +67,7 @@ async fn open(
             && written.insert(row.key.clone())
         {
             versions.push(NewVersion {
+                id: version_id(&lease.job.tenant, lease.head.next(), &row.key),
                 tenant: lease.job.tenant.as_str(),
                 key: &row.key,
                 valid_from: signed(lease.head.next().0),
@@ -132,25 +133,18 @@ fn having_keys(tenant: &TenantId, writes: &[&Write]) -> Document {
     doc! { "tenant": tenant.as_str(), "key": { "$in": writes.iter().map(|write| write.key()).collect::<Vec<_>>() } }
 }
 
-/// The tenant is there to route the query to its shard.
-pub(crate) fn having_ids(tenant: &TenantId, ids: impl Iterator<Item = ObjectId>) -> Document {
-    doc! { "tenant": tenant.as_str(), "_id": { "$in": ids.collect::<Vec<_>>() } }
-}
-
-pub(crate) fn id_index() -> Hint {
-    Hint::Keys(doc! { "_id": 1 })
-}
-
 #[derive(Deserialize)]
 struct OpenVersion {
     #[serde(rename = "_id")]
-    id: ObjectId,
+    id: String,
     key: String,
     valid_from: Revision,
 }
 
 #[derive(Serialize)]
 struct NewVersion<'a> {
+    #[serde(rename = "_id")]
+    id: String,
     tenant: &'a str,
     key: &'a str,
     valid_from: i64,

@@ -75,6 +75,7 @@ macro_rules! conformance_tests {
             }
             concurrency {
                 racing_workers_run_each_job_once_and_in_order,
+                batches_that_race_are_written_once_and_undone_together,
                 racing_commits_have_one_winner,
                 racing_enqueues_merge_into_one_job,
                 heartbeats_and_ingest_get_through_a_running_job,

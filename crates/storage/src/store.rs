@@ -86,6 +86,7 @@ pub trait Store: Send + Sync + 'static {
 
     /// Writes one batch of the lease's revision in one transaction, if the lease is still held. No reader sees it
     /// until [`Store::publish`]. A revision writes each key at most once, and repeating a batch changes nothing.
+    /// Several batches may be written at once.
     async fn write(&self, lease: &Lease, batch: Vec<Write>) -> Result<(), StoreError>;
 
     /// In one transaction, if the lease is still held: advances the head, deletes the job, applies the effects and

@@ -25,7 +25,9 @@ pub(crate) struct EntityChange {
 
 impl GraphUpdate {
     pub(crate) async fn fold(snapshot: &Snapshot, permitted: Permitted) -> Result<Self> {
-        let (claims, edges) = permitted.into_rows();
+        let (claims, mut edges) = permitted.into_rows();
+        // In key order, as the claims are, so that each batch goes to one stretch of the store's indexes.
+        edges.sort_by_key(Edge::ends);
         let mut by_entity: BTreeMap<EntityId, Vec<&Claim>> = BTreeMap::new();
         for claim in &claims {
             by_entity.entry(claim.entity_id).or_default().push(claim);

@@ -1,5 +1,7 @@
 //! Writing a job's changes as the tenant's next revision.
 
+use std::collections::VecDeque;
+
 use itertools::Itertools as _;
 use selvage_domain::Revision;
 use selvage_storage::{Effect, Lease, StoreError, Write};
@@ -20,6 +22,8 @@ use crate::{Alert, Error, Result, Service};
 /// Well inside what one MongoDB transaction can hold on a small cache, and short enough to let SQLite's other writers in.
 const BATCH_ROWS: usize = 2000;
 const BATCH_BYTES: usize = 4 << 20;
+/// As many as MongoDB writes side by side.
+const BATCHES_IN_FLIGHT: usize = 2;
 
 impl Service {
     /// False if `stop` came before the job could be published.
@@ -32,7 +36,7 @@ impl Service {
         let facts = Facts::gather(&snapshot.tenant, &task, &changes);
         let Changes { writes, alerts, follow_ups, outcome, .. } = changes;
 
-        let mut batches = Batches { service: self, lease, rows: Vec::new(), bytes: 0, in_flight: None };
+        let mut batches = Batches { service: self, lease, rows: Vec::new(), bytes: 0, in_flight: VecDeque::new() };
         let mut tally = Tally::default();
         for write in writes.into_iter().map(PendingWrite::into_write) {
             let write = write?;
@@ -91,13 +95,13 @@ impl Service {
     }
 }
 
-/// Keeps one batch with the store while the next is being serialized.
+/// Keeps batches with the store while the next is being serialized.
 struct Batches<'a> {
     service: &'a Service,
     lease: &'a Lease,
     rows: Vec<Write>,
     bytes: usize,
-    in_flight: Option<JoinHandle<Result<(), StoreError>>>,
+    in_flight: VecDeque<JoinHandle<Result<(), StoreError>>>,
 }
 
 impl Batches<'_> {
@@ -110,17 +114,21 @@ impl Batches<'_> {
     }
 
     async fn send(&mut self) -> Result<()> {
-        self.settle().await?;
+        self.wait_for_all_but(BATCHES_IN_FLIGHT - 1).await?;
         let (store, lease, rows) = (self.service.store.clone(), self.lease.clone(), std::mem::take(&mut self.rows));
         self.bytes = 0;
-        self.in_flight = Some(tokio::spawn(async move { store.write(&lease, rows).await }));
+        self.in_flight.push_back(tokio::spawn(async move { store.write(&lease, rows).await }));
         Ok(())
     }
 
     async fn settle(&mut self) -> Result<()> {
-        match self.in_flight.take() {
-            Some(batch) => Ok(batch.await.map_err(|error| Error::internal("write a batch", error))??),
-            None => Ok(()),
+        self.wait_for_all_but(0).await
+    }
+
+    async fn wait_for_all_but(&mut self, newest: usize) -> Result<()> {
+        for batch in self.in_flight.drain(..self.in_flight.len().saturating_sub(newest)) {
+            batch.await.map_err(|error| Error::internal("write a batch", error))??;
         }
+        Ok(())
     }
 }

@@ -5,14 +5,18 @@ use selvage_storage::{Queue, Store, StoreError};
 
 use crate::{fresh_store, raw};
 
-/// Stands for a worker that is paused in the middle of a batch, with its tenant's fence locked.
+/// Stands for a worker that is paused in the middle of a batch, with its second writer's fence locked.
 async fn pause_holder(db: &Database) -> ClientSession {
     let mut session = db.client().start_session().await.unwrap();
     let leases = db.collection::<Document>("store_leases");
-    leases.update_one(doc! {}, doc! { "$set": { "session": session.id() } }).await.unwrap();
+    leases.update_one(doc! {}, doc! { "$set": { "sessions": [session.id()] } }).await.unwrap();
     session.start_transaction().await.unwrap();
     let fences = db.collection::<Document>("store_fences");
-    fences.update_one(doc! {}, doc! { "$inc": { "unpublished_batches": 1 } }).session(&mut session).await.unwrap();
+    fences
+        .update_one(doc! { "writer": 1 }, doc! { "$inc": { "unpublished_batches": 1 } })
+        .session(&mut session)
+        .await
+        .unwrap();
     session
 }
 
@@ -40,7 +44,7 @@ async fn a_lease_records_the_session_in_which_it_writes() {
     store.write(&lease, vec![put("a", "1")]).await.unwrap();
 
     let recorded = db.collection::<Document>("store_leases").find_one(doc! {}).await.unwrap().unwrap();
-    let insert = doc! { "command.insert": "things", "command.lsid": recorded.get("session").unwrap() };
+    let insert = doc! { "command.insert": "things", "command.lsid": { "$in": recorded.get("sessions").unwrap() } };
     assert!(db.collection::<Document>("system.profile").find_one(insert).await.unwrap().is_some());
 }
 

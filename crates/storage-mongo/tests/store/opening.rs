@@ -51,7 +51,7 @@ async fn every_unique_index_leads_with_the_tenant() {
         let unique = indexes.into_iter().filter(|index| index.options.as_ref().unwrap().unique == Some(true));
         leading_fields.extend(unique.map(|index| index.keys.keys().next().unwrap().clone()));
     }
-    assert_eq!(leading_fields, ["tenant"; 7]);
+    assert_eq!(leading_fields, ["tenant"; 6]);
 }
 
 #[tokio::test]

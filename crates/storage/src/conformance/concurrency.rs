@@ -1,6 +1,7 @@
 //! Calls that race.
 
 use futures::future::join_all;
+use selvage_domain::Revision;
 
 use super::fixture::*;
 use crate::{Effect, Expect, Select, StoreError};
@@ -58,4 +59,25 @@ pub async fn heartbeats_and_ingest_get_through_a_running_job(f: Fixture<'_>) {
     join_all((0..8).map(step)).await;
     f.store.publish(&lease, &[]).await.unwrap();
     assert_eq!((f.things(1).await.len(), f.jobs().await.len()), (800, 8));
+}
+
+pub async fn batches_that_race_are_written_once_and_undone_together(f: Fixture<'_>) {
+    let batch = |number: u32| (0..50).map(|row| put(&format!("{number}/{row}"), "1")).collect();
+    let write_each_twice = async |lease| {
+        let outcomes = join_all([0, 0, 1, 1, 2, 3, 2, 3].map(|number| f.store.write(lease, batch(number)))).await;
+        outcomes.into_iter().for_each(Result::unwrap);
+    };
+    let abandoned = f.begin().await;
+    write_each_twice(&abandoned).await;
+    let successor = f.claim(SYNC, 3600).await.unwrap();
+    let late = join_all([4, 5].map(|number| f.store.write(&abandoned, batch(number)))).await;
+    assert_eq!(late, [Err(StoreError::LeaseLost), Err(StoreError::LeaseLost)]);
+    f.store.publish(&successor, &[]).await.unwrap();
+    assert!(f.things(1).await.is_empty());
+
+    let lease = f.begin().await;
+    write_each_twice(&lease).await;
+    f.store.publish(&lease, &[]).await.unwrap();
+    assert_eq!(f.store.history(&f.tenant, &THINGS, Revision(2), "0/0").await.unwrap().len(), 1);
+    assert_eq!(f.things(2).await.len(), 200);
 }
