@@ -51,7 +51,7 @@ impl Comparison {
             counts.scanned.count_edge(&reported.edge.edge_type);
         }
 
-        let seen = reported.iter().filter_map(|reported| reported.stored.as_ref()).map(|claim| (claim, false));
+        let seen = reported.iter().filter_map(|reported| reported.stored.as_deref()).map(|claim| (claim, false));
         for (claim, is_missing) in seen.chain(lacking.iter().map(|claim| (claim, true))) {
             if claim.known && covers(scope, claim) {
                 counts.missing.entry(claim.entity_type).or_default().count(is_missing);
@@ -61,7 +61,7 @@ impl Comparison {
             }
         }
 
-        let seen = reported_edges.iter().filter_map(|reported| reported.stored.as_ref()).map(|edge| (edge, false));
+        let seen = reported_edges.iter().filter_map(|reported| reported.stored.as_deref()).map(|edge| (edge, false));
         for (edge, is_dropped) in seen.chain(unreported_edges.iter().map(|edge| (edge, true))) {
             if edge.known && ends.both_in_baseline(edge.ends()) {
                 counts.baseline.count_edge(&edge.edge_type);

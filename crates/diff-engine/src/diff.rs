@@ -11,9 +11,9 @@ pub fn diff<'scan>(tenant: &TenantId, holdings: Holdings, scan: &'scan ValidScan
         .map(|node| (node.node_id.as_str(), (EntityId::new(tenant, &node.source_system, &node.source_id), node)))
         .collect();
     let mut claims: BTreeMap<_, _> =
-        holdings.claims.into_iter().filter(Claim::is_live).map(|claim| (claim.entity_id, claim)).collect();
+        holdings.claims.into_iter().filter(Claim::is_live).map(|claim| (claim.entity_id, Box::new(claim))).collect();
     let mut edges: BTreeMap<_, _> =
-        holdings.edges.into_iter().filter(Edge::is_live).map(|edge| (identity(&edge), edge)).collect();
+        holdings.edges.into_iter().filter(Edge::is_live).map(|edge| (identity(&edge), Box::new(edge))).collect();
 
     let mut reported: Vec<_> = (ids.values().filter(|(_, node)| !node.reference))
         .map(|&(id, node)| Reported { id, node, stored: claims.remove(&id) })
@@ -28,8 +28,9 @@ pub fn diff<'scan>(tenant: &TenantId, holdings: Holdings, scan: &'scan ValidScan
         .collect();
 
     let ends = Ends::new(&scan.scan_scope, &reported, &claims);
-    let lacking: Vec<_> = claims.into_values().filter(|claim| covers(&scan.scan_scope, claim)).collect();
-    let unreported: Vec<_> = edges.into_values().collect();
+    let lacking: Vec<_> =
+        claims.into_values().map(|claim| *claim).filter(|claim| covers(&scan.scan_scope, claim)).collect();
+    let unreported: Vec<_> = edges.into_values().map(|edge| *edge).collect();
     let comparison = Comparison::new(&scan.scan_scope, &ends, (&reported, &lacking), (&reported_edges, &unreported));
     let (dropped_edges, other_edges) = unreported.into_iter().partition(|edge| ends.both_present(edge.ends()));
     Plan { scan, reported, reported_edges, lacking, dropped_edges, other_edges, comparison }
@@ -63,14 +64,14 @@ pub struct Plan<'scan> {
 pub struct Reported<'scan> {
     pub id: EntityId,
     pub node: &'scan Node,
-    pub stored: Option<Claim>,
+    pub stored: Option<Box<Claim>>,
 }
 
 #[derive(Debug)]
 pub struct ReportedEdge<'scan> {
     pub edge: &'scan ScanEdge,
     pub ends: [(EntityId, &'scan Node); 2],
-    pub stored: Option<Edge>,
+    pub stored: Option<Box<Edge>>,
 }
 
 impl Plan<'_> {
@@ -119,11 +120,11 @@ struct End {
 }
 
 impl Ends {
-    fn new(scope: &ScanScope, reported: &[Reported<'_>], unreported: &BTreeMap<EntityId, Claim>) -> Self {
+    fn new(scope: &ScanScope, reported: &[Reported<'_>], unreported: &BTreeMap<EntityId, Box<Claim>>) -> Self {
         let in_baseline = |claim: &Claim| covers(scope, claim) && claim.known && claim.counted_absences() == 0;
         let present = reported.iter().map(|Reported { id, node, stored }| {
             let in_scope = scope.covers(&node.source_system, node.node_type);
-            (*id, End { in_scope, present: true, in_baseline: stored.as_ref().is_some_and(in_baseline) })
+            (*id, End { in_scope, present: true, in_baseline: stored.as_deref().is_some_and(in_baseline) })
         });
         let absent = unreported.iter().map(|(id, claim)| {
             (*id, End { in_scope: covers(scope, claim), present: false, in_baseline: in_baseline(claim) })

@@ -23,7 +23,7 @@ impl Reported<'_> {
                 if changed {
                     claim.observed = seen.clone();
                 }
-                (claim, changed)
+                (*claim, changed)
             }
         }
     }
@@ -42,7 +42,7 @@ impl ReportedEdge<'_> {
         };
         let properties = revise_properties(&stored.properties, &self.edge.properties, keys, |_, _| {});
         let changed = properties != stored.properties || references != stored.references;
-        (Edge { properties, references, ..stored }, changed)
+        (Edge { properties, references, ..*stored }, changed)
     }
 }
 

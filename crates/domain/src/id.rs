@@ -13,8 +13,24 @@ use crate::TenantId;
 macro_rules! hex_id {
     ($(#[$doc:meta])* $name:ident, $bytes:literal) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
         pub struct $name([u8; $bytes]);
+
+        impl Ord for $name {
+            /// The first word nearly always decides, and comparing it needs no call to `memcmp`.
+            #[inline]
+            fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+                let word = |id: &Self| id.0.first_chunk().copied().map(u64::from_be_bytes);
+                word(self).cmp(&word(other)).then_with(|| self.0.cmp(&other.0))
+            }
+        }
+
+        impl PartialOrd for $name {
+            #[inline]
+            fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+                Some(self.cmp(other))
+            }
+        }
 
         impl $name {
             /// The leading bytes of a hash.

@@ -64,7 +64,11 @@ impl Spans {
     pub fn open(&mut self, moment: Moment) {
         match self.0.last_mut() {
             Some(last) if last.ending.as_ref().is_none_or(|ending| ending.held) => last.ending = None,
-            _ => self.0.push(Span { opened: moment, ending: None }),
+            _ => {
+                // Nearly every half has one span for life, and a first load holds them all at once.
+                self.0.reserve_exact(1);
+                self.0.push(Span { opened: moment, ending: None });
+            }
         }
         self.0.drain(..self.0.len().saturating_sub(MAX_SPANS));
     }

@@ -1,7 +1,7 @@
 //! The size limits of a scan, and a reader that stops at them.
 
 use std::cell::Cell;
-use std::io::{self, Read};
+use std::io::{self, BufRead, Read};
 
 use serde_json::Value;
 
@@ -37,27 +37,39 @@ impl Limits {
 pub(super) struct Meter {
     pub(super) limits: Limits,
     consumed: Cell<u64>,
-    item_start: Cell<u64>,
+    /// The count past which the item being read, or the scan, is too large.
+    allowed: Cell<u64>,
     exceeded: Cell<Option<String>>,
 }
 
 impl Meter {
     pub(super) fn new(limits: Limits) -> Self {
-        Self { limits, consumed: Cell::new(0), item_start: Cell::new(0), exceeded: Cell::new(None) }
+        let meter = Self { limits, consumed: Cell::new(0), allowed: Cell::new(0), exceeded: Cell::new(None) };
+        meter.start_item();
+        meter
     }
 
-    pub(super) fn watch<R: Read>(&self, reader: R) -> Metered<'_, R> {
+    pub(super) fn watch<R: BufRead>(&self, reader: R) -> Metered<'_, R> {
         Metered { reader, meter: self }
     }
 
     pub(super) fn start_item(&self) {
-        self.item_start.set(self.consumed.get());
+        self.allowed.set(self.consumed.get().saturating_add(self.limits.item_bytes).min(self.limits.scan_bytes));
     }
 
     /// Records which limit was passed, and gives the error that stops the parser.
     pub(super) fn refuse(&self, limit: String) -> io::Error {
         self.exceeded.set(Some(limit));
         io::Error::other("limit exceeded")
+    }
+
+    #[cold]
+    fn too_large(&self) -> io::Error {
+        let Limits { scan_bytes, item_bytes, .. } = self.limits;
+        self.refuse(match self.consumed.get() > scan_bytes {
+            true => format!("over the limit of {} per scan", size(scan_bytes)),
+            false => format!("over the limit of {} per node, edge or field", size(item_bytes)),
+        })
     }
 
     pub(super) fn exceeded(&self) -> Option<String> {
@@ -79,19 +91,15 @@ pub(super) struct Metered<'a, R> {
     meter: &'a Meter,
 }
 
-impl<R: Read> Read for Metered<'_, R> {
-    #[inline]
+impl<R: BufRead> Read for Metered<'_, R> {
+    /// The parser asks for one byte at a time, and this is most of its work unless it is this small.
+    #[inline(always)]
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.reader.read(buffer)?;
-        let Meter { limits, consumed, item_start, .. } = self.meter;
-        consumed.set(consumed.get() + count as u64);
-        if consumed.get() > limits.scan_bytes {
-            Err(self.meter.refuse(format!("over the limit of {} per scan", size(limits.scan_bytes))))
-        } else if consumed.get() - item_start.get() > limits.item_bytes {
-            Err(self.meter.refuse(format!("over the limit of {} per node, edge or field", size(limits.item_bytes))))
-        } else {
-            Ok(count)
-        }
+        let (Some(wanted), Some(&byte)) = (buffer.first_mut(), self.reader.fill_buf()?.first()) else { return Ok(0) };
+        *wanted = byte;
+        self.reader.consume(1);
+        self.meter.consumed.update(|consumed| consumed + 1);
+        if self.meter.consumed > self.meter.allowed { Err(self.meter.too_large()) } else { Ok(1) }
     }
 }
 
