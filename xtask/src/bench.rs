@@ -3,15 +3,15 @@ use std::ffi::OsString;
 use anyhow::Result;
 use tokio::process::Command;
 
-use crate::cargo;
 use crate::mongo::{self, Server};
+use crate::{cargo, python};
 
 /// MongoDB's defaults, but for a cache that leaves room for the services beside it.
 const TUNING: &[&str] = &["--wiredTigerCacheSizeGB=6"];
 
 pub(crate) async fn run(args: Vec<OsString>) -> Result<()> {
     let mut bench = Command::new(cargo::build_release().await?.join("selvage-bench"));
-    bench.args(args);
+    bench.args(args).env("SELVAGE_BENCH_PYTHON", python::interpreter().await?);
     if std::env::var_os(mongo::URI_VARIABLE).is_some() {
         return cargo::run(&mut bench).await;
     }

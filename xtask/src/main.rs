@@ -7,6 +7,7 @@ mod conda;
 mod dist;
 mod lint;
 mod mongo;
+mod python;
 mod replay;
 mod schemas;
 mod test;
@@ -37,7 +38,7 @@ enum Task {
     Dist,
     /// Start a one-node MongoDB replica set, print its URI, and run until interrupted
     Mongo,
-    /// Check formatting, run clippy, and check that schemas/ is up to date
+    /// Check formatting, run the linters, and check that schemas/ is up to date
     Lint,
     /// Write the OpenAPI document and the JSON Schemas into schemas/
     Schemas,

@@ -3,6 +3,9 @@ use std::process::ExitCode;
 use clap::Parser;
 use selvage_service::{ApiArgs, PipelineArgs, StoreArgs};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[derive(Parser)]
 #[command(name = "ingest-api", version, about)]
 struct Options {

@@ -20,6 +20,9 @@ use crate::context::Context;
 use crate::options::GlobalOptions;
 use crate::output::Screen;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[tokio::main]
 async fn main() -> ExitCode {
     let matches = Cli::command().get_matches();

@@ -3,6 +3,9 @@ use std::process::ExitCode;
 use clap::Parser;
 use selvage_service::{PipelineArgs, Queue, StoreArgs, WorkerArgs};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[derive(Parser)]
 #[command(name = "stitch-worker", version, about)]
 struct Options {

@@ -4,8 +4,16 @@ use std::time::Duration;
 
 use crate::database::Backend;
 use crate::estate::Counts;
+use crate::linking::Linking;
 use crate::load::Load;
 use crate::shapes::Shape;
+
+pub(crate) fn linking(Linking { records, links, clusters, selvage, splink }: &Linking) {
+    println!(
+        "\n### Linking in memory\n\n| Records | Links | Clusters | Selvage | Splink (× Selvage) |\n|---|---|---|---|---|"
+    );
+    row([records.to_string(), links.to_string(), clusters.to_string(), time(*selvage), against(*splink, *selvage)]);
+}
 
 pub(crate) fn loads(backend: &Backend, runs: &[Load]) {
     let Some(smallest) = runs.first() else { return };
@@ -36,6 +44,21 @@ pub(crate) fn loads(backend: &Backend, runs: &[Load]) {
         line(&format!("Peak memory, `{name}`"), &|run| {
             run.peak_memory.get(index).map_or_else(String::new, |it| mebibytes(it.1))
         });
+    }
+}
+
+/// How each estate compares with the one before it.
+pub(crate) fn growth(runs: &[Load]) {
+    let most_memory = |run: &Load| run.peak_memory.iter().map(|(_, bytes)| *bytes).max().unwrap_or_default() as f64;
+    for [small, large] in runs.array_windows() {
+        println!(
+            "\nFrom {} entities to {}: {:.1} × the first load's time, {:.1} × the floor, {:.1} × the memory.",
+            small.counts.entities,
+            large.counts.entities,
+            large.first.time.div_duration_f64(small.first.time),
+            large.floor.div_duration_f64(small.floor),
+            most_memory(large) / most_memory(small),
+        );
     }
 }
 

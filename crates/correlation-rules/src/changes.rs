@@ -40,10 +40,6 @@ pub(crate) struct Tracked<Id, T> {
 }
 
 impl<Id: Copy + Ord + Hash, T: Clone + PartialEq> Tracked<Id, T> {
-    pub(crate) fn get(&self, id: &Id) -> Option<&T> {
-        self.now.get(id)
-    }
-
     pub(crate) fn insert(&mut self, id: Id, value: T) {
         let old = self.now.insert(id, value);
         self.reported.entry(id).or_insert(old);

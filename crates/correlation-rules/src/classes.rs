@@ -17,8 +17,7 @@ pub(crate) struct Classes {
 }
 
 impl Classes {
-    pub(crate) fn new(mut members: Vec<EntityId>) -> Self {
-        members.sort_unstable();
+    pub(crate) fn new(members: Vec<EntityId>) -> Self {
         Self { class_of: (0..members.len()).collect(), others: vec![Vec::new(); members.len()], members }
     }
 

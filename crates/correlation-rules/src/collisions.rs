@@ -6,6 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use selvage_domain::{Assurance, ConnectorId, EdgeType, EntityId};
 use selvage_extractors::{Direction, Key};
+use smallvec::SmallVec;
 
 use crate::blocklist::Blocklist;
 use crate::ledger::Conclusion;
@@ -27,8 +28,8 @@ pub(crate) struct Contest<'a> {
 /// The entities with one key, on each side in order of id.
 pub(crate) struct Field<'a> {
     pub(crate) key: &'a Arc<str>,
-    pub(crate) a: Vec<Entrant<'a>>,
-    pub(crate) b: Vec<Entrant<'a>>,
+    pub(crate) a: SmallVec<[Entrant<'a>; 3]>,
+    pub(crate) b: SmallVec<[Entrant<'a>; 3]>,
 }
 
 #[derive(Clone, Copy)]
@@ -88,7 +89,7 @@ impl Contest<'_> {
                 strangers(one, field).map(|&other| if one.id < other.id { [one, other] } else { [other, one] }),
             );
         }
-        if !peers.iter().flat_map(|peer| peer.connectors).all_unique() {
+        if peers.iter().flat_map(|peer| peer.connectors).sorted_unstable().tuple_windows().any(|(a, b)| a == b) {
             return conclusions.extend(self.setbacks(Cause::Ambiguous, &peers, field.key));
         }
         if peers.len() > MAX_CLASS_SIZE {

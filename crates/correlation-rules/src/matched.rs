@@ -58,8 +58,8 @@ impl Match {
         Self { id, kind: CorrelationKind::BridgesTo, key, edge_type: Some(edge_type), forward: step, backward: None }
     }
 
-    pub(crate) fn to_link(&self, tenant: &TenantId) -> Link {
-        let MatchId { origin, ends: [a, b], is_bridge } = self.id;
+    pub(crate) fn to_link(&self, id: CorrelationId) -> Link {
+        let MatchId { origin, ends: [a, b], .. } = self.id;
         let hop = |from_id, to_id, step: &Step| LinkHop {
             from_id,
             to_id,
@@ -67,9 +67,8 @@ impl Match {
             assurance: step.assurance,
             reason: step.reason.to_string(),
         };
-        let hasher = Hasher::new(if is_bridge { "bridge" } else { "same entity" }).part(tenant.as_str());
         Link {
-            id: CorrelationId::from_hash(hasher.part(origin.rule_id()).part(a.as_bytes()).part(b.as_bytes())),
+            id,
             rule_id: origin.rule_id().to_owned(),
             rule_version: origin.rule().map_or(1, |rule| rule.version),
             kind: self.kind,
@@ -81,6 +80,14 @@ impl Match {
                 .chain(self.backward.iter().map(|step| hop(b, a, step)))
                 .collect(),
         }
+    }
+}
+
+impl MatchId {
+    pub(crate) fn correlation_id(self, tenant: &TenantId) -> CorrelationId {
+        let Self { origin, ends: [a, b], is_bridge } = self;
+        let hasher = Hasher::new(if is_bridge { "bridge" } else { "same entity" }).part(tenant.as_str());
+        CorrelationId::from_hash(hasher.part(origin.rule_id()).part(a.as_bytes()).part(b.as_bytes()))
     }
 }
 

@@ -1,0 +1,33 @@
+//! The Python that runs Splink beside the benchmark, and checks the script that does so.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use tokio::process::Command;
+
+use crate::cargo::{run, target, workspace};
+
+const SOURCE: &str = "crates/bench/splink";
+
+/// Brings the environment under `target/` up to its requirements, and gives its interpreter.
+pub(crate) async fn interpreter() -> Result<PathBuf> {
+    let (home, requirements) = (target().join("python"), workspace().join(SOURCE).join("requirements.txt"));
+    let python = home.join("bin/python");
+    if !home.join("bin/pip").exists() {
+        let made = run(Command::new("python3").args(["-m", "venv"]).arg(&home)).await;
+        made.context("this needs Python 3.11 or newer, with its venv module")?;
+    }
+    let install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--requirement"];
+    run(Command::new(&python).args(install).arg(requirements)).await?;
+    Ok(python)
+}
+
+pub(crate) async fn lint() -> Result<()> {
+    let (python, cache) = (interpreter().await?, target().join("python/cache"));
+    for check in [&["ruff", "format", "--check"][..], &["ruff", "check"], &["mypy"]] {
+        let mut command = Command::new(&python);
+        command.arg("-m").args(check).arg("--cache-dir").arg(&cache).arg(".");
+        run(command.current_dir(workspace().join(SOURCE))).await?;
+    }
+    Ok(())
+}
