@@ -10,6 +10,7 @@ mod audit;
 mod console;
 mod faults;
 mod findings;
+mod formats;
 mod ingest;
 mod paths;
 mod safety;

@@ -50,7 +50,7 @@ impl Receiver {
     }
 
     /// The world in a process that may reach this receiver, and the webhook that it registered.
-    pub(super) async fn register(&self, world: &World, mut settings: Value) -> (World, Value) {
+    pub(crate) async fn register(&self, world: &World, mut settings: Value) -> (World, Value) {
         let world = self.process(world, "key", &["127.0.0.1"]);
         settings["url"] = json!(self.url);
         let webhook = world.post("/settings/webhooks", settings).await;

@@ -22,16 +22,16 @@ use walkdir::WalkDir;
 
 use crate::harness::{Graph, HOUR, World, lab2};
 
-fn key(seed: u8) -> SigningKey {
+pub(crate) fn key(seed: u8) -> SigningKey {
     SigningKey::from_seed(&[seed; 32]).unwrap()
 }
 
 /// The same tenant, through a process that has these keys.
-fn signing(world: &World, seeds: &[u8]) -> World {
+pub(crate) fn signing(world: &World, seeds: &[u8]) -> World {
     world.restarted(|config| config.signing_keys = seeds.iter().copied().map(key).collect())
 }
 
-fn trusting(seeds: &[u8]) -> Pins {
+pub(crate) fn trusting(seeds: &[u8]) -> Pins {
     let mut pins = Pins::default();
     pins.keys = seeds.iter().map(|&seed| key(seed).public().id()).collect();
     pins
@@ -60,14 +60,14 @@ async fn eventful_history(world: &World) {
 }
 
 /// An export in a folder of its own.
-struct Export(TempDir);
+pub(crate) struct Export(TempDir);
 
 impl Export {
     async fn whole(world: &World) -> Self {
         Self::of(world, json!({})).await
     }
 
-    async fn of(world: &World, period: Value) -> Self {
+    pub(crate) async fn of(world: &World, period: Value) -> Self {
         let (caller, folder) = (Caller::local(world.tenant.clone(), "auditor"), TempDir::new().unwrap());
         let stream = world.service.export_record(&caller, serde_json::from_value(period).unwrap()).await.unwrap();
         selvage_audit::unpack(stream.try_concat().await.unwrap().as_slice(), folder.path()).unwrap();
@@ -78,7 +78,7 @@ impl Export {
         selvage_audit::verify(self.0.path(), pins).await.unwrap()
     }
 
-    async fn verified(&self, pins: &Pins) -> Report {
+    pub(crate) async fn verified(&self, pins: &Pins) -> Report {
         let report = self.report(pins).await;
         assert_eq!((report.result, &report.difference), (Verdict::Verified, &None));
         report

@@ -8,7 +8,7 @@ use axum::Router;
 use axum::body::{Body, to_bytes};
 use axum::http::{Request, StatusCode};
 use selvage_api::{ApiOptions, router};
-use selvage_domain::TenantId;
+use selvage_domain::{TenantId, Time};
 use selvage_pipeline::{Caller, Clock, Config, KeyRequest, Role, Service, Store, TABLES};
 use selvage_storage_mongo::MongoStore;
 use selvage_storage_mongo::testing::fresh_database_uri;
@@ -67,22 +67,18 @@ impl World {
                 (Arc::new(MongoStore::open(uri, TABLES).await.unwrap()), None, new_tenant())
             }
         };
-        let clock = Clock::manual(START.parse().unwrap());
+        let world = Self { tenant, _folder: folder, ..Self::open(store, "", START.parse().unwrap()) };
+        Some(world.with_role(Role::Admin).await)
+    }
+
+    /// The default tenant of a store, through a key that it already has.
+    pub(crate) fn open(store: Arc<dyn Store>, key: &str, now: Time) -> Self {
+        let clock = Clock::manual(now);
         let mut config = Config::standalone();
         config.clock = clock.clone();
         let service = Service::new(store.clone(), config);
-        let router = router(service.clone(), ApiOptions::default());
-        let world = Self {
-            store,
-            service,
-            tenant,
-            clock,
-            router,
-            key: String::new(),
-            scans_sent: Arc::default(),
-            _folder: folder,
-        };
-        Some(world.with_role(Role::Admin).await)
+        let (router, tenant) = (router(service.clone(), ApiOptions::default()), "default".parse().unwrap());
+        Self { store, service, tenant, clock, router, key: key.to_owned(), scans_sent: Arc::default(), _folder: None }
     }
 
     /// The same tenant through a new key.
