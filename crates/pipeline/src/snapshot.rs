@@ -59,11 +59,7 @@ impl Snapshot {
     }
 
     pub(crate) async fn all<T: Stored>(&self, select: Select) -> Result<Vec<T>> {
-        let (mut batches, mut rows) = (self.batches(select), Vec::new());
-        while let Some(batch) = batches.next().await? {
-            rows.extend(batch);
-        }
-        Ok(rows)
+        self.all_of(vec![select]).await
     }
 
     /// Reads in key order without holding everything at once.
@@ -130,9 +126,17 @@ impl Snapshot {
     }
 
     async fn gather<T: Stored>(&self, values: Vec<String>, select: impl Fn(Vec<String>) -> Select) -> Result<Vec<T>> {
+        let selects = values.chunks(Select::MAX_VALUES).map(<[_]>::to_vec).map(select).collect();
+        self.all_of(selects).await
+    }
+
+    async fn all_of<T: Stored>(&self, selects: Vec<Select>) -> Result<Vec<T>> {
         let mut rows = Vec::new();
-        for chunk in values.chunks(Select::MAX_VALUES) {
-            rows.extend(self.all(select(chunk.to_vec())).await?);
+        for select in selects {
+            let mut batches = self.batches(select);
+            while let Some(batch) = batches.next().await? {
+                rows.extend(batch);
+            }
         }
         Ok(rows)
     }

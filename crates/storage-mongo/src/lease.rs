@@ -77,15 +77,14 @@ pub(crate) async fn end(txn: &mut Transaction<'_>, lease: &Lease, ending: &Endin
         Ending::Release => Some(doc! { "$set": { "state": waiting }, "$inc": { "attempts": -1 } }),
     };
     match change {
-        Some(change) => txn.update_all(JOBS, job, change).await?,
+        Some(change) => _ = txn.update_all(JOBS, job, change).await?,
         None => txn.delete_all(JOBS, job).await?,
     }
     write::effects(txn, &lease.job.tenant, effects).await
 }
 
 async fn fence(txn: &mut Transaction<'_>, fences: Document, update: Document) -> Result<()> {
-    let outcome = txn.collection(FENCES).update_many(fences, update).session(&mut *txn.session).await?;
-    if outcome.matched_count > 0 { Ok(()) } else { Err(StoreError::LeaseLost.into()) }
+    if txn.update_all(FENCES, fences, update).await? { Ok(()) } else { Err(StoreError::LeaseLost.into()) }
 }
 
 fn held(lease: &Lease) -> Document {

@@ -1,6 +1,7 @@
 //! The format version, and creating what a database lacks.
 //!
-//! Every unique index, and every `_id` that we choose, leads with the tenant, so that every collection can be sharded by it.
+//! Every unique index, and every `_id` that we choose, leads with the tenant, so that every collection can be sharded
+//! by it.
 
 use futures::{StreamExt, stream};
 use mongodb::bson::{Document, doc};

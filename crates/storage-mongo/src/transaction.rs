@@ -71,9 +71,9 @@ impl Transaction<'_> {
         Ok(collection.update_one(filter, update).upsert(true).session(&mut *self.session).await?.matched_count > 0)
     }
 
-    pub(crate) async fn update_all(&mut self, collection: &str, filter: Document, update: Document) -> Result<()> {
-        self.collection(collection).update_many(filter, update).session(&mut *self.session).await?;
-        Ok(())
+    /// True if any document matched.
+    pub(crate) async fn update_all(&mut self, collection: &str, filter: Document, update: Document) -> Result<bool> {
+        Ok(self.collection(collection).update_many(filter, update).session(&mut *self.session).await?.matched_count > 0)
     }
 
     pub(crate) async fn delete_all(&mut self, collection: &str, filter: Document) -> Result<()> {

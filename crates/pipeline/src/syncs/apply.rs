@@ -6,7 +6,6 @@ use selvage_circuit_breaker::{History, SafetySettings, Verdict, review};
 use selvage_diff_engine::{Holdings, Plan, Share, diff};
 use selvage_domain::scan::{ScanMode, ValidScan};
 use selvage_domain::{Entity, EntityId, Reference};
-use selvage_storage::Select;
 
 use super::{BreakerDetails, ConnectorSync, ReviewState, ReviewSubject, Submission, SyncReview, SyncStatus, alerts};
 use crate::audit::watermarks;
@@ -93,8 +92,9 @@ pub(super) async fn decide(
 pub(crate) async fn holdings(snapshot: &Snapshot, scan: &ValidScan) -> Result<Holdings> {
     let connector = &scan.connector_id;
     if scan.scan_scope.mode != ScanMode::Incremental {
-        let all = || Select::Index("connector", vec![connector.to_string()]);
-        let (claims, edges) = futures::try_join!(snapshot.all(all()), snapshot.all(all()))?;
+        let (claims, edges) =
+            (snapshot.by_index("connector", [connector]), snapshot.by_index("connector", [connector]));
+        let (claims, edges) = futures::try_join!(claims, edges)?;
         return Ok(Holdings { claims, edges });
     }
     let ids: HashMap<&str, EntityId> = (scan.nodes.iter())
