@@ -21,6 +21,7 @@ pub struct Envelope {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct EnvelopeSignature {
     pub keyid: KeyId,
     pub sig: Signature,

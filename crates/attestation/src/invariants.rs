@@ -23,6 +23,7 @@ pub enum Invariant {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct InvariantCheck {
     pub invariant: Invariant,
     pub holds: bool,
@@ -32,6 +33,7 @@ pub struct InvariantCheck {
 
 /// What only a look at the run's rows can show.
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct Evidence {
     /// The key of a row whose id does not follow from its source system and source id.
     pub underived_id: Option<String>,

@@ -5,7 +5,7 @@ use selvage_domain::{Digest, Revision};
 use crate::KeyId;
 
 pub const INDEX: &str = "index.json";
-pub const SNAPSHOT_FOLDER: &str = "snapshot/";
+const SNAPSHOT_FOLDER: &str = "snapshot/";
 
 pub fn manifest(revision: Revision) -> String {
     format!("manifests/{}.json", revision.sort_key())

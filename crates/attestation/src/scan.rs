@@ -47,7 +47,7 @@ impl ScanSignature {
 }
 
 impl ScanSigner {
-    pub fn has_signed(&self, body_sha256: Digest) -> bool {
+    pub(crate) fn has_signed(&self, body_sha256: Digest) -> bool {
         self.key_id == self.public_key.id() && self.public_key.has_signed(&message(body_sha256), &self.signature)
     }
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Flaw, Manifest};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Stage {
     #[serde(flatten)]
     pub report: StageReport,

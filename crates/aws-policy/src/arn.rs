@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 /// `arn:PARTITION:SERVICE:REGION:ACCOUNT:RESOURCE`. The region and account may be empty, and any part may be a pattern.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub struct Arn {
     pub partition: String,
     pub service: String,

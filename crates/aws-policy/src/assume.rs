@@ -30,6 +30,7 @@ pub struct TrustingRole {
 
 /// A way for a caller to assume a role.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Admission {
     /// The entry of the trust policy that admits the caller.
     pub through: AwsPrincipal,

@@ -8,6 +8,7 @@ use crate::glob_matches;
 
 /// One key under one operator. It holds if any of its values fits.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub struct Condition {
     pub operator: String,
     pub key: String,

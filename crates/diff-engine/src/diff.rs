@@ -61,6 +61,7 @@ pub struct Plan<'scan> {
 }
 
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Reported<'scan> {
     pub id: EntityId,
     pub node: &'scan Node,
@@ -68,6 +69,7 @@ pub struct Reported<'scan> {
 }
 
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct ReportedEdge<'scan> {
     pub edge: &'scan ScanEdge,
     pub ends: [(EntityId, &'scan Node); 2],
@@ -81,7 +83,7 @@ impl Plan<'_> {
 }
 
 impl ReportedEdge<'_> {
-    pub fn end_ids(&self) -> [EntityId; 2] {
+    pub(crate) fn end_ids(&self) -> [EntityId; 2] {
         self.ends.map(|(id, _)| id)
     }
 

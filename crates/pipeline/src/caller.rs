@@ -32,7 +32,7 @@ impl Caller {
     }
 
     /// Whether it may see across tenants. No identity provider can grant that.
-    pub fn is_operator(&self) -> bool {
+    pub(crate) fn is_operator(&self) -> bool {
         self.is_local() || (self.role == Role::Operator && self.principal.auth_method == AuthMethod::ApiKey)
     }
 

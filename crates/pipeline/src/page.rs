@@ -128,6 +128,7 @@ impl TryFrom<usize> for Limit {
 
 /// A moment in a tenant's history.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum AsOf {
     Revision(Revision),
     /// The last revision published at or before this time.

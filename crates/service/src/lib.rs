@@ -15,7 +15,6 @@ mod webhooks;
 mod welcome;
 
 pub use args::{ApiArgs, PipelineArgs, ServeArgs, StoreArgs, WorkerArgs};
-pub use logs::init_json_logs;
 pub use record::SigningArgs;
 pub use run::{api_main, serve, worker_main};
 pub use selvage_pipeline::Queue;

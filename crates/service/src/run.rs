@@ -11,10 +11,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::args::JobArgs;
 use crate::listener::Listener;
-use crate::{
-    ApiArgs, PipelineArgs, ServeArgs, StoreArgs, WorkerArgs, init_json_logs, latency, open_store, shutdown, tls,
-    welcome,
-};
+use crate::logs::init_json_logs;
+use crate::{ApiArgs, PipelineArgs, ServeArgs, StoreArgs, WorkerArgs, latency, open_store, shutdown, tls, welcome};
 
 /// The API and both workers in one process, until SIGTERM or SIGINT. On an embedded store where `tenant` has no
 /// admin key, it prints a link to the console that works once.

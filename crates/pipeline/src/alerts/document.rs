@@ -136,6 +136,7 @@ pub enum AlertSeverity {
 
 /// How an alert is followed up while nobody acknowledges it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[non_exhaustive]
 pub enum AlertTier {
     /// Sent again every 30 minutes.
     P1,
@@ -148,6 +149,7 @@ pub enum AlertTier {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
 pub enum AlertStatus {
     Open,
     /// Someone has seen it, and its cause still stands.

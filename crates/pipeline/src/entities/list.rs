@@ -37,6 +37,7 @@ pub struct EntityQuery {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum StatusFilter {
     Active,
     Stale,

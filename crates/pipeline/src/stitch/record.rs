@@ -58,6 +58,7 @@ pub struct StitchRun {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
 pub enum StitchStatus {
     Completed,
     /// The stitch breaker tripped, and no link or path changed.
@@ -67,6 +68,7 @@ pub enum StitchStatus {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
 pub enum StitchMode {
     /// Looks at what changed since the last run.
     #[default]

@@ -114,6 +114,7 @@ pub struct SyncReview {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ReviewSubject {
     /// The scan was held or rejected.
     Scan,

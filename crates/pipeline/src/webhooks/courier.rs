@@ -29,6 +29,7 @@ pub struct SealedTarget {
 }
 
 #[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub struct Parcel<'a> {
     pub id: DeliveryId,
     pub webhook_id: WebhookId,
