@@ -62,6 +62,8 @@ pub enum Verdict {
 pub struct Concluded<'a> {
     pub links: &'a [Link],
     pub setbacks: &'a [Setback],
+    /// The entities that [`looked_up_by`] names for either, where they exist.
+    pub looked_up: &'a [Entity],
 }
 
 type Answer = (Verdict, String);
@@ -73,9 +75,9 @@ pub fn explain(
     settings: &CorrelationSettings,
     concluded: Concluded<'_>,
 ) -> Vec<RuleExplanation> {
-    let (a, b) = (Record::new(a), Record::new(b));
     let mut explanations = Vec::new();
     for rule in RULES {
+        let [a, b] = [a, b].map(|entity| Record::beside(entity, look_up(rule, entity, concluded.looked_up)));
         let cases = [(&a, &b), (&b, &a)].map(|(a, b)| Case { rule, a, b, settings, concluded });
         let ways = if rule.pairing == Pairing::AcrossConnectors { 1 } else { 2 };
         let fitting: Vec<_> = cases.iter().filter(|case| case.fits()).take(ways).map(Case::explain).collect();
@@ -83,6 +85,19 @@ pub fn explain(
         explanations.extend(fitting);
     }
     explanations
+}
+
+/// The source ids, in the entity's own source system, of the entities that hold a part of one of its keys.
+pub fn looked_up_by(entity: &Entity) -> Vec<String> {
+    let record = Record::new(entity);
+    RULES.iter().filter_map(|rule| rule.source_a.extractor.lookup?.wanted_by(&record)).collect()
+}
+
+fn look_up<'a>(rule: &Rule, entity: &Entity, among: &'a [Entity]) -> Option<&'a Entity> {
+    let lookup = rule.source_a.extractor.lookup?;
+    let address = (&entity.source_system, &lookup.wanted_by(&Record::new(entity))?);
+    let found = among.iter().find(|other| (&other.source_system, &other.source_id) == address)?;
+    (found.is_live() && lookup.can_find(&Record::new(found))).then_some(found)
 }
 
 struct Case<'a> {

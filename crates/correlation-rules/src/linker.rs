@@ -7,6 +7,7 @@ use crate::assumption::Assumptions;
 use crate::blocklist::Blocklist;
 use crate::buckets::Buckets;
 use crate::ledger::{Conclusion, Ledger};
+use crate::lookups::Lookups;
 use crate::manual::ManualLinks;
 use crate::matched::Origin;
 use crate::rule::Pairing;
@@ -36,9 +37,11 @@ impl Linker {
         linker.matchers.push(Box::new(ManualLinks::new(settings)));
         for (origin, rule) in Origin::each_rule() {
             if settings.is_enabled(rule) {
-                linker.matchers.push(match rule.pairing {
-                    Pairing::AssumeRole => Box::new(Assumptions::new(origin, rule)),
-                    _ => Box::new(Buckets::new(origin, rule, settings.ignored_keys(rule))),
+                let buckets = || Buckets::new(origin, rule, settings.ignored_keys(rule));
+                linker.matchers.push(match (rule.pairing, rule.source_a.extractor.lookup) {
+                    (Pairing::AssumeRole, _) => Box::new(Assumptions::new(origin, rule)),
+                    (_, Some(lookup)) => Box::new(Lookups::new(&rule.source_a, lookup, buckets())),
+                    (_, None) => Box::new(buckets()),
                 });
             } else if settings.rules.contains_key(rule.id) {
                 let cause = Cause::RuleDisabled;
@@ -68,7 +71,7 @@ impl Linker {
         }
     }
 
-    pub fn stage_gone(&mut self, gone: &[EntityId]) {
+    fn stage_gone(&mut self, gone: &[EntityId]) {
         for &id in gone {
             self.matchers.iter_mut().for_each(|matcher| matcher.stage(id, None));
         }

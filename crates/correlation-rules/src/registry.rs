@@ -149,6 +149,36 @@ pub static RULES: &[Rule] = &[
         pairing: Pairing::AcrossSides,
         effect: Effect::BridgeFromA(EdgeType::AUTHENTICATES_AS, Hop(Configured, "that is the application's object id")),
     },
+    Rule {
+        id: "identity-center-assignment-to-aws-role",
+        version: 1,
+        description: "A permission set as it is assigned in an AWS account, and the role that it has there",
+        source_a: side(&["aws_identity_center"], &[Identity], &keys::ASSIGNED_PERMISSION_SET),
+        source_b: aws(&keys::AWS_ROLE_PERMISSION_SET),
+        confidence: Confidence::High,
+        on_collision: AllMatch,
+        default_enabled: true,
+        pairing: Pairing::AcrossSides,
+        effect: Effect::BridgeFromA(
+            EdgeType::AUTHENTICATES_AS,
+            Hop(Configured, "Identity Center made the role for this permission set"),
+        ),
+    },
+    Rule {
+        id: "servicenow-oidc-client-to-user",
+        version: 1,
+        description: "A ServiceNow OIDC client, and the integration account that its provider maps its tokens to",
+        source_a: side(&["servicenow"], &[Identity], &keys::OIDC_CLIENT_USER_NAME),
+        source_b: side(&["servicenow"], &[Credential], &keys::LOGIN_USER_NAME),
+        confidence: Confidence::High,
+        on_collision: AllMatch,
+        default_enabled: true,
+        pairing: Pairing::AcrossSides,
+        effect: Effect::BridgeFromA(
+            EdgeType::AUTHENTICATES_VIA,
+            Hop(Configured, "the client's id is the account's user name"),
+        ),
+    },
 ];
 
 const ANY: &[&str] = &[];

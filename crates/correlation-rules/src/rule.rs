@@ -78,8 +78,12 @@ impl Rule {
 
 impl Side {
     pub(crate) fn admits(&self, entity: &Entity) -> bool {
-        self.entity_types.contains(&entity.entity_type)
-            && (self.source_systems.is_empty() || self.source_systems.contains(&entity.source_system.as_str()))
+        self.entity_types.contains(&entity.entity_type) && self.covers(entity)
+    }
+
+    /// Whether the entity is from one of the side's source systems.
+    pub(crate) fn covers(&self, entity: &Entity) -> bool {
+        self.source_systems.is_empty() || self.source_systems.contains(&entity.source_system.as_str())
     }
 
     pub(crate) fn keys(&self, record: &Record<'_>) -> Vec<Key> {

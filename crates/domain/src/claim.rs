@@ -40,6 +40,7 @@ pub struct Claim {
 
 /// A part of a claim that takes its value, and so its place in the entity, on its own.
 #[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub enum Field<'a> {
     Type,
     DisplayName,

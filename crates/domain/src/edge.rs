@@ -71,6 +71,7 @@ impl EdgeType {
     pub const HAS_ROLE: Self = Self::fixed("HAS_ROLE");
     pub const GRANTS: Self = Self::fixed("GRANTS");
     pub const APPLIES_TO: Self = Self::fixed("APPLIES_TO");
+    pub const DEFINED_BY: Self = Self::fixed("DEFINED_BY");
     pub const OWNED_BY: Self = Self::fixed("OWNED_BY");
 
     /// The types that a route follows from a workload towards a holder.

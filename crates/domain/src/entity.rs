@@ -76,6 +76,7 @@ pub enum EntityStatus {
 
 /// Where a property's value came from.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Provenance {
     pub connector_id: ConnectorId,
     /// The `scannedAt` at which the connector first reported this value.

@@ -46,13 +46,6 @@ impl Properties {
     pub fn same_value(a: &Value, b: &Value) -> bool {
         a == b || with_sorted_arrays(a) == with_sorted_arrays(b)
     }
-
-    /// Whether every key has the [same value](Self::same_value) in both.
-    pub fn same_as(&self, other: &Self) -> bool {
-        let (ours, theirs) = (self.as_json(), other.as_json());
-        ours == theirs
-            || (ours.len() == theirs.len() && Self::same_value(&self.to_map().into(), &other.to_map().into()))
-    }
 }
 
 fn with_sorted_arrays(value: &Value) -> Value {
@@ -119,6 +112,8 @@ impl JsonSchema for Properties {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     fn properties(json: &str) -> Properties {
@@ -133,9 +128,9 @@ mod tests {
 
     #[test]
     fn a_reordered_array_is_no_change_but_another_member_is() {
-        let first = properties(r#"{"a": [{"x": [1, 2]}, {"x": [3]}]}"#);
-        assert!(first.same_as(&properties(r#"{"a": [{"x": [3]}, {"x": [2, 1]}]}"#)));
-        assert!(!first.same_as(&properties(r#"{"a": [{"x": [2]}, {"x": [3, 1]}]}"#)));
+        let first = json!([{"x": [1, 2]}, {"x": [3]}]);
+        assert!(Properties::same_value(&first, &json!([{"x": [3]}, {"x": [2, 1]}])));
+        assert!(!Properties::same_value(&first, &json!([{"x": [2]}, {"x": [3, 1]}])));
     }
 
     #[test]

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::Record;
+use crate::{Lookup, Record};
 
-/// A pure function from one entity to a set of match keys.
+/// A pure function from one entity, and any that it looks up, to a set of match keys.
 #[derive(Debug)]
 pub struct Extractor {
     pub id: &'static str,
@@ -12,6 +12,8 @@ pub struct Extractor {
     pub needs: &'static str,
     /// The `correlationKeys` types that it takes, beside its own id.
     pub key_types: &'static [&'static str],
+    /// Set when a part of the key is in another entity.
+    pub lookup: Option<Lookup>,
     /// Gives keys as they are written.
     pub(crate) read: fn(&Record<'_>) -> Vec<Key>,
     /// Gives the form in which values are compared, or nothing for a value that can be no key.
@@ -47,6 +49,7 @@ impl Extractor {
         id: "",
         needs: "",
         key_types: &[],
+        lookup: None,
         read: |_| Vec::new(),
         normalise: |value| Some(value.to_lowercase()),
         qualify: |_, _| {},

@@ -1,12 +1,14 @@
 //! Reads match keys from entities. All the source-specific parsing that rules need is here.
 //!
-//! This crate must not know about rules, settings or any second entity.
+//! This crate must not know about rules, settings or the entity on the other side.
 
 mod aws;
 mod endpoint;
 mod entra;
 mod extractor;
 mod federation;
+mod identity_center;
+mod lookup;
 mod people;
 mod record;
 mod servicenow;
@@ -22,7 +24,9 @@ pub use entra::{
 };
 pub use extractor::{Direction, Extractor, Key};
 pub use federation::{AWS_ROLE_OIDC_TRUST_SUBJECT, AWS_ROLE_SAML_PAIR, AWS_ROLE_SAML_TRUST_SUBJECT};
+pub use identity_center::{ASSIGNED_PERMISSION_SET, AWS_ROLE_PERMISSION_SET};
+pub use lookup::Lookup;
 pub use people::EMAIL_LOWER;
 pub use record::Record;
-pub use servicenow::OAUTH_CLIENT_ID_LOWER;
+pub use servicenow::{LOGIN_USER_NAME, OAUTH_CLIENT_ID_LOWER, OIDC_CLIENT_USER_NAME};
 pub use trusts::{Trust, Trusted, aws_trusts};

@@ -11,13 +11,20 @@ use serde_json::value::RawValue;
 #[derive(Debug)]
 pub struct Record<'a> {
     pub entity: &'a Entity,
+    /// The entity that an extractor's [`Lookup`](crate::Lookup) points at, if that is live.
+    pub(crate) looked_up: Option<&'a Entity>,
     properties: OnceCell<BTreeMap<String, &'a RawValue>>,
     trust_policy: OnceCell<Option<Policy>>,
 }
 
 impl<'a> Record<'a> {
     pub fn new(entity: &'a Entity) -> Self {
-        Self { entity, properties: OnceCell::new(), trust_policy: OnceCell::new() }
+        Self::beside(entity, None)
+    }
+
+    /// With the entity that it looks up.
+    pub fn beside(entity: &'a Entity, looked_up: Option<&'a Entity>) -> Self {
+        Self { entity, looked_up, properties: OnceCell::new(), trust_policy: OnceCell::new() }
     }
 
     /// A property, if it is there and has the shape asked for.

@@ -1,6 +1,6 @@
-//! Keys of ServiceNow's OAuth clients.
+//! Keys of ServiceNow's OAuth clients, and of the accounts that they act as.
 
-use crate::{Direction, Extractor, Key};
+use crate::{Direction, Extractor, Key, Lookup, Record};
 
 pub static OAUTH_CLIENT_ID_LOWER: Extractor = Extractor {
     id: "oauth_client_id_lower",
@@ -16,3 +16,38 @@ pub static OAUTH_CLIENT_ID_LOWER: Extractor = Extractor {
     },
     ..Extractor::PLAIN
 };
+
+/// A token's rights are those of the user that one of its claims maps to. We know the claim's value only when it is
+/// the client id.
+pub static OIDC_CLIENT_USER_NAME: Extractor = Extractor {
+    id: "oidc_client_user_name",
+    needs: "`instance`, `client_id`, and an `oidc_provider` that maps `aud`, `appid` or `azp` to `user_name`",
+    lookup: Some(Lookup { pointer: "oidc_provider", subtype: "oidc_provider" }),
+    read: |record| mapped_user(record).into_iter().collect(),
+    ..Extractor::PLAIN
+};
+
+pub static LOGIN_USER_NAME: Extractor = Extractor {
+    id: "login_user_name",
+    needs: "`instance` and `user_name`",
+    read: |record| Key::each(user_key(record, "user_name")),
+    ..Extractor::PLAIN
+};
+
+fn mapped_user(client: &Record<'_>) -> Option<Key> {
+    client.text("oidc_provider")?;
+    let doubt = match client.looked_up.map(Record::new) {
+        // An integration account that is named after the client id is no accident.
+        None => Some("the OIDC provider mapping the client id in a token to a user name"),
+        Some(provider) => match (provider.text("user_claim")?.as_str(), provider.text("user_field")?.as_str()) {
+            ("aud", "user_name") => None,
+            ("appid" | "azp", "user_name") => Some("the caller being the application that the token is for"),
+            _ => return None,
+        },
+    };
+    Some(Key { doubt: doubt.map(Into::into), ..Key::new(user_key(client, "client_id")?) })
+}
+
+fn user_key(record: &Record<'_>, property: &str) -> Option<String> {
+    Some(format!("{}/{}", record.text("instance")?, record.text(property)?))
+}

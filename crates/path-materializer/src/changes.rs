@@ -37,10 +37,10 @@ pub struct HolderSize {
 
 /// One holder's halves by what became of them.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Turnover {
-    pub kept: HolderSize,
-    pub opened: HolderSize,
-    pub closed: HolderSize,
+struct Turnover {
+    kept: HolderSize,
+    opened: HolderSize,
+    closed: HolderSize,
 }
 
 impl PathChanges {
@@ -55,7 +55,7 @@ impl PathChanges {
     }
 
     /// For each holder that has a change.
-    pub fn turnover(&self) -> BTreeMap<EntityId, Turnover> {
+    fn turnover(&self) -> BTreeMap<EntityId, Turnover> {
         let mut holders: BTreeMap<EntityId, Turnover> = BTreeMap::new();
         for change in &self.routes {
             let holder = holders.entry(change.key.1).or_default();
@@ -76,11 +76,11 @@ impl PathChanges {
 }
 
 impl Turnover {
-    pub fn paths_opened(&self) -> u64 {
+    fn paths_opened(&self) -> u64 {
         self.paths_with(self.opened)
     }
 
-    pub fn paths_closed(&self) -> u64 {
+    fn paths_closed(&self) -> u64 {
         self.paths_with(self.closed)
     }
 

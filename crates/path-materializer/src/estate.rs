@@ -7,6 +7,7 @@ use selvage_domain::{Edge, EdgeType, Entity, EntityId, Link};
 
 use crate::facts::{Facts, Interner};
 use crate::graph::{Graph, Leg, Node, Presence};
+use crate::rights::Permit;
 use crate::search::closure;
 use crate::{CorrelationEvidence, Evidence};
 
@@ -60,6 +61,12 @@ impl Estate {
         self.set_link(link, false);
     }
 
+    /// Whether the entity is a live permission whose actions only its `DEFINED_BY` edges can give.
+    pub fn needs_definition(&self, id: EntityId) -> bool {
+        let facts = self.graph.find(id).and_then(|node| self.graph.facts(node));
+        facts.is_some_and(|facts| facts.own_permit().is_some_and(Permit::is_unstated))
+    }
+
     fn set_presence(&mut self, node: Node, presence: Presence) {
         if *self.graph.presence(node) == presence {
             return;
@@ -91,7 +98,7 @@ impl Estate {
 
     fn set_edge(&mut self, edge: &Edge, is_live: bool) {
         // The constant stands in for the edge's own text, which would be one allocation for each edge.
-        let mut known = Leg::ALL.into_iter().flat_map(|leg| leg.edge_types().iter().map(move |known| (leg, known)));
+        let mut known = Leg::ALL.iter().flat_map(|&leg| leg.edge_types().iter().map(move |known| (leg, known)));
         let Some((leg, edge_type)) = known.find(|(_, known)| **known == edge.edge_type) else { return };
         let [from, to] = edge.ends().map(|id| self.graph.node(id));
         let leg = if *edge_type == EdgeType::MEMBER_OF { self.membership_leg(from) } else { leg };
@@ -147,7 +154,7 @@ impl Estate {
 
     /// The entities themselves, and whatever has a chain that runs through or to one of them.
     pub(crate) fn holders_above(&self, mut nodes: HashSet<Node>) -> HashSet<Node> {
-        for leg in [Leg::Destination, Leg::Permission] {
+        for leg in [Leg::Definition, Leg::Destination, Leg::Permission] {
             let sources = nodes.iter().flat_map(|&node| self.graph.sources(node, leg)).collect_vec();
             nodes.extend(sources);
         }

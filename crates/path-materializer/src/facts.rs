@@ -18,8 +18,8 @@ pub(crate) struct Facts {
     pub assumable: bool,
     /// Only on resources.
     pub arn: Option<Box<str>>,
-    /// Only on permissions.
-    pub permit: Option<Arc<Permit>>,
+    /// A permission has one, and a role definition one for each of its blocks.
+    permits: Option<Arc<[Permit]>>,
     pub limits: Option<Arc<Limits>>,
 }
 
@@ -28,13 +28,18 @@ pub(crate) struct Facts {
 pub(crate) struct Interner {
     systems: HashSet<Arc<str>>,
     connectors: HashSet<ConnectorId>,
-    permits: HashSet<Arc<Permit>>,
+    permits: HashSet<Arc<[Permit]>>,
 }
 
 impl Facts {
     pub(crate) fn of(entity: &Entity, interner: &mut Interner) -> Self {
         let Entity { entity_type, ref properties, .. } = *entity;
         let is = |wanted| entity_type == wanted;
+        let permits = match entity_type {
+            EntityType::Permission => vec![Permit::read(&properties.to_map())],
+            EntityType::Role => Permit::of_definition(properties),
+            _ => Vec::new(),
+        };
         Self {
             entity_type,
             system: intern(&mut interner.systems, entity.source_system.as_str().into()),
@@ -42,9 +47,23 @@ impl Facts {
             disabled: properties.flag("enabled") == Some(false),
             assumable: is(EntityType::Role) && properties.get("trust_policy").is_some(),
             arn: is(EntityType::Resource).then(|| properties.text("arn")).flatten().map(Into::into),
-            permit: is(EntityType::Permission).then(|| intern(&mut interner.permits, Permit::read(properties).into())),
+            permits: (!permits.is_empty()).then(|| intern(&mut interner.permits, permits.into())),
             limits: Limits::read(properties).map(Arc::new),
         }
+    }
+
+    /// What it says as a permission.
+    pub(crate) fn own_permit(&self) -> Option<&Permit> {
+        self.permits_as(EntityType::Permission).first()
+    }
+
+    /// What it says as a role definition.
+    pub(crate) fn defined_permits(&self) -> &[Permit] {
+        self.permits_as(EntityType::Role)
+    }
+
+    fn permits_as(&self, entity_type: EntityType) -> &[Permit] {
+        self.permits.as_deref().filter(|_| self.entity_type == entity_type).unwrap_or_default()
     }
 }
 

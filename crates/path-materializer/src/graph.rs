@@ -15,6 +15,7 @@ pub(crate) type Node = u32;
 
 /// The part of a path in which an edge can stand, in the order in which a path passes through them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Leg {
     /// From a workload towards a holder.
     Route,
@@ -24,6 +25,8 @@ pub enum Leg {
     Permission,
     /// From a permission to what it applies to.
     Destination,
+    /// Aside from the path: from a permission that states no actions to the role definition that has them.
+    Definition,
 }
 
 /// Ordered maps rather than a list per node, so that one member leaves a huge group in logarithmic time.
@@ -44,11 +47,11 @@ pub(crate) enum Presence {
 }
 
 impl Leg {
-    pub const ALL: [Self; 4] = [Self::Route, Self::Role, Self::Permission, Self::Destination];
+    pub const ALL: &[Self] = &[Self::Route, Self::Role, Self::Permission, Self::Destination, Self::Definition];
 
     /// `None` for an edge that no path follows.
     pub fn of(edge_type: &EdgeType) -> Option<Self> {
-        Self::ALL.into_iter().find(|leg| leg.edge_types().contains(edge_type))
+        Self::ALL.iter().copied().find(|leg| leg.edge_types().contains(edge_type))
     }
 
     pub fn edge_types(self) -> &'static [EdgeType] {
@@ -57,6 +60,7 @@ impl Leg {
             Self::Role => const { &[EdgeType::HAS_ROLE] },
             Self::Permission => const { &[EdgeType::GRANTS] },
             Self::Destination => const { &[EdgeType::APPLIES_TO] },
+            Self::Definition => const { &[EdgeType::DEFINED_BY] },
         }
     }
 }

@@ -42,6 +42,7 @@ pub struct Ending {
 
 /// The latest stretch in which a route and a grant both stood.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Overlap<'a> {
     pub opened: &'a Moment,
     pub ending: Option<&'a Ending>,

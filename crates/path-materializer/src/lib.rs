@@ -20,7 +20,7 @@ mod search;
 mod step;
 
 pub use access::Access;
-pub use changes::{Change, HolderSize, PathChanges, Turnover};
+pub use changes::{Change, HolderSize, PathChanges};
 pub use cover::{Cover, InvalidTarget, Target};
 pub use estate::Estate;
 pub use graph::Leg;

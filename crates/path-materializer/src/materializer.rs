@@ -110,7 +110,7 @@ impl Materializer {
         self.live_paths
     }
 
-    pub fn size_of(&self, holder: EntityId) -> HolderSize {
+    fn size_of(&self, holder: EntityId) -> HolderSize {
         let size = |node| HolderSize { routes: self.routes.count_to(node), grants: self.grants.count_from(node) };
         self.node(holder).map(size).unwrap_or_default()
     }

@@ -1,5 +1,6 @@
 //! A path and its two halves.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::iter::once;
 use std::str::FromStr;
@@ -13,6 +14,7 @@ use crate::Step;
 
 /// The best way from a workload, or from wherever a search began, to a holder.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Route {
     pub origin_id: EntityId,
     pub holder_id: EntityId,
@@ -27,12 +29,16 @@ pub struct Route {
 
 /// What one holder may do to one destination, over all the chains of roles and permissions between them.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Grant {
     pub holder_id: EntityId,
     pub destination_id: EntityId,
     pub destination_system: Arc<str>,
     /// The roles on any chain, sorted.
     pub via_roles: Vec<EntityId>,
+    /// The definition of each role and permission, on any chain, that has its actions from one.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub definitions: BTreeMap<EntityId, EntityId>,
     /// Sorted. They may hold wildcards.
     pub actions: Arc<[String]>,
     /// What is carved out of those wildcards.

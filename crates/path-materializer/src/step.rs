@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 /// It starts where the step before it ended.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Step {
     pub to_id: EntityId,
     /// The strongest first. Never empty.
@@ -34,6 +35,7 @@ pub enum Evidence {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct CorrelationEvidence {
     pub correlation_id: CorrelationId,
     pub rule_id: String,
@@ -52,6 +54,14 @@ impl Step {
 
     pub fn correlation_ids(&self) -> impl Iterator<Item = CorrelationId> {
         self.evidence.iter().filter_map(Evidence::correlation_id)
+    }
+
+    /// What its strongest evidence rests on, if that is a conditional edge.
+    pub fn condition(&self) -> Option<&str> {
+        match self.evidence.first()? {
+            Evidence::Edge { condition, .. } => condition.as_deref(),
+            Evidence::Correlation(_) => None,
+        }
     }
 
     pub(crate) fn with_caveat(&self, caveat: &str) -> Arc<Self> {

@@ -120,13 +120,9 @@ struct PermissionSet {
     name: String,
 }
 
-/// A permission set in one account. The IAM dump and the assignments both know it by name, and meet here.
-pub(super) fn claim_permission_set(draft: &mut Draft, account: &str, name: &str) -> Record {
-    let id = format!("{account}/permission-set/{}", name.to_lowercase());
-    let record = Record::new(EntityType::Identity, SOURCE_SYSTEM, id);
-    let node = draft.scan.claim(&record).name(format!("{name} in {account}"));
-    node.set("subtype", "permission_set").set("account_id", account);
-    record
+/// Its ARN, which is the one thing that both its description and its assignments have.
+fn permission_set(arn: &str) -> Record {
+    Record::new(EntityType::Role, SOURCE_SYSTEM, arn.to_lowercase())
 }
 
 fn person(id: &str) -> Record {
@@ -180,23 +176,26 @@ fn read_memberships(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), Impo
     Ok(())
 }
 
+/// A correlation rule leads on from the set in an account to its role there, once the set's name is known.
 fn read_assignments(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
     let sets = listing.batch.rows_of::<PermissionSet>(&PERMISSION_SETS)?;
-    let names: BTreeMap<_, _> = sets.into_iter().map(|set| (set.permission_set_arn, set.name)).collect();
+    let names: BTreeMap<_, _> = sets.iter().map(|set| (set.permission_set_arn.to_lowercase(), &set.name)).collect();
     for row in listing.rows::<Assignment>()? {
-        let Some(name) = names.get(&row.permission_set_arn) else {
-            draft.skip("assignments whose permission set's name is unknown");
-            draft.mark_partial("some assignments were left out");
+        let set = permission_set(&row.permission_set_arn);
+        let in_account = set.part(EntityType::Identity, &format!("accounts/{}", row.account_id));
+        let node = draft.scan.claim(&in_account).set("subtype", "assigned_permission_set");
+        node.set("account_id", row.account_id.as_str()).set("permission_set_arn", set.source_id());
+        if let Some(name) = names.get(set.source_id()) {
+            node.name(format!("{name} in {}", row.account_id));
+        } else {
             draft.warn(format!(
-                "nobody's access through {} was imported: its roles know it only by name. Import its assignments \
-                 again, together with `aws sso-admin describe-permission-set`",
+                "{} leads to its role only once `aws sso-admin describe-permission-set` is imported for it, before or \
+                 after this",
                 row.permission_set_arn
             ));
-            continue;
-        };
+        }
         let principal =
             if row.principal_type == "GROUP" { group(&row.principal_id) } else { person(&row.principal_id) };
-        let in_account = claim_permission_set(draft, &row.account_id, name);
         draft.scan.edge(&principal, EdgeType::AUTHENTICATES_AS, &in_account);
         draft.take("account assignments");
     }
@@ -205,14 +204,9 @@ fn read_assignments(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), Impo
 
 fn read_permission_sets(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
     for PermissionSet { permission_set_arn, name } in listing.rows()? {
-        let record = Record::new(EntityType::Role, SOURCE_SYSTEM, permission_set_arn);
-        draft.scan.claim(&record).name(name).set("subtype", "permission_set");
+        let node = draft.scan.claim(&permission_set(&permission_set_arn)).name(&name);
+        node.set("subtype", "permission_set").set("permission_set_name", name);
         draft.take("permission sets");
-    }
-    if !listing.is_live() && listing.batch.pages_of(&ASSIGNMENTS).next().is_none() {
-        draft.warn(
-            "a permission set gives access only with `aws sso-admin list-account-assignments` in the same import",
-        );
     }
     Ok(())
 }

@@ -3,11 +3,11 @@
 use itertools::Itertools;
 use selvage_aws_policy::{Condition, Effect, Policy, Statement, glob_covers, globs_overlap};
 use selvage_connector_kit::Record;
-use selvage_domain::{EdgeType, Time};
+use selvage_domain::Time;
 use serde::Deserialize;
 
 use super::tags::Tags;
-use super::{AWS, PrincipalArn, identity_center};
+use super::{AWS, PrincipalArn};
 use crate::federation;
 use crate::import::{Draft, Extent, Format, ImportError, Listing, Shape};
 
@@ -53,10 +53,6 @@ pub(super) fn claim(draft: &mut Draft, account: &str, role: &Role) {
         set_policy(draft, record, "trust_policy", trust);
         admit_oidc_subjects(draft, record, trust);
     }
-    if let Some(permission_set) = permission_set_of(role) {
-        let in_account = identity_center::claim_permission_set(draft, account, permission_set);
-        draft.scan.edge(&in_account, EdgeType::AUTHENTICATES_AS, record);
-    }
     draft.take("roles");
 }
 
@@ -72,12 +68,6 @@ pub(super) fn set_policy(draft: &mut Draft, principal: &Record, key: &str, polic
         statement
     });
     draft.scan.claim(principal).set(key, serde_json::to_value(masked.collect::<Policy>()).ok());
-}
-
-/// Only Identity Center can make a role under this path.
-fn permission_set_of(role: &Role) -> Option<&str> {
-    let (name, _suffix) = role.role_name.strip_prefix("AWSReservedSSO_")?.rsplit_once('_')?;
-    role.arn.text.contains(":role/aws-reserved/sso.amazonaws.com/").then_some(name)
 }
 
 fn admit_oidc_subjects(draft: &mut Draft, role: &Record, trust: &Policy) {

@@ -5,13 +5,15 @@ mod arm;
 mod logic_apps;
 mod projects;
 mod resources;
+mod role_definitions;
 mod roles;
 
 pub(crate) use agents::AGENTS;
 pub(crate) use logic_apps::{LOGIC_APPS, claim as claim_logic_app};
 pub(crate) use projects::{CONNECTIONS, PROJECTS, Project};
 pub(crate) use resources::{HIERARCHY, RESOURCES, claim as claim_resource, claim_descendant};
-pub(crate) use roles::{ROLE_ASSIGNMENTS, ROLE_DEFINITIONS, Subscriptions};
+pub(crate) use role_definitions::ROLE_DEFINITIONS;
+pub(crate) use roles::{ROLE_ASSIGNMENTS, Subscriptions};
 
 use crate::import::{Format, System};
 

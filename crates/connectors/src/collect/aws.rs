@@ -98,7 +98,7 @@ async fn read_assignments(cli: &Cli<'_>, instance_arn: &str, harvest: &mut Harve
     let sets =
         cli.call_each("sso-admin describe-permission-set", &[instance], "permission-set-arn", arns.clone()).await;
     let sets = sets.after(&listed);
-    let mut assignments = Replies::default().after(&sets);
+    let mut assignments = Replies::default().after(&listed);
     for arn in &arns {
         let within = [instance, ("permission-set-arn", arn.as_str())];
         let accounts = cli.call("sso-admin list-accounts-for-provisioned-permission-set", &within).await;

@@ -93,9 +93,8 @@ fn guid(text: &str, expected: &'static str) -> Result<Guid, ImportError> {
 async fn read_subscription(arm: &Api, id: &str, harvest: &mut Harvest) {
     let providers = format!("/subscriptions/{id}/providers");
     let authorization = |list| format!("{providers}/Microsoft.Authorization/{list}?{AUTHORIZATION_VERSION}");
-    let definitions = arm.list(&authorization("roleDefinitions")).await;
-    harvest.add(&azure::ROLE_ASSIGNMENTS, id, arm.list(&authorization("roleAssignments")).await.after(&definitions));
-    harvest.add(&azure::ROLE_DEFINITIONS, id, definitions);
+    harvest.add(&azure::ROLE_DEFINITIONS, id, arm.list(&authorization("roleDefinitions")).await);
+    harvest.add(&azure::ROLE_ASSIGNMENTS, id, arm.list(&authorization("roleAssignments")).await);
     let workflows = arm.list(&format!("{providers}/Microsoft.Logic/workflows?api-version=2019-05-01")).await;
     harvest.add(&azure::LOGIC_APPS, id, workflows);
     harvest.add(

@@ -39,10 +39,8 @@ pub(super) async fn read(graph: &Api, tenant: &str, since: Time, harvest: &mut H
     harvest.add(&entra::USERS, tenant, graph.list(USERS).await);
     harvest.add(&entra::PERMISSION_GRANTS, tenant, graph.list("/v1.0/oauth2PermissionGrants").await);
 
-    let definitions = graph.list("/v1.0/roleManagement/directory/roleDefinitions").await;
-    let assignments = graph.list("/v1.0/roleManagement/directory/roleAssignments").await;
-    harvest.add(&entra::ROLE_ASSIGNMENTS, tenant, assignments.after(&definitions));
-    harvest.add(&entra::ROLE_DEFINITIONS, tenant, definitions);
+    harvest.add(&entra::ROLE_DEFINITIONS, tenant, graph.list("/v1.0/roleManagement/directory/roleDefinitions").await);
+    harvest.add(&entra::ROLE_ASSIGNMENTS, tenant, graph.list("/v1.0/roleManagement/directory/roleAssignments").await);
     harvest.add(&entra::SIGN_INS, tenant, sign_ins(graph, since).await);
 }
 

@@ -12,7 +12,7 @@ use super::harvest::{Harvest, Replies};
 use super::sign_in::{Credential, Session};
 use super::{CollectError, DEFAULT_LOG_PERIOD, Failure, Secret};
 use crate::import::Extent;
-use crate::servicenow::{OIDC_CLIENTS, OIDC_PROVIDERS, TABLES, Table, instance_name};
+use crate::servicenow::{TABLES, Table, instance_name};
 use crate::{Import, ImportOptions};
 
 const PAGE_SIZE: usize = 1000;
@@ -27,18 +27,15 @@ pub async fn servicenow(source: &ServiceNowSource, now: Time) -> Result<Import, 
     let api = Api::new(base, Session::new(source.credential.clone(), token_url, None), source.retry)?.sign_in().await?;
 
     let since = now.minus(source.log_period);
-    let providers = read_table(&api, &OIDC_PROVIDERS, since).await;
-    // Sending a wrong password once for each table would lock the account.
-    if let Some(refusal) = providers.failures.iter().find(|failure| failure.reason.starts_with("401")) {
-        return Err(CollectError::SignIn(refusal.to_string()));
-    }
     let mut harvest = Harvest::default();
-    for &table in TABLES.iter().filter(|&&table| !std::ptr::eq(table, &OIDC_PROVIDERS)) {
+    for (index, table) in TABLES.iter().enumerate() {
         let replies = read_table(&api, table, since).await;
-        let replies = if std::ptr::eq(table, &OIDC_CLIENTS) { replies.after(&providers) } else { replies };
+        // Sending a wrong password once for each table would lock the account.
+        if let Some(refusal) = replies.failures.iter().find(|failure| index == 0 && failure.reason.starts_with("401")) {
+            return Err(CollectError::SignIn(refusal.to_string()));
+        }
         harvest.add(&table.format, &instance, replies);
     }
-    harvest.add(&OIDC_PROVIDERS.format, &instance, providers);
     harvest.import(&ImportOptions::new(now))
 }
 

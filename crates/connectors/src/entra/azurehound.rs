@@ -111,7 +111,7 @@ fn read_directory_entry(draft: &mut Draft, directory: &Directory, entry: &Entry<
         "AZFederatedIdentityCredential" => {
             entry.relate::<FederatedCredential>(draft, application, applications::federate)?;
         }
-        "AZRole" => draft.take("directory role definitions"),
+        "AZRole" => directory_roles::define(draft, directory, &entry.read()?),
         "AZRoleAssignment" => {
             let assignments = entry.read::<Children<RoleAssignment>>()?.children;
             assignments.iter().for_each(|row| directory_roles::assign(draft, directory, row));

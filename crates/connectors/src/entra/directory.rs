@@ -17,7 +17,7 @@ pub(super) struct Directory {
     app_ids: BTreeMap<Guid, Guid>,
     /// For each service principal that was given, its app roles that stand for an AWS role.
     aws_app_roles: BTreeMap<Guid, BTreeSet<Guid>>,
-    pub(super) role_definitions: BTreeMap<Guid, RoleDefinition>,
+    pub(super) role_names: BTreeMap<Guid, String>,
 }
 
 impl Directory {
@@ -44,7 +44,7 @@ impl Directory {
     }
 
     pub(super) fn learn_role(&mut self, row: RoleDefinition) {
-        self.role_definitions.insert(row.id.clone(), row);
+        self.role_names.insert(row.id, row.display_name);
     }
 
     pub(super) fn tenant_id(&self) -> Option<&str> {

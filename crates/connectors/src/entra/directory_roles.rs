@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use selvage_connector_kit::{Record, ids};
 use selvage_domain::{EdgeType, EntityType};
 use serde::Deserialize;
+use serde_json::json;
 
 use super::directory::Directory;
 use super::relations::{self, Member};
@@ -56,7 +57,7 @@ const ADMIN_ROLES: [(&str, &str); 4] = [
 #[serde(rename_all = "camelCase")]
 pub(super) struct RoleDefinition {
     pub(super) id: Guid,
-    display_name: String,
+    pub(super) display_name: String,
     #[serde(default)]
     role_permissions: Vec<RolePermission>,
 }
@@ -90,14 +91,18 @@ fn read_assignments(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), Impo
     Ok(())
 }
 
-/// Describing each role at the scope of the whole tenant lets most assignments come before or after.
 fn read_definitions(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
     let directory = Directory::of(listing, draft)?;
-    for id in directory.role_definitions.keys() {
-        describe(draft, &directory, id, WHOLE_TENANT);
-        draft.take("directory role definitions");
-    }
+    listing.rows()?.iter().for_each(|row| define(draft, &directory, row));
     Ok(())
+}
+
+/// One record, from which the role's assignments at every scope have their actions.
+pub(super) fn define(draft: &mut Draft, directory: &Directory, row: &RoleDefinition) {
+    let actions: BTreeSet<_> = row.role_permissions.iter().flat_map(|block| &block.allowed_resource_actions).collect();
+    let node = draft.scan.claim(&definition(directory, &row.id)).name(&row.display_name);
+    node.set("subtype", "role_definition").set("permissions", json!([{"actions": actions}]));
+    draft.take("directory role definitions");
 }
 
 fn read_active_roles(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
@@ -125,13 +130,11 @@ pub(super) fn assign(draft: &mut Draft, directory: &Directory, row: &RoleAssignm
     let Some(scope) = row.directory_scope_id.as_deref().filter(|scope| scope.starts_with('/')) else {
         return draft.skip("directory role assignments with no directory scope");
     };
-    if !directory.role_definitions.contains_key(&row.role_definition_id) {
-        draft.warn(if scope == WHOLE_TENANT {
-            "some directory roles have no actions until /roleManagement/directory/roleDefinitions is imported too"
-        } else {
-            "some directory roles on a part of the tenant have no actions, so `who-can --action` misses them. Give \
-             /roleManagement/directory/roleDefinitions in the same import as the assignments"
-        });
+    if !directory.role_names.contains_key(&row.role_definition_id) {
+        draft.warn(
+            "some directory roles have no actions, so `who-can --action` misses them, until \
+             /roleManagement/directory/roleDefinitions is imported, before or after this",
+        );
     }
     let role = grant(draft, directory, &row.role_definition_id, &scope.to_lowercase());
     draft.scan.edge(&ids::entra_principal(row.principal_id.as_str()), EdgeType::HAS_ROLE, &role);
@@ -143,27 +146,21 @@ fn scope_record(directory: &Directory, scope: &str) -> Record {
     Record::new(EntityType::Resource, SOURCE_SYSTEM, id.trim_end_matches('/'))
 }
 
+fn definition(directory: &Directory, id: &Guid) -> Record {
+    scope_record(directory, WHOLE_TENANT).part(EntityType::Role, &format!("role-definitions/{id}"))
+}
+
 fn grant(draft: &mut Draft, directory: &Directory, definition_id: &Guid, scope: &str) -> Record {
-    let (role, resource) = (describe(draft, directory, definition_id, scope), scope_record(directory, scope));
+    let resource = scope_record(directory, scope);
     let place = if scope == WHOLE_TENANT { directory.tenant_id().unwrap_or_default() } else { scope };
     let node = draft.scan.claim(&resource).name(format!("Entra directory {place}")).set("subtype", "directory");
     node.set("tenant_id", directory.tenant_id()).set("directory_scope", scope);
-    draft.grant(&role, &resource, None);
-    role
-}
 
-fn describe(draft: &mut Draft, directory: &Directory, definition_id: &Guid, scope: &str) -> Record {
-    let role = scope_record(directory, scope).part(EntityType::Role, &format!("roles/{definition_id}"));
-    let definition = directory.role_definitions.get(definition_id);
+    let role = resource.part(EntityType::Role, &format!("roles/{definition_id}"));
+    draft.scan.claim(&role).set("subtype", "directory_role").set("definition_id", definition_id.as_str());
     let admin = ADMIN_ROLES.iter().find(|(id, _)| *id == definition_id.as_str()).map(|(_, name)| *name);
-    let name = definition.map(|definition| definition.display_name.as_str()).or(admin).unwrap_or_default();
-    draft.scan.claim(&role).name(name).set("subtype", "directory_role").set("definition_id", definition_id.as_str());
-
-    let permission = draft.scan.claim(&role.part(EntityType::Permission, "permission")).name(name);
-    permission.set("admin", (admin.is_some() && scope == WHOLE_TENANT).then_some(true));
-    if let Some(definition) = definition {
-        let actions = definition.role_permissions.iter().flat_map(|block| &block.allowed_resource_actions);
-        permission.set("actions", Vec::from_iter(actions.cloned().collect::<BTreeSet<_>>()));
-    }
+    let name = directory.role_names.get(definition_id).map(String::as_str).or(admin).unwrap_or_default();
+    let permission = draft.grant_defined(&role, name, &definition(directory, definition_id), &resource, None);
+    draft.scan.claim(&permission).set("admin", (admin.is_some() && scope == WHOLE_TENANT).then_some(true));
     role
 }

@@ -69,6 +69,22 @@ impl Draft {
         permission
     }
 
+    /// The same for a permission whose actions are those of `definition`, which another listing may claim.
+    pub(crate) fn grant_defined(
+        &mut self,
+        role: &Record,
+        name: &str,
+        definition: &Record,
+        resource: &Record,
+        condition: Option<&str>,
+    ) -> Record {
+        let permission = self.grant(role, resource, condition);
+        self.scan.claim(role).name(name);
+        self.scan.claim(&permission).name(name);
+        self.scan.edge(&permission, EdgeType::DEFINED_BY, definition);
+        permission
+    }
+
     /// Records the period that a log's rows cover, if none can be missing. A log drops its old rows silently, so the
     /// period starts at the oldest row.
     pub(crate) fn cover(&mut self, listing: &Listing<'_>, source: &str, times: impl Iterator<Item = Time>) {

@@ -50,6 +50,7 @@ pub fn import(inputs: &[Input], options: &ImportOptions) -> Result<Import, Impor
 
 /// One file as it was saved.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Input {
     /// Its path or name. Some exports are told apart by it.
     pub name: String,
@@ -75,7 +76,7 @@ pub struct ImportOptions {
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Import {
-    /// In the order to send them: logs come last, because evidence needs its entity to be there.
+    /// In the order to send them: logs come last, after the entities that they mention.
     pub scans: Vec<ImportedScan>,
     /// About files that belong to no scan.
     pub warnings: Vec<String>,

@@ -1,12 +1,10 @@
 //! OAuth clients in both directions, and the REST messages that call out with them.
 
-use std::collections::BTreeMap;
-
 use selvage_connector_kit::{Record, endpoint_uri, ids};
 use selvage_domain::EdgeType;
 use selvage_domain::EntityType::{Connection, Credential, Identity};
 
-use super::people::{login, user};
+use super::people::user;
 use super::row::{Row, rows};
 use super::tables::{OAUTH_CLIENTS, OAUTH_PROFILES, OIDC_CLIENTS, OIDC_PROVIDERS, REST_MESSAGES, REST_METHODS};
 use crate::endpoint;
@@ -45,33 +43,12 @@ pub(super) fn read_oauth_clients(listing: &Listing<'_>, draft: &mut Draft) -> Re
     Ok(())
 }
 
-/// A token's rights are those of the user that one of its claims maps to. We know the claim's value only when it is
-/// the client id.
+/// A correlation rule leads on from a client to its user, by what its provider says.
 pub(super) fn read_oidc_clients(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    let providers = rows(listing, &OIDC_PROVIDERS)?;
-    let providers: BTreeMap<_, _> = providers.iter().map(|provider| (provider.text("sys_id"), provider)).collect();
     for row in rows(listing, &OIDC_CLIENTS)? {
         let record = claim_client(draft, &row, "inbound");
-        let user = login(row.instance, row.text("client_id"));
-        let mapping = providers.get(row.text("oidc_provider_configuration"));
-        match mapping.map(|provider| (provider.text("user_claim"), provider.text("user_field"))) {
-            Some((claim @ ("aud" | "appid" | "azp"), "user_name")) => {
-                let condition = (claim != "aud").then_some("the caller being the application that the token is for");
-                draft.scan.edge_if(&record, EdgeType::AUTHENTICATES_VIA, &user, condition);
-            }
-            Some(_) => {
-                draft.warn("an OIDC client maps each caller to a user of its own, whose rights are not followed")
-            }
-            // The edge counts only if an integration account is named after the client id, which is no accident.
-            None => {
-                let condition = "the OIDC provider mapping the client id in a token to a user name";
-                draft.scan.edge_if(&record, EdgeType::AUTHENTICATES_VIA, &user, Some(condition));
-                draft.warn(
-                    "the hop from an OIDC client to its user is conditional. To settle it, give \
-                     oidc_provider_configuration in the same import",
-                );
-            }
-        }
+        let provider = row.other(Credential, "oidc_provider_configuration", row.text("oidc_provider_configuration"));
+        draft.scan.claim(&record).set("instance", row.instance).set("oidc_provider", provider.source_id());
         draft.take("OIDC clients");
     }
     Ok(())
@@ -79,8 +56,12 @@ pub(super) fn read_oidc_clients(listing: &Listing<'_>, draft: &mut Draft) -> Res
 
 pub(super) fn read_oidc_providers(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
     for row in rows(listing, &OIDC_PROVIDERS)? {
+        let (claim, field) = (row.text("user_claim"), row.text("user_field"));
         let node = draft.scan.claim(&row.record(Credential)).name(row.text("name")).set("subtype", "oidc_provider");
-        node.set("user_claim", row.text("user_claim")).set("user_field", row.text("user_field"));
+        node.set("user_claim", claim).set("user_field", field);
+        if !matches!((claim, field), ("aud" | "appid" | "azp", "user_name")) {
+            draft.warn("an OIDC provider maps each caller to a user of its own, whose rights are not followed");
+        }
         draft.take("OIDC providers");
     }
     Ok(())

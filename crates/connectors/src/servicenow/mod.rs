@@ -9,4 +9,4 @@ mod scripts;
 mod tables;
 
 pub(crate) use people::login;
-pub(crate) use tables::{FORMATS, OIDC_CLIENTS, OIDC_PROVIDERS, TABLES, Table, instance_name};
+pub(crate) use tables::{FORMATS, TABLES, Table, instance_name};

@@ -34,7 +34,8 @@ pub(super) fn read_users(listing: &Listing<'_>, draft: &mut Draft) -> Result<(),
         node.set(if is_integration { "contact_email" } else { "email" }, row.text("email"));
         if let Some(user_name) = row.first(&["user_name"]).filter(|_| is_integration) {
             let login = login(row.instance, user_name);
-            draft.scan.claim(&login).name(format!("{user_name} (login)")).set("subtype", "login");
+            let node = draft.scan.claim(&login).name(format!("{user_name} (login)")).set("subtype", "login");
+            node.set("instance", row.instance).set("user_name", user_name);
             draft.scan.edge(&login, EdgeType::AUTHENTICATES_AS, &record);
         }
         draft.take("users");

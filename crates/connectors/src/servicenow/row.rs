@@ -17,13 +17,9 @@ pub(super) struct Row<'a> {
     cells: BTreeMap<&'static str, String>,
 }
 
-/// The rows of a table, from the listing's own instance, among the files that were given together.
 pub(super) fn rows<'a>(listing: &'a Listing<'_>, table: &'static Table) -> Result<Vec<Row<'a>>, ImportError> {
     let mut rows = Vec::new();
-    for page in listing.batch.pages_of(&table.format) {
-        if listing.batch.instance_of(page)? != listing.instance {
-            continue;
-        }
+    for page in &listing.pages {
         for (index, fields) in page.document.rows.iter().enumerate() {
             let row = Row::read(&listing.instance, table, fields);
             rows.push(row.map_err(|reason| page.document.invalid(format!("result[{index}]: {reason}")))?);

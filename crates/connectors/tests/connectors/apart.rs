@@ -14,35 +14,19 @@ fn warnings(estate: &Estate, connector_suffix: &str) -> String {
 }
 
 #[test]
-fn a_custom_role_is_described_where_it_is_assignable_and_both_files_warn_of_the_rest() {
-    let id = format!("/subscriptions/s/providers/Microsoft.Authorization/roleDefinitions/{}", guid(9));
-    let (group, other) = ("/subscriptions/s/resourceGroups/HR", "/subscriptions/s/resourceGroups/it");
-    let definition = json!({"id": id, "type": "Microsoft.Authorization/roleDefinitions", "roleName": "Custom",
-                            "assignableScopes": [group], "permissions": [{"actions": ["a/read"]}]});
-    let assignment = |scope| json!({"principalId": guid(1), "roleDefinitionId": id, "scope": scope});
-    let estate = apart(&[file("a", json!([assignment(group), assignment(other)])), file("d", json!([definition]))]);
-
-    let granted = estate.edges.iter().filter(|edge| edge.1 == "GRANTS");
-    let actions: Vec<_> = granted.map(|edge| estate.entities[&edge.2].get("actions")).collect();
-    assert_eq!(actions, [Some(&json!(["a/read"])), None]);
-    assert!(warnings(&estate, "role-assignments").contains("`az role definition list` in the same import"));
-    assert!(warnings(&estate, "role-definitions").contains("`az role assignment list` in the same import"));
-}
-
-#[test]
-fn a_directory_role_on_part_of_the_tenant_asks_for_its_definition() {
-    let row =
-        json!({"principalId": guid(1), "roleDefinitionId": guid(9), "directoryScopeId": "/administrativeUnits/u"});
-    let estate = apart(&[file("roles.json", json!([row]))]);
-    assert!(warnings(&estate, "role-assignments").contains("roleDefinitions in the same import"));
-}
-
-#[test]
-fn a_permission_set_and_its_assignments_each_ask_for_the_other() {
-    let inputs = [fixture("aws/sso-assignments.json"), fixture("aws/sso-permission-set.json")];
-    assert!(warnings(&apart(&inputs), "assignments").contains("describe-permission-set"));
-    assert!(warnings(&apart(&inputs), "permission-sets").contains("list-account-assignments"));
-    assert!(!warnings(&Estate::of(&inputs), "permission-sets").contains("list-account-assignments"));
+fn assignments_that_come_alone_name_the_export_that_completes_them() {
+    let custom = json!([{"principalId": guid(1), "roleDefinitionId": guid(9), "scope": "/subscriptions/s"}]);
+    assert!(
+        warnings(&Estate::of(&[file("custom.json", custom)]), "role-assignments").contains("`az role definition list`")
+    );
+    for (assignments, definitions, command) in [
+        ("aws/sso-assignments.json", "aws/sso-permission-set.json", "describe-permission-set"),
+        ("entra/role-assignments.json", "entra/role-definitions.json", "/roleDefinitions"),
+    ] {
+        let inputs = [fixture(assignments), fixture(definitions)];
+        assert!(warnings(&apart(&inputs), "assignments").contains(command));
+        assert!(!warnings(&Estate::of(&inputs), "assignments").contains(command));
+    }
 }
 
 #[test]
@@ -71,10 +55,15 @@ fn an_oidc_client_without_its_provider_leads_to_its_user_on_condition() {
         let row = json!({"sys_id": "p", "user_claim": claim, "user_field": "user_name"});
         file("oidc_provider_configuration.json", json!([row]))
     };
-    let doubts = |inputs: &[Input]| Vec::from_iter(Estate::of(inputs).edges.iter().map(|edge| edge.3));
-    assert_eq!(doubts(&[client.clone(), provider("aud")]), [false]);
-    assert_eq!(doubts(&[client.clone(), provider("email")]), [false; 0]);
-    assert_eq!(doubts(&[client]), [true]);
+    let user = json!([{"sys_id": "u", "user_name": guid(1).to_uppercase(), "web_service_access_only": "true"}]);
+    let doubts = |more: &[Input]| {
+        let estate = Estate::of(&[&[client.clone(), file("sys_user.json", user.clone())], more].concat()).linked();
+        Vec::from_iter(estate.edges.iter().filter(|edge| edge.1 == "LINK").map(|edge| edge.3))
+    };
+    assert_eq!(doubts(&[provider("aud")]), [false]);
+    assert_eq!(doubts(&[provider("azp")]), [true]);
+    assert_eq!(doubts(&[provider("email")]), [false; 0]);
+    assert_eq!(doubts(&[]), [true]);
 }
 
 #[test]

@@ -120,7 +120,7 @@ async fn an_account_is_read_through_the_cli_and_a_forbidden_service_narrows_its_
         moto.source.environment.as_mut().unwrap().push((format!("AWS_ENDPOINT_URL_{service}"), stand_in.url.clone()));
     }
 
-    let estate = Estate::from_imports([aws(&moto.source, now()).await.unwrap()]);
+    let estate = Estate::from_imports([aws(&moto.source, now()).await.unwrap()]).linked();
 
     assert_eq!(estate.reach("export"), ["arn:aws:s3:::reports/*"]);
     assert_eq!(estate.reach("Analyst"), ["arn:aws:s3:::reports/*"]);

@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use itertools::Itertools;
 use selvage_connectors::{Import, ImportError, ImportOptions, ImportedScan, Input, import};
-use selvage_domain::Time;
+use selvage_correlation_rules::{CorrelationSettings, Linker};
+use selvage_domain::{Assurance, Claim, Entity, EntityId, Sighting, Time};
 use serde_json::{Map, Value};
 
 pub(crate) const TENANT: &str = "0b6c1f52-77aa-4c1e-9d35-5a1f0c9e2d41";
@@ -92,6 +94,26 @@ impl Estate {
             }
         }
         estate
+    }
+
+    /// With the hops that the correlation rules add, as edges.
+    pub(crate) fn linked(mut self) -> Self {
+        let tenant = "test".parse().unwrap();
+        let claims = self.scans.iter().flat_map(|ImportedScan { scan, .. }| {
+            scan.nodes.iter().filter(|node| !node.reference).map(|node| {
+                let seen = Sighting { sync_id: scan.sync_id.clone(), scanned_at: scan.scanned_at };
+                let id = EntityId::new(&tenant, &node.source_system, &node.source_id);
+                (id, Claim::new(id, scan.connector_id.clone(), node, seen, true))
+            })
+        });
+        let fold = |claims: Vec<Claim>| Entity::fold(&Vec::from_iter(&claims)).unwrap();
+        let entities: Vec<_> = claims.into_group_map().into_values().map(fold).collect();
+        let source_id = |id| entities.iter().find(|entity| entity.id == id).unwrap().source_id.clone();
+        let links = Linker::new(&tenant, &CorrelationSettings::default()).apply(&entities, &[]).links;
+        self.edges.extend(links.into_iter().flat_map(|change| change.after.unwrap().hops).map(|hop| {
+            (source_id(hop.from_id), "LINK".into(), source_id(hop.to_id), hop.assurance != Assurance::Configured)
+        }));
+        self
     }
 
     pub(crate) fn scan(&self, connector_suffix: &str) -> &ImportedScan {

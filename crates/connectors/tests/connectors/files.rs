@@ -22,9 +22,7 @@ fn the_order_of_the_files_changes_nothing() {
 
 #[test]
 fn files_that_come_apart_make_the_same_edges() {
-    // An account assignment knows its permission set only by an ARN that nothing else has.
-    let needs_company = |input: &Input| input.name.contains("sso-assignments");
-    let inputs: Vec<_> = fixtures(&SYSTEMS).into_iter().filter(|input| !needs_company(input)).collect();
+    let inputs = fixtures(&SYSTEMS);
     let alone = |input: &Input| {
         let mut options = options();
         options.instance = [("servicenow/", "nimbus"), ("foundry-runs", "nimbus-ai/helpdesk")]

@@ -29,18 +29,20 @@ fn holders_of_one_role_get_only_their_own_scope_and_condition() {
 }
 
 #[test]
-fn a_definition_that_comes_later_fills_in_a_subscriptions_grants() {
+fn a_definition_keeps_its_blocks_apart_and_drops_one_that_only_excludes() {
+    let blocks = json!([
+        {"actions": ["a/*"], "notActions": ["a/delete"], "dataActions": ["a/blobs/read"]},
+        {"actions": ["b/write"], "condition": "@Request[name] StringEquals 'x'"},
+        {"notActions": ["c/*"]},
+    ]);
     let id = format!("/subscriptions/s/providers/Microsoft.Authorization/roleDefinitions/{}", guid(9));
-    let properties = json!({"roleName": "Custom", "permissions": [{"actions": ["a/*"], "notActions": ["a/delete"]}]});
+    let properties = json!({"roleName": "Custom", "permissions": blocks});
     let definition = json!({"id": id, "type": "Microsoft.Authorization/roleDefinitions", "properties": properties});
-    let files = [json!([assignment(1, &guid(9), "/subscriptions/s")]), json!({"value": [definition]})];
-    let estate =
-        Estate::from_imports(files.map(|json| selvage_connectors::import(&[file("f", json)], &options()).unwrap()));
-    let granted = &estate.edges.iter().find(|edge| edge.1 == "GRANTS").unwrap().2;
-    assert_eq!(
-        json!(estate.entities[granted]),
-        json!({"name": "Custom", "actions": ["a/*"], "not_actions": ["a/delete"]})
-    );
+    let expected = json!([
+        {"actions": ["a/*", "a/blobs/read"], "not_actions": ["a/delete"]},
+        {"actions": ["b/write"], "not_actions": [], "condition": "the role definition's condition"},
+    ]);
+    assert_eq!(Estate::of(&[file("f", json!({"value": [definition]}))]).entity("Custom")["permissions"], expected);
 }
 
 #[test]

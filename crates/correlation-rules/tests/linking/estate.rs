@@ -71,6 +71,21 @@ pub(crate) fn federated_role(name: &str, entra_tenant: &str, subjects: &[&str]) 
     role(name, HOME, trust, None)
 }
 
+/// The permission set whose source id is `name`.
+pub(crate) fn permission_set(name: &str, title: &str) -> Entity {
+    let properties = json!({"subtype": "permission_set", "permission_set_name": title});
+    entity(name, EntityType::Role, "aws_identity_center", properties)
+}
+
+pub(crate) fn assigned_set(name: &str, account: &str, set: &str) -> Entity {
+    entity(name, EntityType::Identity, "aws_identity_center", json!({"account_id": account, "permission_set_arn": set}))
+}
+
+pub(crate) fn reserved_role(name: &str, account: &str, title: &str) -> Entity {
+    let arn = arn(account, &format!("aws-reserved/sso.amazonaws.com/eu-west-1/AWSReservedSSO_{title}_0123abcd"));
+    entity(name, EntityType::Identity, "aws_iam", json!({"arn": arn}))
+}
+
 pub(crate) fn trusts(principal: &str) -> Value {
     json!({"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"AWS": principal}})
 }

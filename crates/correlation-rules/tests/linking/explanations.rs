@@ -14,7 +14,8 @@ fn answers(rule_id: &str, document: Value, estate: &[Entity]) -> Vec<(Verdict, S
     let reported = link_with(&settings, estate);
     let (links, setbacks) =
         (Vec::from_iter(reported.links.into_values()), Vec::from_iter(reported.setbacks.into_values()));
-    let explained = explain(&estate[0], &estate[1], &settings, Concluded { links: &links, setbacks: &setbacks });
+    let concluded = Concluded { links: &links, setbacks: &setbacks, looked_up: estate };
+    let explained = explain(&estate[0], &estate[1], &settings, concluded);
     explained.into_iter().filter(|one| one.rule_id == rule_id).map(|one| (one.verdict, one.reason)).collect()
 }
 
@@ -58,4 +59,15 @@ fn the_missing_half_of_a_trust_is_named_for_each_direction() {
             "`target` cannot assume `caller`: the role's trust policy names neither the caller nor its account",
         ]
     );
+}
+
+#[test]
+fn an_assignment_without_its_permission_set_says_what_to_import() {
+    let answer = |more: &[Entity]| {
+        let estate = [&[assigned_set("held", HOME, "set"), reserved_role("role", HOME, "Admin")], more].concat();
+        answers("identity-center-assignment-to-aws-role", json!({}), &estate).remove(0)
+    };
+    assert!(answer(&[]).1.contains("describe-permission-set"));
+    assert_eq!(answer(&[permission_set("set", "Other")]).0, Verdict::DifferentKeys);
+    assert_eq!(answer(&[permission_set("set", "Admin")]).0, Verdict::Linked);
 }

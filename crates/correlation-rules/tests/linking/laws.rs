@@ -9,7 +9,7 @@ use proptest::sample::{select, subsequence};
 use proptest::test_runner::RngSeed;
 use selvage_correlation_rules::{CorrelationSettings, Linker};
 use selvage_domain::scan::CorrelationKey;
-use selvage_domain::{Entity, EntityType};
+use selvage_domain::{Entity, EntityStatus, EntityType};
 use selvage_extractors::{Record, caller, trusting_role};
 use serde_json::{Value, json};
 
@@ -17,6 +17,7 @@ use crate::estate::*;
 
 const NAMES: &[&str] = &["a", "ab", "b", "c", "d", "e", "f", "g", "h", "i"];
 const KEYS: &[&str] = &["k", "l", "m"];
+const SETS: &[&str] = &["s", "t"];
 const ACCOUNTS: &[&str] = &[HOME, AWAY];
 
 fn any_arn() -> impl Strategy<Value = String> {
@@ -56,6 +57,17 @@ fn any_role() -> impl Strategy<Value = Entity> {
         .prop_map(|(name, account, trust, own)| role(name, account, trust.into(), own.map(Value::from)))
 }
 
+/// An id has one source system for good, so the sets have names that nothing else takes.
+fn any_of_identity_center() -> impl Strategy<Value = Entity> {
+    let (names, accounts, sets, titles) = (select(NAMES), select(ACCOUNTS), select(SETS), select(&KEYS[..2]));
+    (names, accounts, sets, titles, 0..4).prop_map(|(name, account, set, title, shape)| match shape {
+        0 => permission_set(set, title),
+        1 => Entity { status: EntityStatus::Removed, ..permission_set(set, title) },
+        2 => assigned_set(name, account, set),
+        _ => reserved_role(name, account, title),
+    })
+}
+
 fn any_entity() -> impl Strategy<Value = Entity> {
     let keyed = (select(NAMES), 0..8_usize, subsequence(KEYS, 1..=2)).prop_map(|(name, shape, keys)| {
         let (mut entity, key_type, declared): (_, _, fn(&str) -> String) = match shape {
@@ -75,7 +87,7 @@ fn any_entity() -> impl Strategy<Value = Entity> {
             .extend(keys.get(1).map(|key| CorrelationKey { key_type: key_type.into(), value: declared(key) }));
         entity
     });
-    prop_oneof![4 => keyed, 1 => any_role()]
+    prop_oneof![4 => keyed, 1 => any_role(), 2 => any_of_identity_center()]
 }
 
 fn any_settings() -> impl Strategy<Value = CorrelationSettings> {

@@ -6,5 +6,6 @@ mod canonical;
 mod estate;
 mod explanations;
 mod laws;
+mod lookups;
 mod rules;
 mod settings;

@@ -31,6 +31,7 @@ pub struct Cover {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum InvalidTarget {
     #[error("expected an ARN, such as arn:aws:s3:::bucket/key, or an ARM id, such as /subscriptions/ID")]
     Unrecognised,

@@ -7,20 +7,22 @@ use std::sync::Arc;
 use itertools::Itertools;
 use selvage_aws_policy::{Patterns, glob_covers, globs_overlap};
 use selvage_domain::Properties;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::graph::Node;
 
 pub(crate) use limits::Limits;
 
-/// What a permission says.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+/// What a permission says, or one block of a role definition.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Permit {
     /// Empty when the connector does not say.
     actions: Arc<[String]>,
     not_actions: Vec<String>,
     not_resources: Vec<String>,
-    admin: bool,
+    pub admin: bool,
+    /// What a block rests on. A permission's own conditions are on its edges.
+    pub condition: Option<String>,
 }
 
 /// Narrows a grant to one question. The default asks about everything.
@@ -47,8 +49,7 @@ pub(crate) struct Rights {
 }
 
 impl Permit {
-    pub(crate) fn read(properties: &Properties) -> Self {
-        let map = properties.to_map();
+    pub(crate) fn read(map: &Map<String, Value>) -> Self {
         let [actions, not_actions, not_resources] =
             ["actions", "not_actions", "not_resources"].map(|key| texts(map.get(key)));
         // `NotAction` alone allows everything else.
@@ -58,18 +59,32 @@ impl Permit {
             not_actions,
             not_resources,
             admin: map.get("admin") == Some(&Value::Bool(true)),
+            condition: None,
         }
+    }
+
+    /// A role's `permissions`, or failing those its `default_permissions`. One block's exclusions take nothing from
+    /// another.
+    pub(crate) fn of_definition(properties: &Properties) -> Vec<Self> {
+        let blocks = properties.get("permissions").or_else(|| properties.get("default_permissions"));
+        let blocks = blocks.iter().filter_map(Value::as_array).flatten().filter_map(Value::as_object);
+        let read = |block: &Map<_, _>| Self { condition: texts(block.get("condition")).pop(), ..Self::read(block) };
+        blocks.map(read).filter(|permit| !permit.is_unstated()).sorted().collect()
+    }
+
+    pub(crate) fn is_unstated(&self) -> bool {
+        self.actions.is_empty()
     }
 
     /// `None` when nothing is left. `arn` is the resource that the permission applies to.
     pub(crate) fn rights(&self, arn: Option<&str>, limits: Option<&Limits>, focus: &Focus) -> Option<Rights> {
         let arn = focus.arn.as_deref().or(arn).unwrap_or("*");
-        if (focus.admin && !self.admin) || self.not_resources.iter().any(|excluded| glob_covers(excluded, arn)) {
+        if self.not_resources.iter().any(|excluded| glob_covers(excluded, arn)) {
             return None;
         }
         let mut rights =
             Rights { actions: Arc::clone(&self.actions), not_actions: self.not_actions.clone(), condition: None };
-        if self.actions.is_empty() {
+        if self.is_unstated() {
             return focus.action.is_none().then_some(rights);
         }
         if let Some(action) = &focus.action {

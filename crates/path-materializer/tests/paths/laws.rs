@@ -76,15 +76,16 @@ proptest! {
     }
 }
 
-fn history(with_limits: bool) -> impl Strategy<Value = Vec<Vec<Edit>>> {
+/// The naive search knows neither Deny statements nor role definitions, so those come only with `beyond_naive`.
+fn history(beyond_naive: bool) -> impl Strategy<Value = Vec<Vec<Edit>>> {
     let everyone = ALL.iter().map(|name| Edit::Entity(entity(name, json!({"actions": name})))).collect_vec();
     let first =
-        prop::collection::vec(edit(with_limits), 40..70).prop_map(move |edits| [everyone.clone(), edits].concat());
-    let later = prop::collection::vec(prop::collection::vec(edit(with_limits), 1..5), 0..8);
+        prop::collection::vec(edit(beyond_naive), 40..70).prop_map(move |edits| [everyone.clone(), edits].concat());
+    let later = prop::collection::vec(prop::collection::vec(edit(beyond_naive), 1..5), 0..8);
     (first, later).prop_map(|(first, later)| [vec![first], later].concat())
 }
 
-fn edit(with_limits: bool) -> impl Strategy<Value = Edit> {
+fn edit(beyond_naive: bool) -> impl Strategy<Value = Edit> {
     let edges = |from: &'static [&str], types: &'static [&str], to: &'static [&str]| {
         (select(from), select(types), select(to), select(&["x", "y"][..]), prop::bool::weighted(0.7))
             .prop_map(|(from, edge_type, to, connector, live)| Edit::Edge(edge(from, edge_type, to, connector), live))
@@ -98,10 +99,12 @@ fn edit(with_limits: bool) -> impl Strategy<Value = Edit> {
         4 => edges(&["w1", "a", "b", "z", "r1", "r2", "r3"], &["HAS_ROLE", "HAS_ROLE?"], &["r1", "r2", "r3"]),
         3 => edges(&["c", "r1", "r2", "r3"], &["GRANTS", "GRANTS?"], &["p1", "p2"]),
         3 => edges(&["p1", "p2"], &["APPLIES_TO", "APPLIES_TO?"], &["d1", "d2", "a"]),
+        1 => edges(&["p2"], if beyond_naive { &["DEFINED_BY", "DEFINED_BY?"] } else { &["OWNED_BY"] }, &["r2", "r3"]),
         1 => links.prop_map(|(ends, assurance, live)| Edit::Link(link(ends[0], ends[1], assurance), live)),
         2 => entities.prop_map(move |(name, status, enabled, denied)| {
-            let deny = (with_limits && denied).then(|| json!({"Statement": {"Effect": "Deny", "Action": "p1"}}));
-            let properties = json!({"actions": name, "enabled": enabled, "deny_policy": deny});
+            let deny = (beyond_naive && denied).then(|| json!({"Statement": {"Effect": "Deny", "Action": "p1"}}));
+            let (actions, blocks) = ((!beyond_naive || name != "p2").then_some(name), denied.then(|| json!([{"actions": name}])));
+            let properties = json!({"actions": actions, "permissions": blocks, "enabled": enabled, "deny_policy": deny});
             Edit::Entity(Entity { status, ..entity(name, properties) })
         }),
     ]

@@ -1,6 +1,7 @@
 //! The materializer through its public interface.
 
 mod covers;
+mod definitions;
 mod laws;
 mod ledger;
 mod limits;

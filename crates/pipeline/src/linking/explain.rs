@@ -1,8 +1,8 @@
 //! Why two entities are linked, or why not.
 
 use schemars::JsonSchema;
-use selvage_correlation_rules::{BlockedPair, Concluded, RuleExplanation, Verdict, explain};
-use selvage_domain::{EntityId, TenantId};
+use selvage_correlation_rules::{BlockedPair, Concluded, RuleExplanation, Verdict, explain, looked_up_by};
+use selvage_domain::{Entity, EntityId, TenantId};
 use serde::{Deserialize, Serialize};
 
 use super::correlations::documents;
@@ -51,7 +51,9 @@ impl Service {
         let canonical = canonical_ids(&snapshot, ends).await?;
         let settings = settings::load(&snapshot).await?;
         let is_theirs = |pair: &BlockedPair| ends.contains(&pair.entity_a) && ends.contains(&pair.entity_b);
-        let mut rules = explain(&a, &b, &settings, Concluded { links: &links, setbacks: &setbacks });
+        let looked_up = snapshot.get_many([&a, &b].map(|entity| lookups(tenant, entity)).concat()).await?;
+        let concluded = Concluded { links: &links, setbacks: &setbacks, looked_up: &looked_up };
+        let mut rules = explain(&a, &b, &settings, concluded);
         // Only the stitch worker is told of the switch, so its last run is what says how it stands.
         if stitch::last_run(&snapshot).await?.is_some_and(|run| !run.stitcher_enabled) {
             rules.iter_mut().for_each(switch_off);
@@ -66,6 +68,10 @@ impl Service {
             b: (&b).into(),
         })
     }
+}
+
+fn lookups(tenant: &TenantId, entity: &Entity) -> Vec<EntityId> {
+    looked_up_by(entity).iter().map(|source_id| EntityId::new(tenant, &entity.source_system, source_id)).collect()
 }
 
 fn switch_off(rule: &mut RuleExplanation) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
-use selvage_domain::{Edge, Entity, EntityId, Link, Reference};
+use selvage_domain::{Edge, EdgeType, Entity, EntityId, Link, Reference};
 use selvage_path_materializer::{Estate, Leg};
 
 use crate::Result;
@@ -44,15 +44,14 @@ impl Closure {
     async fn load(snapshot: &Snapshot, way: Way, mut level: HashSet<Want>) -> Result<Self> {
         let (mut closure, mut seen) = (Self::default(), level.clone());
         while !level.is_empty() {
-            closure.meet(snapshot, &level).await?;
+            closure.meet(snapshot, level.iter().map(|&(id, _)| id).collect()).await?;
             level.retain(|(id, _)| closure.met.get(id) == Some(&Some(true)));
             let (edges, links) = way.read(snapshot, &level).await?;
             let mut next = Vec::new();
             for edge in edges.iter().filter(|edge| edge.is_live()) {
                 let [near, far] = way.orient(edge.ends());
                 if let Some(leg) = Leg::of(&edge.edge_type).filter(|&leg| level.contains(&(near, leg))) {
-                    closure.estate.stage_edge(edge);
-                    closure.unclaimed.extend(edge.references.iter().map(|reference| (reference.id, reference.clone())));
+                    closure.take(edge);
                     next.extend(way.onward(far, leg));
                 }
             }
@@ -62,12 +61,27 @@ impl Closure {
             }
             level = next.into_iter().filter(|&want| seen.insert(want)).collect();
         }
+        closure.define(snapshot).await?;
         closure.unclaimed.retain(|id, _| closure.met.get(id) == Some(&None));
         Ok(closure)
     }
 
-    async fn meet(&mut self, snapshot: &Snapshot, level: &HashSet<Want>) -> Result<()> {
-        let new = level.iter().map(|&(id, _)| id).filter(|id| !self.met.contains_key(id)).collect_vec();
+    /// A role definition lies aside from the path, whichever way the search went.
+    async fn define(&mut self, snapshot: &Snapshot) -> Result<()> {
+        let permissions = self.met.keys().copied().filter(|&id| self.estate.needs_definition(id)).collect_vec();
+        let mut edges: Vec<Edge> = snapshot.by_prefix(permissions).await?;
+        edges.retain(|edge| edge.is_live() && edge.edge_type == EdgeType::DEFINED_BY);
+        edges.iter().for_each(|edge| self.take(edge));
+        self.meet(snapshot, edges.iter().map(|edge| edge.to_id).collect()).await
+    }
+
+    fn take(&mut self, edge: &Edge) {
+        self.estate.stage_edge(edge);
+        self.unclaimed.extend(edge.references.iter().map(|reference| (reference.id, reference.clone())));
+    }
+
+    async fn meet(&mut self, snapshot: &Snapshot, mut new: Vec<EntityId>) -> Result<()> {
+        new.retain(|id| !self.met.contains_key(id));
         self.met.extend(new.iter().map(|&id| (id, None)));
         for entity in snapshot.get_many::<Entity>(new).await? {
             self.met.insert(entity.id, Some(entity.is_live()));
@@ -125,6 +139,7 @@ impl Way {
             (Self::Backward, Leg::Destination) => &[Leg::Permission],
             (Self::Backward, Leg::Permission | Leg::Role) => &[Leg::Role, Leg::Route],
             (Self::Backward, Leg::Route) => &[Leg::Route],
+            _ => &[],
         };
         legs.iter().map(move |&leg| (id, leg))
     }

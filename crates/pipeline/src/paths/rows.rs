@@ -94,6 +94,8 @@ impl Half for Grant {
         let mut footing = Footing::along(self.holder_id, &self.chain);
         footing.entities.extend(&self.via_roles);
         footing.edges.extend(self.via_roles.iter().map(|&role| (self.holder_id, role)));
+        footing.entities.extend(self.definitions.values());
+        footing.edges.extend(self.definitions.clone());
         footing
     }
 }

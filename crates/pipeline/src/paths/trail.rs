@@ -33,6 +33,8 @@ pub struct Trail {
     pub length: usize,
     /// The roles on any chain.
     pub via_roles: Vec<EntityId>,
+    /// The role definitions from which any chain has its actions.
+    pub role_definition_ids: Vec<EntityId>,
     /// The actions of all chains. They may hold wildcards.
     pub actions: Vec<String>,
     /// What is carved out of those wildcards.
@@ -79,7 +81,7 @@ impl Legend {
 
     /// Without a grant the trail ends at the holder.
     pub(super) fn trail(&self, route: &Route, grant: Option<&Grant>) -> Trail {
-        let names = mentioned(route, grant).filter_map(|id| Some((id, self.names.get(&id)?.clone())));
+        let names = mentioned(route, grant).filter_map(|id| Some((id, self.summary(id, grant)?)));
         let correlation_ids = route.steps.iter().flat_map(|step| step.correlation_ids()).collect_vec();
         let mut trail = Trail {
             identity_id: route.holder_id,
@@ -90,6 +92,7 @@ impl Legend {
             grant_chain: Vec::new(),
             length: route.steps.len() + 1,
             via_roles: Vec::new(),
+            role_definition_ids: Vec::new(),
             actions: Vec::new(),
             not_actions: Vec::new(),
             assurance: route.assurance,
@@ -104,6 +107,16 @@ impl Legend {
         trail
     }
 
+    /// An assignment may know its role only by id. The definition then supplies the name.
+    fn summary(&self, id: EntityId, grant: Option<&Grant>) -> Option<EntitySummary> {
+        let mut summary = self.names.get(&id)?.clone();
+        let definition = grant.and_then(|grant| self.names.get(grant.definitions.get(&id)?));
+        if let Some(definition) = definition.filter(|_| summary.display_name == summary.source_id) {
+            summary.display_name.clone_from(&definition.display_name);
+        }
+        Some(summary)
+    }
+
     fn extend(&self, trail: &mut Trail, path: Path<'_>) {
         let grant = path.grant;
         trail.destination_id = grant.destination_id;
@@ -112,6 +125,7 @@ impl Legend {
         trail.hops.push(self.granting_hop(grant));
         trail.grant_chain = hops(grant.holder_id, &grant.chain);
         trail.via_roles.clone_from(&grant.via_roles);
+        trail.role_definition_ids = grant.definitions.values().copied().sorted().dedup().collect();
         trail.actions = grant.actions.to_vec();
         trail.not_actions.clone_from(&grant.not_actions);
         trail.assurance = path.assurance();
@@ -120,7 +134,7 @@ impl Legend {
     }
 
     fn granting_hop(&self, grant: &Grant) -> Hop {
-        let name = |id| self.names.get(&id).map_or_else(|| id.to_string(), |entity| entity.display_name.clone());
+        let name = |id| self.summary(id, Some(grant)).map_or_else(|| id.to_string(), |entity| entity.display_name);
         // The chain ends with the permission and the destination.
         let roles = grant.chain.iter().dropping_back(2).map(|step| name(step.to_id)).join(", then ");
         let how = if roles.is_empty() { "granted directly".to_owned() } else { format!("granted through {roles}") };
@@ -139,7 +153,8 @@ impl Legend {
 
 fn mentioned(route: &Route, grant: Option<&Grant>) -> impl Iterator<Item = EntityId> {
     let chain = grant.into_iter().flat_map(|grant| &grant.chain).map(|step| step.to_id);
-    route.entity_ids().chain(chain).chain(grant.into_iter().flat_map(|grant| grant.via_roles.iter().copied()))
+    let roles = grant.into_iter().flat_map(|grant| grant.via_roles.iter().chain(grant.definitions.values()));
+    route.entity_ids().chain(chain).chain(roles.copied())
 }
 
 fn hops(start: EntityId, steps: &[Arc<Step>]) -> Vec<Hop> {
@@ -170,9 +185,6 @@ fn hop(from_id: EntityId, step: &Step) -> Hop {
 }
 
 fn doubts(step: &Step) -> impl Iterator<Item = String> {
-    let condition = match step.evidence.first() {
-        Some(Evidence::Edge { condition: Some(condition), .. }) => Some(format!("depends on {condition}")),
-        _ => None,
-    };
+    let condition = step.condition().map(|condition| format!("depends on {condition}"));
     condition.into_iter().chain(step.caveat.as_deref().map(str::to_owned))
 }

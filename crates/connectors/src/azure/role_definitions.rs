@@ -1,0 +1,102 @@
+//! Azure role definitions. Each is one record, from which its assignments at every scope have their actions.
+
+use std::collections::BTreeSet;
+
+use selvage_connector_kit::Record;
+use selvage_domain::EntityType;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::AZURE;
+use super::arm::{self, Flat};
+use crate::guid::Guid;
+use crate::import::{Draft, Extent, Format, ImportError, Listing, Shape};
+
+pub(crate) static ROLE_DEFINITIONS: Format = Format {
+    system: &AZURE,
+    id: "role-definitions",
+    command: "az role definition list",
+    shape: Shape::Test(|document| arm::has_type(document, &["Microsoft.Authorization/roleDefinitions"])),
+    extent: Extent::Unknown,
+    instance: arm::subscription,
+    read,
+};
+
+/// The built-in roles that matter most, for assignments that come without definitions: id, name, actions, not actions.
+const BUILT_IN: [(&str, &str, &[&str], &[&str]); 4] = [
+    ("8e3af657-a8ff-443c-a75c-2fe8c4bcb635", "Owner", &["*"], &[]),
+    ("b24988ac-6180-42a0-ab88-20f7382dd24c", "Contributor", &["*"], &CONTRIBUTOR_CANNOT),
+    ("acdd72a7-3385-48ef-bd42-f606fba81ae7", "Reader", &["*/read"], &[]),
+    ("18d7d88d-d35e-4fb5-a5c3-7773c20a72d9", "User Access Administrator", &ACCESS_ADMINISTRATOR_CAN, &[]),
+];
+const CONTRIBUTOR_CANNOT: [&str; 11] = [
+    "Microsoft.Authorization/*/Delete",
+    "Microsoft.Authorization/*/Write",
+    "Microsoft.Authorization/elevateAccess/Action",
+    "Microsoft.Blueprint/blueprintAssignments/delete",
+    "Microsoft.Blueprint/blueprintAssignments/write",
+    "Microsoft.Compute/galleries/share/action",
+    "Microsoft.Purview/consents/delete",
+    "Microsoft.Purview/consents/write",
+    "Microsoft.Resources/deploymentStacks/manageDenySetting/action",
+    "Microsoft.Subscription/cancel/action",
+    "Microsoft.Subscription/enable/action",
+];
+const ACCESS_ADMINISTRATOR_CAN: [&str; 3] = ["*/read", "Microsoft.Authorization/*", "Microsoft.Support/*"];
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Definition {
+    pub(super) id: String,
+    pub(super) role_name: String,
+    #[serde(default)]
+    permissions: Vec<Block>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Block {
+    actions: BTreeSet<String>,
+    not_actions: BTreeSet<String>,
+    data_actions: BTreeSet<String>,
+    not_data_actions: BTreeSet<String>,
+    condition: String,
+}
+
+/// The rest of a definition's id is the subscription that was asked, which makes no other role of it.
+pub(super) fn record(id: &Guid) -> Record {
+    Record::new(EntityType::Role, "azure", format!("/providers/microsoft.authorization/roledefinitions/{id}"))
+}
+
+/// Claims the definition if we know it without a listing, and gives its name. A listing's `permissions` override ours.
+pub(super) fn claim_built_in(draft: &mut Draft, id: &Guid) -> Option<&'static str> {
+    let (_, name, actions, not_actions) = BUILT_IN.into_iter().find(|(known, ..)| *known == id.as_str())?;
+    let node = draft.scan.claim(&record(id)).name(name).set("subtype", "role_definition");
+    node.set("default_permissions", json!([{"actions": actions, "not_actions": not_actions}]));
+    Some(name)
+}
+
+fn read(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    for Flat::<Definition>(definition) in listing.rows()? {
+        let Some(id) = Guid::last_in(&definition.id) else {
+            draft.skip("role definitions with no id");
+            continue;
+        };
+        let node = draft.scan.claim(&record(&id)).name(&definition.role_name).set("subtype", "role_definition");
+        node.set("permissions", Vec::from_iter(definition.permissions.iter().filter_map(Block::describe)));
+        draft.take("role definitions");
+    }
+    Ok(())
+}
+
+impl Block {
+    /// `None` when it has no actions, since exclusions alone would read as "everything but these".
+    fn describe(&self) -> Option<Value> {
+        let actions = Some(&self.actions | &self.data_actions).filter(|actions| !actions.is_empty())?;
+        let mut block = json!({"actions": actions, "not_actions": &self.not_actions | &self.not_data_actions});
+        if !self.condition.is_empty() {
+            block["condition"] = "the role definition's condition".into();
+        }
+        Some(block)
+    }
+}
