@@ -9,12 +9,16 @@ use selvage_storage_mongo::testing::TestDatabase;
 use selvage_storage_sqlite::SqliteStore;
 use serde_json::json;
 
-use crate::harness::{Backend, Graph, HOUR, World, lab2};
+use crate::harness::{Backend, HOUR, World, lab2, unfinished_work};
 
 #[tokio::test]
 async fn a_store_goes_to_mongodb_and_back_whole() {
     let Some(database) = TestDatabase::fresh() else { return };
-    let world = eventful_tenant().await;
+    let world = World::start(Backend::Embedded).await.unwrap();
+    for scan in lab2::scans() {
+        world.send_scan(scan).await;
+    }
+    unfinished_work(&world).await;
     let mongo: Arc<dyn Store> = Arc::new(MongoStore::open(database.uri(), TABLES).await.unwrap());
     let back: Arc<dyn Store> = Arc::new(SqliteStore::in_memory(TABLES).await.unwrap());
 
@@ -33,24 +37,8 @@ async fn a_store_goes_to_mongodb_and_back_whole() {
         copy.service.run_due_jobs(&copy.tenant).await.unwrap();
         assert_eq!(copy.entity("queued").await["status"], "active");
         assert_eq!(copy.source_ids("status=removed").await, ["resource-8"]);
-        copy.post("/admin/syncs/s5/approve", json!({})).await;
+        copy.post("/admin/syncs/held/approve", json!({})).await;
     }
-}
-
-/// Lab 2, a purge, a grace period that is running, a held scan (`s5`) and a scan that is still queued.
-async fn eventful_tenant() -> World {
-    let world = World::start(Backend::Embedded).await.unwrap();
-    for scan in lab2::scans() {
-        world.send_scan(scan).await;
-    }
-    for size in [10, 9, 8] {
-        world.send(&Graph::of("a").many("resource", size)).await;
-    }
-    world.post("/admin/purge", json!({"entity_ids": [world.id("resource-9").await]})).await;
-    world.send(&Graph::of("b").node("workload", "job")).await;
-    world.send(&Graph::of("b")).await;
-    world.post("/ingest/normalized-graph", world.scan_of(&Graph::of("c").node("resource", "queued"))).await;
-    world
 }
 
 /// Every version of every row, and every record.

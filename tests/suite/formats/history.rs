@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{SIGNERS, Testimony, idle};
 use crate::alerts::receiver::Receiver;
 use crate::audit::{key, signing};
-use crate::harness::{Graph, HOUR, World, lab2};
+use crate::harness::{Graph, HOUR, World, lab2, unfinished_work};
 
 /// Between them they use each kind of read: by key, by prefix, by index, and at an earlier revision.
 const ROUTES: [&str; 31] = [
@@ -112,18 +112,6 @@ async fn administration(world: &World) {
         "export": {"format": "csv"}, "sha256": selvage_domain::Digest::of(export.as_str().unwrap()),
     });
     world.post("/receipts", receipt).await;
-}
-
-/// A purge, a grace period that is running, a held scan, and a scan that is still queued.
-async fn unfinished_work(world: &World) {
-    for size in [10, 9, 8] {
-        world.send(&Graph::of("a").many("resource", size)).await;
-    }
-    world.post("/admin/purge", json!({"entity_ids": [world.id("resource-9").await]})).await;
-    world.send(&Graph::of("b").node("workload", "job")).await;
-    world.send(&Graph::of("b").field("syncId", json!("held"))).await;
-    world.post("/admin/monitor", json!({})).await;
-    world.post("/ingest/normalized-graph", world.scan_of(&Graph::of("c").node("resource", "queued"))).await;
 }
 
 async fn assert_no_table_is_empty(World { store, tenant, .. }: &World) {

@@ -3,9 +3,11 @@
 pub(crate) mod graph;
 pub(crate) mod lab2;
 pub(crate) mod process;
+mod unfinished;
 mod world;
 
 pub(crate) use graph::Graph;
+pub(crate) use unfinished::unfinished_work;
 pub(crate) use world::{Backend, HOUR, World};
 
 /// Runs each `async fn(World)` as two tests, one on each store.
