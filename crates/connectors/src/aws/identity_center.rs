@@ -109,8 +109,15 @@ struct Member {
 struct Assignment {
     account_id: String,
     permission_set_arn: String,
-    principal_type: String,
+    principal_type: PrincipalType,
     principal_id: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+enum PrincipalType {
+    User,
+    Group,
 }
 
 #[derive(Deserialize)]
@@ -194,8 +201,10 @@ fn read_assignments(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), Impo
                 row.permission_set_arn
             ));
         }
-        let principal =
-            if row.principal_type == "GROUP" { group(&row.principal_id) } else { person(&row.principal_id) };
+        let principal = match row.principal_type {
+            PrincipalType::User => person(&row.principal_id),
+            PrincipalType::Group => group(&row.principal_id),
+        };
         draft.scan.edge(&principal, EdgeType::AUTHENTICATES_AS, &in_account);
         draft.take("account assignments");
     }

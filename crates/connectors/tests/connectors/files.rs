@@ -88,6 +88,8 @@ fn an_unknown_file_is_told_what_is_supported() {
 fn a_bad_file_is_refused_with_its_cause() {
     let error = json!({"result": [], "error": {"message": "Transaction cancelled"}});
     let arn = "arn:aws:lambda:us-east-1:111122223333:function:f";
+    let set = "arn:aws:sso:::permissionSet/ssoins-1/ps-1";
+    let assignment = json!({"AccountId": "1", "PermissionSetArn": set, "PrincipalId": "p", "PrincipalType": "TEAM"});
     let cases = [
         (Input::new("cut.json", "{\"Functions\": [\n{"), "at line 2 column 1"),
         (Input::new("blank.json", " "), "the file is empty"),
@@ -99,6 +101,7 @@ fn a_bad_file_is_refused_with_its_cause() {
         ),
         (file("f.json", json!({"Functions": []})), "no records in f.json"),
         (file("t.json", json!([{"ResourceARN": "arn:aws:s3:::b"}])), "which AWS account it is from"),
+        (file("a.json", json!({"AccountAssignments": [assignment]})), "expected `USER` or `GROUP`"),
     ];
     for (input, cause) in cases {
         let message = refusal(&[input]);
