@@ -8,9 +8,8 @@ use selvage_domain::EdgeType;
 use selvage_domain::EntityType::Role;
 
 use super::people::{group, user};
-use super::row::{Row, rows};
-use super::tables::{ACL_ROLES, ACLS, CONTAINED_ROLES, GROUP_ROLES, ROLES, USER_ROLES};
-use crate::import::{Draft, ImportError, Listing};
+use super::row::Row;
+use crate::import::Draft;
 
 fn role(row: &Row<'_>, column: &str) -> Option<Record> {
     row.target(column, Role, "sys_user_role")
@@ -30,69 +29,51 @@ fn claim_tables(draft: &mut Draft, instance: &str, key: &str, title: &str, subty
     record
 }
 
-pub(super) fn read_roles(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    for row in rows(listing, &ROLES)? {
-        let record = row.record(Role);
-        draft.scan.claim(&record).name(row.text("name")).set("elevated", row.flag("elevated_privilege"));
-        // It passes nearly every ACL without being named by one.
-        if row.text("name") == "admin" {
-            let everything = claim_tables(draft, row.instance, "*", &format!("* in {}", row.instance), "all_tables");
-            let permission = draft.grant(&record, &everything, None);
-            draft.scan.claim(&permission).name("admin override").set("actions", vec!["*"]).set("admin", true);
-        }
-        draft.take("roles");
+pub(super) fn read_role(row: &Row<'_>, draft: &mut Draft) {
+    let record = row.record(Role);
+    draft.scan.claim(&record).name(row.text("name")).set("elevated", row.flag("elevated_privilege"));
+    // It passes nearly every ACL without being named by one.
+    if row.text("name") == "admin" {
+        let everything = claim_tables(draft, row.instance, "*", &format!("* in {}", row.instance), "all_tables");
+        let permission = draft.grant(&record, &everything, None);
+        draft.scan.claim(&permission).name("admin override").set("actions", vec!["*"]).set("admin", true);
     }
-    Ok(())
+    draft.take("roles");
 }
 
-pub(super) fn read_user_roles(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    for row in rows(listing, &USER_ROLES)? {
-        match row.text("state").to_lowercase().as_str() {
-            "" | "active" => draft.join("user roles", user(&row, "user"), EdgeType::HAS_ROLE, role(&row, "role")),
-            _ => draft.skip("user roles that are not active"),
-        }
+pub(super) fn read_user_role(row: &Row<'_>, draft: &mut Draft) {
+    match row.text("state").to_lowercase().as_str() {
+        "" | "active" => draft.join("user roles", user(row, "user"), EdgeType::HAS_ROLE, role(row, "role")),
+        _ => draft.skip("user roles that are not active"),
     }
-    Ok(())
 }
 
-pub(super) fn read_group_roles(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    for row in rows(listing, &GROUP_ROLES)? {
-        draft.join("group roles", group(&row, "group"), EdgeType::HAS_ROLE, role(&row, "role"));
-    }
-    Ok(())
+pub(super) fn read_group_role(row: &Row<'_>, draft: &mut Draft) {
+    draft.join("group roles", group(row, "group"), EdgeType::HAS_ROLE, role(row, "role"));
 }
 
-pub(super) fn read_contained_roles(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    for row in rows(listing, &CONTAINED_ROLES)? {
-        draft.join("contained roles", role(&row, "role"), EdgeType::HAS_ROLE, role(&row, "contains"));
-    }
-    Ok(())
+pub(super) fn read_contained_role(row: &Row<'_>, draft: &mut Draft) {
+    draft.join("contained roles", role(row, "role"), EdgeType::HAS_ROLE, role(row, "contains"));
 }
 
-pub(super) fn read_acl_roles(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    for row in rows(listing, &ACL_ROLES)? {
-        let acl = row.target("sys_security_acl", Role, "sys_security_acl");
-        draft.join("ACL roles", role(&row, "sys_user_role"), EdgeType::HAS_ROLE, acl);
-    }
-    Ok(())
+pub(super) fn read_acl_role(row: &Row<'_>, draft: &mut Draft) {
+    let acl = row.target("sys_security_acl", Role, "sys_security_acl");
+    draft.join("ACL roles", role(row, "sys_user_role"), EdgeType::HAS_ROLE, acl);
 }
 
-pub(super) fn read_acls(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    for row in rows(listing, &ACLS)? {
-        let (record, name, operation) = (row.record(Role), row.text("name"), row.text("operation"));
-        let title = format!("ACL {name} {operation}");
-        // One that grants nothing is claimed too, so that its roles do not show as unresolved.
-        draft.scan.claim(&record).name(&title).set("subtype", "acl").set("enabled", row.flag("active"));
-        if let Some(reason) = why_it_grants_nothing(&row) {
-            draft.skip(reason);
-            continue;
-        }
-        let table = claim_table(draft, row.instance, name);
-        let permission = draft.grant(&record, &table, condition(&row));
-        draft.scan.claim(&permission).name(title).set("actions", vec![operation]);
-        draft.take("ACLs");
+pub(super) fn read_acl(row: &Row<'_>, draft: &mut Draft) {
+    let (record, name, operation) = (row.record(Role), row.text("name"), row.text("operation"));
+    let title = format!("ACL {name} {operation}");
+    // One that grants nothing is claimed too, so that its roles do not show as unresolved.
+    draft.scan.claim(&record).name(&title).set("subtype", "acl").set("enabled", row.flag("active"));
+    if let Some(reason) = why_it_grants_nothing(row) {
+        draft.skip(reason);
+        return;
     }
-    Ok(())
+    let table = claim_table(draft, row.instance, name);
+    let permission = draft.grant(&record, &table, condition(row));
+    draft.scan.claim(&permission).name(title).set("actions", vec![operation]);
+    draft.take("ACLs");
 }
 
 fn why_it_grants_nothing(acl: &Row<'_>) -> Option<&'static str> {

@@ -5,10 +5,9 @@ use selvage_domain::EdgeType;
 use selvage_domain::EntityType::{Connection, Credential, Identity};
 
 use super::people::user;
-use super::row::{Row, rows};
-use super::tables::{OAUTH_CLIENTS, OAUTH_PROFILES, OIDC_CLIENTS, OIDC_PROVIDERS, REST_MESSAGES, REST_METHODS};
+use super::row::Row;
 use crate::endpoint;
-use crate::import::{Draft, ImportError, Listing};
+use crate::import::Draft;
 
 /// A REST message by the name that scripts call it.
 pub(super) fn named_message(instance: &str, name: &str) -> Record {
@@ -23,82 +22,64 @@ fn claim_client(draft: &mut Draft, row: &Row<'_>, direction: &str) -> Record {
     record
 }
 
-pub(super) fn read_oauth_clients(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    for row in rows(listing, &OAUTH_CLIENTS)? {
-        let token_url = endpoint_uri(row.text("token_url"));
-        // Of the other types, only one that calls out needs a token URL.
-        let calls_out = match row.text("type").to_lowercase().as_str() {
-            "oauth_provider" => true,
-            "client" => false,
-            _ => token_url.is_some(),
-        };
-        let is_outbound = calls_out && row.text("sys_class_name") != "oauth_oidc_entity";
-        let record = claim_client(draft, &row, if is_outbound { "outbound" } else { "inbound" });
-        draft.scan.claim(&record).set("token_url", token_url.map(String::from));
-        if let Some(user) = user(&row, "user").filter(|_| !is_outbound) {
-            draft.scan.edge(&record, EdgeType::AUTHENTICATES_AS, &user);
-        }
-        draft.take("OAuth clients");
+pub(super) fn read_oauth_client(row: &Row<'_>, draft: &mut Draft) {
+    let token_url = endpoint_uri(row.text("token_url"));
+    // Of the other types, only one that calls out needs a token URL.
+    let calls_out = match row.text("type").to_lowercase().as_str() {
+        "oauth_provider" => true,
+        "client" => false,
+        _ => token_url.is_some(),
+    };
+    let is_outbound = calls_out && row.text("sys_class_name") != "oauth_oidc_entity";
+    let record = claim_client(draft, row, if is_outbound { "outbound" } else { "inbound" });
+    draft.scan.claim(&record).set("token_url", token_url.map(String::from));
+    if let Some(user) = user(row, "user").filter(|_| !is_outbound) {
+        draft.scan.edge(&record, EdgeType::AUTHENTICATES_AS, &user);
     }
-    Ok(())
+    draft.take("OAuth clients");
 }
 
 /// A correlation rule leads on from a client to its user, by what its provider says.
-pub(super) fn read_oidc_clients(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    for row in rows(listing, &OIDC_CLIENTS)? {
-        let record = claim_client(draft, &row, "inbound");
-        let provider = row.other(Credential, "oidc_provider_configuration", row.text("oidc_provider_configuration"));
-        draft.scan.claim(&record).set("instance", row.instance).set("oidc_provider", provider.source_id());
-        draft.take("OIDC clients");
-    }
-    Ok(())
+pub(super) fn read_oidc_client(row: &Row<'_>, draft: &mut Draft) {
+    let record = claim_client(draft, row, "inbound");
+    let provider = row.other(Credential, "oidc_provider_configuration", row.text("oidc_provider_configuration"));
+    draft.scan.claim(&record).set("instance", row.instance).set("oidc_provider", provider.source_id());
+    draft.take("OIDC clients");
 }
 
-pub(super) fn read_oidc_providers(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    for row in rows(listing, &OIDC_PROVIDERS)? {
-        let (claim, field) = (row.text("user_claim"), row.text("user_field"));
-        let node = draft.scan.claim(&row.record(Credential)).name(row.text("name")).set("subtype", "oidc_provider");
-        node.set("user_claim", claim).set("user_field", field);
-        if !matches!((claim, field), ("aud" | "appid" | "azp", "user_name")) {
-            draft.warn("an OIDC provider maps each caller to a user of its own, whose rights are not followed");
-        }
-        draft.take("OIDC providers");
+pub(super) fn read_oidc_provider(row: &Row<'_>, draft: &mut Draft) {
+    let (claim, field) = (row.text("user_claim"), row.text("user_field"));
+    let node = draft.scan.claim(&row.record(Credential)).name(row.text("name")).set("subtype", "oidc_provider");
+    node.set("user_claim", claim).set("user_field", field);
+    if !matches!((claim, field), ("aud" | "appid" | "azp", "user_name")) {
+        draft.warn("an OIDC provider maps each caller to a user of its own, whose rights are not followed");
     }
-    Ok(())
+    draft.take("OIDC providers");
 }
 
-pub(super) fn read_profiles(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    for row in rows(listing, &OAUTH_PROFILES)? {
-        let record = row.record(Credential);
-        draft.scan.claim(&record).name(row.text("name")).set("subtype", "oauth_profile");
-        let client = row.target("oauth_entity", Identity, "oauth_entity");
-        draft.join("OAuth profiles", Some(record), EdgeType::AUTHENTICATES_AS, client);
-    }
-    Ok(())
+pub(super) fn read_profile(row: &Row<'_>, draft: &mut Draft) {
+    let record = row.record(Credential);
+    draft.scan.claim(&record).name(row.text("name")).set("subtype", "oauth_profile");
+    let client = row.target("oauth_entity", Identity, "oauth_entity");
+    draft.join("OAuth profiles", Some(record), EdgeType::AUTHENTICATES_AS, client);
 }
 
 /// Scripts know a message by its name and its methods know it by its `sys_id`, so it is two records: the name, and
 /// the address.
-pub(super) fn read_rest_messages(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    for row in rows(listing, &REST_MESSAGES)? {
-        let address = claim_address(draft, &row, &format!("{} (endpoint)", row.text("name")), "rest_endpoint");
-        let named = named_message(row.instance, row.text("name"));
-        draft.scan.claim(&named).name(row.text("name")).set("subtype", "rest_message");
-        draft.scan.edge(&named, EdgeType::USES, &address);
-        draft.take("REST messages");
-    }
-    Ok(())
+pub(super) fn read_rest_message(row: &Row<'_>, draft: &mut Draft) {
+    let address = claim_address(draft, row, &format!("{} (endpoint)", row.text("name")), "rest_endpoint");
+    let named = named_message(row.instance, row.text("name"));
+    draft.scan.claim(&named).name(row.text("name")).set("subtype", "rest_message");
+    draft.scan.edge(&named, EdgeType::USES, &address);
+    draft.take("REST messages");
 }
 
-pub(super) fn read_rest_methods(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    for row in rows(listing, &REST_METHODS)? {
-        let name = row.first(&["function_name", "http_method"]).unwrap_or_default();
-        let method = claim_address(draft, &row, name, "rest_method");
-        draft.scan.claim(&method).set("method", row.text("http_method").to_uppercase());
-        let message = row.target("rest_message", Connection, "sys_rest_message");
-        draft.join("REST methods", message, EdgeType::USES, Some(method));
-    }
-    Ok(())
+pub(super) fn read_rest_method(row: &Row<'_>, draft: &mut Draft) {
+    let name = row.first(&["function_name", "http_method"]).unwrap_or_default();
+    let method = claim_address(draft, row, name, "rest_method");
+    draft.scan.claim(&method).set("method", row.text("http_method").to_uppercase());
+    let message = row.target("rest_message", Connection, "sys_rest_message");
+    draft.join("REST methods", message, EdgeType::USES, Some(method));
 }
 
 fn claim_address(draft: &mut Draft, row: &Row<'_>, name: &str, subtype: &str) -> Record {

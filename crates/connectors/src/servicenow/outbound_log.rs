@@ -5,38 +5,35 @@ use selvage_domain::EntityType::{Connection, Workload};
 use selvage_domain::Time;
 use serde_json::Value;
 
-use super::row::{Row, rows};
-use super::tables::OUTBOUND_LOG;
+use super::row::Row;
 use crate::endpoint;
-use crate::import::{Draft, ImportError, Listing};
+use crate::import::{Draft, Listing};
 
-pub(super) fn read(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    let rows = rows(listing, &OUTBOUND_LOG)?;
-    for row in &rows {
-        let Some(caller) = caller(row) else {
-            draft.skip("calls made by something other than a script or REST message");
-            continue;
-        };
-        let url = row.first(&["url", "endpoint_url"]).and_then(endpoint::clean);
-        let status = row.first(&["response_status", "http_status"]).and_then(|status| status.parse::<i32>().ok());
-        let facts: [(_, Value); 4] = [
-            ("host", url.as_ref().and_then(|url| url.host_str()).or(row.first(&["hostname"])).into()),
-            ("endpoint_uri", url.as_ref().map(|url| url.as_str()).into()),
-            ("method", row.first(&["method", "http_method"]).map(str::to_uppercase).into()),
-            ("status", status.into()),
-        ];
-        let evidence = draft.scan.evidence(&caller, "outbound_http_call", row.text("sys_id"));
-        evidence.occurred_at = timestamp(row);
-        evidence.properties = facts.into_iter().filter(|(_, value)| !value.is_null()).collect();
-        if time(row).is_none() {
-            draft.warn(
-                "some calls have no time like 2026-04-21 09:00:00, so they will be dead-lettered. Export raw values",
-            );
-        }
-        draft.take("outbound calls");
+pub(super) fn read_call(row: &Row<'_>, draft: &mut Draft) {
+    let Some(caller) = caller(row) else {
+        draft.skip("calls made by something other than a script or REST message");
+        return;
+    };
+    let url = row.first(&["url", "endpoint_url"]).and_then(endpoint::clean);
+    let status = row.first(&["response_status", "http_status"]).and_then(|status| status.parse::<i32>().ok());
+    let facts: [(_, Value); 4] = [
+        ("host", url.as_ref().and_then(|url| url.host_str()).or(row.first(&["hostname"])).into()),
+        ("endpoint_uri", url.as_ref().map(|url| url.as_str()).into()),
+        ("method", row.first(&["method", "http_method"]).map(str::to_uppercase).into()),
+        ("status", status.into()),
+    ];
+    let evidence = draft.scan.evidence(&caller, "outbound_http_call", row.text("sys_id"));
+    evidence.occurred_at = timestamp(row);
+    evidence.properties = facts.into_iter().filter(|(_, value)| !value.is_null()).collect();
+    if time(row).is_none() {
+        draft
+            .warn("some calls have no time like 2026-04-21 09:00:00, so they will be dead-lettered. Export raw values");
     }
+    draft.take("outbound calls");
+}
+
+pub(super) fn cover(listing: &Listing<'_>, rows: &[Row<'_>], draft: &mut Draft) {
     draft.cover(listing, "outbound_http_call", rows.iter().filter_map(time));
-    Ok(())
 }
 
 fn caller(row: &Row<'_>) -> Option<Record> {

@@ -4,9 +4,8 @@ use selvage_connector_kit::{Record, ids};
 use selvage_domain::EdgeType;
 use selvage_domain::EntityType::{Credential, HumanIdentity, Identity};
 
-use super::row::{Row, rows};
-use super::tables::{GROUPS, MEMBERS, USERS};
-use crate::import::{Draft, ImportError, Listing};
+use super::row::Row;
+use crate::import::Draft;
 
 /// An integration account's user name, which is all that a caller in another system knows of it.
 pub(crate) fn login(instance: &str, user_name: &str) -> Record {
@@ -21,44 +20,35 @@ pub(super) fn group(row: &Row<'_>, column: &str) -> Option<Record> {
     row.target(column, Identity, "sys_user_group")
 }
 
-pub(super) fn read_users(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    for row in rows(listing, &USERS)? {
-        let is = |column| row.flag(column) == Some(true);
-        let is_integration = is("web_service_access_only") || is("internal_integration_user");
-        let record = row.record(if is_integration { Identity } else { HumanIdentity });
-        let names = if is_integration { ["user_name", "name"] } else { ["name", "user_name"] };
-        let node = draft.scan.claim(&record).name(row.first(&names).unwrap_or_default());
-        node.set("user_name", row.text("user_name")).set("subtype", is_integration.then_some("integration_user"));
-        node.set("enabled", if is("locked_out") { Some(false) } else { row.flag("active") });
-        // An integration account's address is usually that of whoever looks after it.
-        node.set(if is_integration { "contact_email" } else { "email" }, row.text("email"));
-        if let Some(user_name) = row.first(&["user_name"]).filter(|_| is_integration) {
-            let login = login(row.instance, user_name);
-            let node = draft.scan.claim(&login).name(format!("{user_name} (login)")).set("subtype", "login");
-            node.set("instance", row.instance).set("user_name", user_name);
-            draft.scan.edge(&login, EdgeType::AUTHENTICATES_AS, &record);
-        }
-        draft.take("users");
+pub(super) fn read_user(row: &Row<'_>, draft: &mut Draft) {
+    let is = |column| row.flag(column) == Some(true);
+    let is_integration = is("web_service_access_only") || is("internal_integration_user");
+    let record = row.record(if is_integration { Identity } else { HumanIdentity });
+    let names = if is_integration { ["user_name", "name"] } else { ["name", "user_name"] };
+    let node = draft.scan.claim(&record).name(row.first(&names).unwrap_or_default());
+    node.set("user_name", row.text("user_name")).set("subtype", is_integration.then_some("integration_user"));
+    node.set("enabled", if is("locked_out") { Some(false) } else { row.flag("active") });
+    // An integration account's address is usually that of whoever looks after it.
+    node.set(if is_integration { "contact_email" } else { "email" }, row.text("email"));
+    if let Some(user_name) = row.first(&["user_name"]).filter(|_| is_integration) {
+        let login = login(row.instance, user_name);
+        let node = draft.scan.claim(&login).name(format!("{user_name} (login)")).set("subtype", "login");
+        node.set("instance", row.instance).set("user_name", user_name);
+        draft.scan.edge(&login, EdgeType::AUTHENTICATES_AS, &record);
     }
-    Ok(())
+    draft.take("users");
 }
 
-pub(super) fn read_groups(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    for row in rows(listing, &GROUPS)? {
-        let record = row.record(Identity);
-        draft.scan.claim(&record).name(row.text("name")).set("subtype", "group").set("enabled", row.flag("active"));
-        // A group has its parent's roles.
-        if let Some(parent) = group(&row, "parent") {
-            draft.scan.edge(&record, EdgeType::MEMBER_OF, &parent);
-        }
-        draft.take("groups");
+pub(super) fn read_group(row: &Row<'_>, draft: &mut Draft) {
+    let record = row.record(Identity);
+    draft.scan.claim(&record).name(row.text("name")).set("subtype", "group").set("enabled", row.flag("active"));
+    // A group has its parent's roles.
+    if let Some(parent) = group(row, "parent") {
+        draft.scan.edge(&record, EdgeType::MEMBER_OF, &parent);
     }
-    Ok(())
+    draft.take("groups");
 }
 
-pub(super) fn read_members(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    for row in rows(listing, &MEMBERS)? {
-        draft.join("group memberships", user(&row, "user"), EdgeType::MEMBER_OF, group(&row, "group"));
-    }
-    Ok(())
+pub(super) fn read_member(row: &Row<'_>, draft: &mut Draft) {
+    draft.join("group memberships", user(row, "user"), EdgeType::MEMBER_OF, group(row, "group"));
 }

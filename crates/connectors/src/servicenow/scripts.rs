@@ -11,10 +11,9 @@ use selvage_domain::EntityType::{Connection, Credential, Workload};
 
 use super::integrations::named_message;
 use super::people::user;
-use super::row::{Row, rows};
-use super::tables::{BUSINESS_RULES, JOBS, SCRIPT_INCLUDES};
+use super::row::Row;
 use crate::endpoint;
-use crate::import::{Draft, ImportError, Listing};
+use crate::import::Draft;
 
 /// Comments and strings are matched too, so that a call inside one is passed over.
 #[expect(clippy::expect_used, reason = "the pattern is fixed, and every test of a script compiles it")]
@@ -46,39 +45,30 @@ const BUILT_IN: [&str; 14] = [
     "XMLDocument2",
 ];
 
-pub(super) fn read_business_rules(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    for row in rows(listing, &BUSINESS_RULES)? {
-        let record = claim(draft, &row, "business_rule");
-        draft.scan.claim(&record).set("table", row.text("collection"));
-        draft.take("business rules");
-    }
-    Ok(())
+pub(super) fn read_business_rule(row: &Row<'_>, draft: &mut Draft) {
+    let record = claim(draft, row, "business_rule");
+    draft.scan.claim(&record).set("table", row.text("collection"));
+    draft.take("business rules");
 }
 
-pub(super) fn read_jobs(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    for row in rows(listing, &JOBS)? {
-        let record = claim(draft, &row, "scheduled_job");
-        if let Some(user) = user(&row, "run_as") {
-            draft.scan.edge(&record, EdgeType::RUNS_AS, &user);
-        }
-        draft.take("scheduled jobs");
+pub(super) fn read_job(row: &Row<'_>, draft: &mut Draft) {
+    let record = claim(draft, row, "scheduled_job");
+    if let Some(user) = user(row, "run_as") {
+        draft.scan.edge(&record, EdgeType::RUNS_AS, &user);
     }
-    Ok(())
+    draft.take("scheduled jobs");
 }
 
 /// Callers know an include by its name and logs by its `sys_id`, so each name is a record that leads to it.
-pub(super) fn read_includes(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    for row in rows(listing, &SCRIPT_INCLUDES)? {
-        let record = claim(draft, &row, "script_include");
-        let qualified = row.text("api_name").split_once('.');
-        for (scope, name) in qualified.into_iter().chain([(own_scope(&row), row.text("name"))]) {
-            let class = class(&row, scope, name);
-            draft.scan.claim(&class).name(format!("new {name}()")).set("subtype", "script_class");
-            draft.scan.edge(&class, EdgeType::INVOKES, &record);
-        }
-        draft.take("script includes");
+pub(super) fn read_include(row: &Row<'_>, draft: &mut Draft) {
+    let record = claim(draft, row, "script_include");
+    let qualified = row.text("api_name").split_once('.');
+    for (scope, name) in qualified.into_iter().chain([(own_scope(row), row.text("name"))]) {
+        let class = class(row, scope, name);
+        draft.scan.claim(&class).name(format!("new {name}()")).set("subtype", "script_class");
+        draft.scan.edge(&class, EdgeType::INVOKES, &record);
     }
-    Ok(())
+    draft.take("script includes");
 }
 
 fn own_scope<'a>(row: &'a Row<'_>) -> &'a str {

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use selvage_aws_policy::Arn;
 use url::Url;
 
+use super::row::Row;
 use super::{access, integrations, outbound_log, people, row, scripts};
 use crate::guid::Guid;
-use crate::import::{Batch, Document, Extent, Format, ImportError, Page, Shape, System};
+use crate::import::{Batch, Document, Draft, Extent, Format, ImportError, Listing, Page, Shape, System};
 
 pub(crate) struct Table {
     /// Its id is the table's name.
@@ -23,7 +24,7 @@ static SERVICENOW: System = System { title: "ServiceNow", connector_type: "servi
 
 macro_rules! tables {
     ($($table:ident = $name:literal, $extent:ident, $read:path, $marks:expr, $references:expr, $columns:expr;)*) => {
-        $(pub(crate) static $table: Table = Table {
+        $(static $table: Table = Table {
             format: Format {
                 system: &SERVICENOW,
                 id: $name,
@@ -31,7 +32,7 @@ macro_rules! tables {
                 shape: Shape::Test(|document| table_of(document) == Some($name)),
                 extent: Extent::$extent,
                 instance,
-                read: $read,
+                read: |listing, draft| $table.read(listing, draft, $read),
             },
             marks: &$marks,
             references: &$references,
@@ -44,46 +45,60 @@ macro_rules! tables {
 
 // Name, extent, reader, marks, references, other columns. Where two tables' marks fit, the earlier wins.
 tables! {
-    USERS = "sys_user", Unknown, people::read_users, ["user_name"], [],
+    USERS = "sys_user", Unknown, people::read_user, ["user_name"], [],
         ["user_name", "name", "email", "active", "locked_out", "web_service_access_only", "internal_integration_user"];
-    OUTBOUND_LOG = "sys_outbound_http_log", Log, outbound_log::read, ["response_time"], [],
+    OUTBOUND_LOG = "sys_outbound_http_log", Log, outbound_log::read_call, ["response_time"], [],
         ["url", "endpoint_url", "hostname", "method", "http_method", "response_status", "http_status", "response_time",
          "source_table", "source_record", "rest_message", "sys_created_on", "created_on"];
-    USER_ROLES = "sys_user_has_role", Unknown, access::read_user_roles, ["user", "role"], ["user", "role"], ["state"];
-    GROUP_ROLES = "sys_group_has_role", Unknown, access::read_group_roles, ["group", "role"], ["group", "role"], [];
-    MEMBERS = "sys_user_grmember", Unknown, people::read_members, ["user", "group"], ["user", "group"], [];
-    CONTAINED_ROLES = "sys_user_role_contains", Unknown, access::read_contained_roles,
+    USER_ROLES = "sys_user_has_role", Unknown, access::read_user_role, ["user", "role"], ["user", "role"], ["state"];
+    GROUP_ROLES = "sys_group_has_role", Unknown, access::read_group_role, ["group", "role"], ["group", "role"], [];
+    MEMBERS = "sys_user_grmember", Unknown, people::read_member, ["user", "group"], ["user", "group"], [];
+    CONTAINED_ROLES = "sys_user_role_contains", Unknown, access::read_contained_role,
         ["role", "contains"], ["role", "contains"], [];
-    ROLES = "sys_user_role", Unknown, access::read_roles, ["elevated_privilege"], [], ["name", "elevated_privilege"];
-    GROUPS = "sys_user_group", Unknown, people::read_groups, ["include_members"], ["parent"], ["name", "active"];
-    ACL_ROLES = "sys_security_acl_role", Unknown, access::read_acl_roles,
+    ROLES = "sys_user_role", Unknown, access::read_role, ["elevated_privilege"], [], ["name", "elevated_privilege"];
+    GROUPS = "sys_user_group", Unknown, people::read_group, ["include_members"], ["parent"], ["name", "active"];
+    ACL_ROLES = "sys_security_acl_role", Unknown, access::read_acl_role,
         ["sys_security_acl", "sys_user_role"], ["sys_security_acl", "sys_user_role"], [];
-    ACLS = "sys_security_acl", Unknown, access::read_acls, ["name", "operation"], [],
+    ACLS = "sys_security_acl", Unknown, access::read_acl, ["name", "operation"], [],
         ["name", "type", "operation", "active", "condition", "script", "security_attribute", "decision_type"];
-    OIDC_CLIENTS = "oauth_oidc_entity", Unknown, integrations::read_oidc_clients,
+    OIDC_CLIENTS = "oauth_oidc_entity", Unknown, integrations::read_oidc_client,
         ["oidc_provider_configuration"], ["oidc_provider_configuration"], ["name", "client_id", "active"];
-    OIDC_PROVIDERS = "oidc_provider_configuration", Unknown, integrations::read_oidc_providers,
+    OIDC_PROVIDERS = "oidc_provider_configuration", Unknown, integrations::read_oidc_provider,
         ["user_claim", "user_field"], [], ["name", "user_claim", "user_field"];
-    OAUTH_CLIENTS = "oauth_entity", Unknown, integrations::read_oauth_clients, ["client_id"], ["user"],
+    OAUTH_CLIENTS = "oauth_entity", Unknown, integrations::read_oauth_client, ["client_id"], ["user"],
         ["name", "client_id", "type", "active", "token_url", "sys_class_name"];
-    OAUTH_PROFILES = "oauth_entity_profile", Unknown, integrations::read_profiles,
+    OAUTH_PROFILES = "oauth_entity_profile", Unknown, integrations::read_profile,
         ["oauth_entity"], ["oauth_entity"], ["name"];
-    REST_METHODS = "sys_rest_message_fn", Unknown, integrations::read_rest_methods,
+    REST_METHODS = "sys_rest_message_fn", Unknown, integrations::read_rest_method,
         ["rest_message", "http_method"], ["rest_message", "oauth2_profile"],
         ["function_name", "http_method", "rest_endpoint", "authentication_type"];
-    REST_MESSAGES = "sys_rest_message", Unknown, integrations::read_rest_messages, ["rest_endpoint"], ["oauth2_profile"],
+    REST_MESSAGES = "sys_rest_message", Unknown, integrations::read_rest_message, ["rest_endpoint"], ["oauth2_profile"],
         ["name", "rest_endpoint", "authentication_type", "sys_scope"];
-    BUSINESS_RULES = "sys_script", Unknown, scripts::read_business_rules, ["script", "collection"], [],
+    BUSINESS_RULES = "sys_script", Unknown, scripts::read_business_rule, ["script", "collection"], [],
         ["name", "active", "script", "collection", "sys_scope"];
-    JOBS = "sysauto_script", Unknown, scripts::read_jobs, ["script", "run_as"], ["run_as"],
+    JOBS = "sysauto_script", Unknown, scripts::read_job, ["script", "run_as"], ["run_as"],
         ["name", "active", "script", "sys_scope"];
-    SCRIPT_INCLUDES = "sys_script_include", Unknown, scripts::read_includes, ["script", "api_name"], [],
+    SCRIPT_INCLUDES = "sys_script_include", Unknown, scripts::read_include, ["script", "api_name"], [],
         ["name", "api_name", "active", "script", "sys_scope"];
 }
 
 impl Table {
     pub(crate) fn all_columns(&self) -> impl Iterator<Item = &'static str> {
         ["sys_id"].iter().chain(self.references).chain(self.columns).copied()
+    }
+
+    fn read(
+        &'static self,
+        listing: &Listing<'_>,
+        draft: &mut Draft,
+        read_row: fn(&Row<'_>, &mut Draft),
+    ) -> Result<(), ImportError> {
+        let rows = row::rows(listing, self)?;
+        rows.iter().for_each(|row| read_row(row, draft));
+        if self.format.extent == Extent::Log {
+            outbound_log::cover(listing, &rows, draft);
+        }
+        Ok(())
     }
 }
 
