@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use selvage_storage_mongo::testing::TestDatabase;
 use serde_json::{Value, json};
 
 use crate::desk::Desk;
@@ -11,6 +12,9 @@ const TENANT: &str = "0b6c1f52-77aa-4c1e-9d35-5a1f0c9e2d41";
 const ROLE: &str = "abcdef00-0000-4000-8000-000000000009";
 const CLIENT: &str = "abcdef00-0000-4000-8000-000000000001";
 const GROUP: &str = "/subscriptions/s/resourceGroups/hr";
+const ASSIGNED_SET: &str =
+    "arn:aws:sso:::permissionset/ssoins-72236a1b9c0d4e5f/ps-4b1d7e9a0c3f5862/accounts/444455556666";
+const RESERVED_ROLE: &str = "AWSReservedSSO_CustomerData_3f9c1e7a52b8d604";
 
 /// The pairs of files that the fixtures lack, in which one is of little use without the other.
 fn halves() -> [(&'static str, Value); 8] {
@@ -40,9 +44,8 @@ fn halves() -> [(&'static str, Value); 8] {
     ]
 }
 
-/// A desk that has imported each of the groups that `arrange` makes of the files.
-fn imported(arrange: fn(Vec<String>) -> Vec<Vec<String>>) -> Desk {
-    let desk = Desk::new();
+/// The desk once it has imported each of the groups that `arrange` makes of the files.
+fn imported(desk: Desk, arrange: fn(Vec<String>) -> Vec<Vec<String>>) -> Desk {
     let folders = ["aws", "azure", "entra", "servicenow"].map(|system| Path::new(EXPORTS).join(system));
     let fixtures = folders.iter().flat_map(|folder| folder.read_dir().unwrap());
     let mut files: Vec<_> = fixtures.map(|entry| entry.unwrap().path().display().to_string()).collect();
@@ -84,15 +87,31 @@ fn answers(desk: &Desk) -> Vec<Vec<Value>> {
     questions.map(ask).into()
 }
 
-#[test]
-fn exports_give_the_same_answers_together_and_one_by_one_in_either_order() {
-    let together = answers(&imported(|files| vec![files]));
-    let forwards = imported(|files| files.into_iter().map(|file| vec![file]).collect());
-    let backwards = imported(|files| files.into_iter().rev().map(|file| vec![file]).collect());
+fn assert_apart_is_as_together(forwards: Desk, backwards: Desk) {
+    let together = answers(&imported(Desk::new(), |files| vec![files]));
+    let forwards = imported(forwards, |files| files.into_iter().map(|file| vec![file]).collect());
+    let backwards = imported(backwards, |files| files.into_iter().rev().map(|file| vec![file]).collect());
     for desk in [forwards, backwards] {
         assert_eq!(answers(&desk), together);
         desk.run(&["reach", "caller"]).prints("Site keeper").prints("Password helper").prints("users/password/update");
         desk.run(&["who-can", GROUP, "--action", "Microsoft.Web/sites/write"]).prints("caller").prints("conditional");
         desk.run(&["who-can", "arn:aws:s3:::nimbus-customer-pii/x"]).prints("HR Admin");
+        let explained = desk.run(&["explain", ASSIGNED_SET, RESERVED_ROLE, "--json"]).exits(0).json();
+        let mut sides =
+            explained["rules"].as_array().unwrap().iter().flat_map(|rule| rule["sides"].as_array().unwrap());
+        let assignment = sides.find(|side| side["extractor_id"] == "assigned_permission_set").unwrap();
+        assert_eq!(assignment["keys"], json!(["444455556666/customerdata"]));
     }
+}
+
+#[test]
+fn exports_give_the_same_answers_together_and_one_by_one_in_either_order() {
+    assert_apart_is_as_together(Desk::new(), Desk::new());
+}
+
+#[test]
+fn exports_that_come_one_by_one_give_those_answers_on_mongodb_too() {
+    let [Some(first), Some(second)] = [(); 2].map(|()| TestDatabase::fresh()) else { return };
+    let on = |database: &TestDatabase| Desk::new().with("SELVAGE_STORE", database.uri());
+    assert_apart_is_as_together(on(&first), on(&second));
 }
