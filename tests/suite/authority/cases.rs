@@ -1,5 +1,7 @@
 //! Small accounts that are easy to get wrong, each with its right answer.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 
 use super::asking::{name, route};
@@ -16,6 +18,7 @@ on_both_stores!(
     calling_a_function_or_agent_leads_on_but_makes_no_administrator,
     a_trust_is_judged_by_whom_its_conditions_admit,
     a_token_fits_every_trust_that_its_subject_matches,
+    a_dump_alone_gives_paths_to_what_a_compute_service_runs,
     an_accepted_finding_opens_again_when_its_access_widens,
 );
 
@@ -126,6 +129,13 @@ async fn a_trust_is_judged_by_whom_its_conditions_admit(world: World) {
     let expected =
         ["cognito-guest critical", "gh-open critical", "org-only medium", "vacuous critical", "vacuous2 critical"];
     assert_eq!(world.found("broad_trust").await, expected);
+}
+
+async fn a_dump_alone_gives_paths_to_what_a_compute_service_runs(world: World) {
+    world.import_case("ecs-agentcore").await;
+    let paths = world.items("/authority-paths").await;
+    let workloads = BTreeSet::from_iter(paths.iter().map(|path| name(path, "workload_id")));
+    assert_eq!(Vec::from_iter(workloads), ["task (AgentCore runtimes)", "task (ECS tasks)"]);
 }
 
 async fn a_token_fits_every_trust_that_its_subject_matches(world: World) {

@@ -60,6 +60,8 @@ pub(crate) static FORMATS: &[&Format] = {
         &POD_IDENTITIES,
         &STATE_MACHINES,
         &BUILD_PROJECTS,
+        &STACKS,
+        &LAUNCH_CONFIGURATIONS,
         &RUNTIMES,
         &GATEWAYS,
         &AGENTS,

@@ -109,3 +109,26 @@ fn identity_centers_optional_fields_are_optional() {
     let estate = Estate::of(&[file("users.json", json!({ "Users": users }))]);
     assert_eq!([&estate.entities["u1"]["name"], &estate.entities["u2"]["email"]], ["a", "b@example.com"]);
 }
+
+#[test]
+fn a_compute_service_that_a_role_trusts_is_a_workload() {
+    let trust =
+        |effect: &str, principal: Value| json!({"Effect": effect, "Action": "sts:AssumeRole", "Principal": principal});
+    let service = |name: &str| trust("Allow", json!({ "Service": name }));
+    let workloads = |statements: Value| {
+        let estate = role(json!({"AssumeRolePolicyDocument": {"Statement": statements}}));
+        let running = estate.edges.iter().filter(|edge| edge.1 == "RUNS_AS" && edge.2 == DEPLOY);
+        Vec::from_iter(running.map(|edge| estate.entities[&edge.0]["name"].as_str().unwrap().to_owned()))
+    };
+    assert_eq!(workloads(service("ecs-tasks.amazonaws.com")), ["deploy (ECS tasks)"]);
+    assert_eq!(workloads(service("states.eu-west-1.amazonaws.com")), ["deploy (state machines)"]);
+    assert_eq!(workloads(service("glue.amazonaws.com.cn")), ["deploy (Glue jobs)"]);
+    for none in [
+        service("config.amazonaws.com"),
+        service("glue.other.amazonaws.com"),
+        trust("Allow", json!("*")),
+        json!([service("glue.amazonaws.com"), trust("Deny", json!("*"))]),
+    ] {
+        assert_eq!(workloads(none), [""; 0]);
+    }
+}

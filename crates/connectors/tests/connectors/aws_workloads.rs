@@ -35,6 +35,19 @@ fn each_kind_is_known_by_its_shape_and_runs_as_its_role() {
                              "serviceAccount": "s", "roleArn": ROLE, "externalId": SECRET});
     let cases = [
         ("w", "ec2_instance", json!({"Reservations": [{"OwnerId": "111122223333", "Instances": [instance]}]})),
+        (
+            "w (stack)",
+            "cloudformation_stack",
+            json!({"Stacks": [{"StackId": arn("cloudformation", "stack/w/1"), "StackName": "w", "RoleARN": ROLE,
+                               "Parameters": [{"ParameterValue": SECRET}]}]}),
+        ),
+        (
+            "w (launch configuration)",
+            "launch_configuration",
+            json!({"LaunchConfigurations": [{"LaunchConfigurationName": "w", "IamInstanceProfile": "Web",
+                "LaunchConfigurationARN": arn("autoscaling", "launchConfiguration:1:launchConfigurationName/w"),
+                "UserData": SECRET}]}),
+        ),
         ("c/n/s", "eks_pod_identity", json!({ "association": association })),
         (
             "w",

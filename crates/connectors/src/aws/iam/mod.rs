@@ -1,6 +1,7 @@
 //! IAM: principals, the policies that they hold, and whom their trust admits.
 
 mod attachments;
+mod compute;
 mod dump;
 mod filter;
 mod oidc;

@@ -4,7 +4,7 @@ use selvage_aws_policy::Policy;
 use selvage_domain::Time;
 use serde::Deserialize;
 
-use super::oidc;
+use super::{compute, oidc};
 use crate::aws::tags::Tags;
 use crate::aws::{AWS, PrincipalArn, masking, outsiders};
 use crate::import::{Draft, Extent, Format, ImportError, Listing, Shape};
@@ -49,6 +49,7 @@ pub(super) fn claim(draft: &mut Draft, account: &str, role: &Role) {
         node.set("trust_policy", masking::policy(trust.statements()));
         oidc::admit_subjects(draft, account, record, trust);
         outsiders::admit_to_role(draft, account, record, trust);
+        compute::admit_services(draft, account, &role.arn, &role.role_name, trust);
     }
     draft.take("roles");
 }

@@ -3,7 +3,7 @@
 use super::call;
 use crate::aws::formats::{
     ACTION_GROUPS, AGENT_PARTS, AGENTS, BUILD_PROJECTS, FUNCTIONS, GATEWAYS, INSTANCES, KNOWLEDGE_BASES,
-    POD_IDENTITIES, RUNTIMES, SERVICES, STATE_MACHINES, TASK_DEFINITIONS, TASKS,
+    LAUNCH_CONFIGURATIONS, POD_IDENTITIES, RUNTIMES, SERVICES, STACKS, STATE_MACHINES, TASK_DEFINITIONS, TASKS,
 };
 
 operations! {
@@ -42,6 +42,10 @@ operations! {
     GET_PROJECTS => call("codebuild batch-get-projects", "codebuild:BatchGetProjects")
         .feeds(&BUILD_PROJECTS).lists("projects", "arn").keeps("arn name serviceRole tags");
     LIST_PROJECTS => call("codebuild list-projects", "codebuild:ListProjects").lists("projects", "");
+
+    DESCRIBE_STACKS => call("cloudformation describe-stacks", "").feeds(&STACKS).lists("Stacks", "StackId");
+    DESCRIBE_LAUNCH_CONFIGURATIONS => call("autoscaling describe-launch-configurations", "")
+        .feeds(&LAUNCH_CONFIGURATIONS).lists("LaunchConfigurations", "LaunchConfigurationARN");
 
     LIST_RUNTIMES => call("bedrock-agentcore-control list-agent-runtimes", "bedrock-agentcore:ListAgentRuntimes")
         .lists("agentRuntimes", "agentRuntimeArn");

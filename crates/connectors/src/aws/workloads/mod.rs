@@ -6,6 +6,7 @@ mod ec2;
 mod ecs;
 mod lambda;
 mod services;
+mod templates;
 
 pub(super) mod formats {
     pub(crate) use super::agent_parts::{AGENT_PARTS, KNOWLEDGE_BASES};
@@ -14,6 +15,7 @@ pub(super) mod formats {
     pub(crate) use super::ecs::{SERVICES, TASK_DEFINITIONS, TASKS};
     pub(crate) use super::lambda::FUNCTIONS;
     pub(crate) use super::services::{BUILD_PROJECTS, GATEWAYS, POD_IDENTITIES, RUNTIMES, STATE_MACHINES};
+    pub(crate) use super::templates::{LAUNCH_CONFIGURATIONS, STACKS};
 }
 
 use selvage_connector_kit::{NodeBuilder, Record};
