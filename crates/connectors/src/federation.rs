@@ -6,10 +6,12 @@ use selvage_domain::EdgeType;
 use crate::import::Draft;
 
 /// Issuers whose subjects are entities that we scan. The correlation rules link those.
-const SCANNED_ISSUERS: [&str; 5] = [
+const SCANNED_ISSUERS: [&str; 7] = [
     "sts.windows.net",
     "login.microsoftonline.com",
     "login.microsoftonline.us",
+    "login.partner.microsoftonline.cn",
+    "login.chinacloudapi.cn",
     "sts.chinacloudapi.cn",
     "tokens.sts.global.api.aws",
 ];

@@ -1,5 +1,6 @@
 //! The API in this process, on a store that the user has direct access to.
 
+use std::io::Read as _;
 use std::sync::Arc;
 
 use axum::Router;
@@ -9,7 +10,6 @@ use selvage_domain::TenantId;
 use selvage_pipeline::{Caller, Config, Service, Store, upgrade_store};
 use selvage_service::{PipelineArgs, SigningArgs, open_store_to_read, store_is_missing};
 use tempfile::TempDir;
-use tokio_util::io::ReaderStream;
 use tower::ServiceExt as _;
 
 use super::request::Body;
@@ -81,7 +81,7 @@ impl Local {
         }
         let call = match request.body {
             None => call.body(axum::body::Body::empty()),
-            Some(body) => call.header(CONTENT_TYPE, "application/json").body(stream(body).await?),
+            Some(body) => call.header(CONTENT_TYPE, "application/json").body(stream(body)?),
         };
         let Ok(reply) = self.router.clone().oneshot(call.map_err(Failure::bad_input)?).await;
         Ok(reply)
@@ -127,15 +127,17 @@ fn config(store: &str) -> Result<(Config, SigningArgs)> {
     Ok((config, environment.pipeline.signing))
 }
 
-async fn stream(body: Body) -> Result<axum::body::Body> {
-    Ok(match body {
-        Body::Document(bytes) | Body::Scan(Payload::Memory(bytes)) => bytes.into(),
-        Body::Scan(Payload::File(path)) => {
-            let file =
-                tokio::fs::File::open(path).await.map_err(|error| Failure::could_not("read the scan", &error))?;
-            axum::body::Body::from_stream(ReaderStream::with_capacity(file, READ_BYTES))
-        }
-    })
+fn stream(body: Body) -> Result<axum::body::Body> {
+    let mut reader = match body {
+        Body::Document(bytes) | Body::Scan(Payload::Memory(bytes)) => return Ok(bytes.into()),
+        Body::Scan(payload) => payload.open().map_err(|error| Failure::could_not("read the scan", &error))?,
+    };
+    let chunks = std::iter::from_fn(move || {
+        let mut chunk = Vec::with_capacity(READ_BYTES);
+        let read = reader.by_ref().take(READ_BYTES as u64).read_to_end(&mut chunk);
+        read.map(|count| (count > 0).then_some(chunk)).transpose()
+    });
+    Ok(axum::body::Body::from_stream(futures::stream::iter(chunks)))
 }
 
 fn missing(target: &Target) -> Failure {

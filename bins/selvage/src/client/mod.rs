@@ -7,6 +7,7 @@ mod problem;
 mod remote;
 mod request;
 mod settings;
+mod spool;
 
 use axum::body::Bytes;
 use axum::http::{HeaderMap, StatusCode};
@@ -17,6 +18,7 @@ use selvage_domain::TenantId;
 use selvage_pipeline::{AsOf, EntityDetail, TenantStatus};
 use serde::de::DeserializeOwned;
 pub(crate) use settings::Section;
+pub(crate) use spool::Spool;
 
 use crate::failure::{Failure, Result};
 use crate::options::Target;

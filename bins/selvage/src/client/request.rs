@@ -11,6 +11,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use selvage_attestation::{SCAN_SIGNATURE_HEADER, ScanSignature};
 use serde::Serialize;
 
+use super::Spool;
 use crate::failure::{Failure, Result};
 use crate::output::Text;
 
@@ -40,6 +41,7 @@ pub(super) enum Body {
 pub(crate) enum Payload {
     File(PathBuf),
     Memory(Bytes),
+    Pipe(Spool),
 }
 
 /// Any name as one segment of a route.
@@ -127,6 +129,7 @@ impl Payload {
         Ok(match self {
             Self::File(path) => Box::new(File::open(path)?),
             Self::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
+            Self::Pipe(spool) => Box::new(spool.clone()),
         })
     }
 }

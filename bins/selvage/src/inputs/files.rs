@@ -4,10 +4,9 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
 use selvage_connectors::{Input, SHAPE_BYTES, is_scan};
-use selvage_domain::scan::Limits;
 use walkdir::WalkDir;
 
-use crate::client::Payload;
+use crate::client::{Payload, Spool};
 use crate::failure::{Failure, Result};
 use crate::output::{Block, Screen, text};
 use crate::views::words;
@@ -65,19 +64,19 @@ impl InputFile {
             return Self::new(path.display().to_string(), Payload::File(path.to_owned()));
         }
         // A pipe can be read only once, and its content is needed again after the checks.
-        let (name, bytes) = match path.to_str() {
-            Some("-") => ("stdin".to_owned(), read_pipe(io::stdin())),
-            _ => (path.display().to_string(), std::fs::File::open(path).and_then(read_pipe)),
-        };
-        let bytes = bytes.map_err(|error| unreadable(&name, &error))?;
-        Self::new(name, Payload::Memory(bytes.into()))
+        if path.as_os_str() == "-" {
+            return Self::new("stdin".to_owned(), Payload::Pipe(Spool::new(io::stdin())));
+        }
+        let name = path.display().to_string();
+        let pipe = std::fs::File::open(path).map_err(|error| unreadable(&name, &error))?;
+        Self::new(name, Payload::Pipe(Spool::new(pipe)))
     }
 
     pub(super) fn into_export(self) -> Input {
         let location = self.location();
         let mut input = match self.payload {
             Payload::File(path) => Input::on_disk(self.name, path),
-            Payload::Memory(bytes) => Input::new(self.name, bytes),
+            payload => Input::streamed(self.name, move || payload.open()),
         };
         (input.location, input.is_incidental) = (location, self.is_incidental);
         input
@@ -111,17 +110,6 @@ impl InputFile {
 fn read_all(mut reader: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     reader.read_to_end(&mut bytes).map(|_| bytes)
-}
-
-/// A pipe has no size to check first, and may have no end.
-fn read_pipe(pipe: impl Read) -> io::Result<Vec<u8>> {
-    let limit = Limits::default().scan_bytes;
-    let mut pipe = pipe.take(limit);
-    let bytes = read_all(&mut pipe)?;
-    match pipe.into_inner().read(&mut [0])? {
-        0 => Ok(bytes),
-        _ => Err(io::Error::other(format!("it is over the limit of {} GiB for a file", limit >> 30))),
-    }
 }
 
 fn unreadable(name: &str, error: &io::Error) -> Failure {

@@ -1,3 +1,6 @@
+use std::io::{self, Read as _};
+use std::process::Stdio;
+
 use insta::assert_snapshot;
 use serde_json::json;
 
@@ -62,6 +65,19 @@ fn what_convert_prints_can_be_ingested() {
     desk.pipe(&converted, &["ingest", "-"]).exits(0);
     assert_eq!(desk.items(&["syncs"]).len(), 6);
     desk.pipe(&converted, &["ingest", "-"]).exits(0).prints("nothing changed now");
+}
+
+#[test]
+fn a_long_pipe_is_read_whole_and_a_bad_one_only_to_its_fault() {
+    let desk = Desk::new();
+    let padded = format!("{{\n{}{}", " ".repeat(1_100_000), &iam_dump().to_string()[1..]);
+    desk.pipe(padded, &["ingest", "-"]).exits(0);
+    desk.run(&["entities"]).prints("exporter");
+
+    let mut child = desk.command(&["ingest", "-"]).stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut endless = br#"{"RoleDetailList": ["#.chain(io::repeat(0)).take(64 << 20);
+    assert!(io::copy(&mut endless, child.stdin.as_mut().unwrap()).is_err(), "the pipe was read to its end");
+    assert_eq!(child.wait().unwrap().code(), Some(2));
 }
 
 #[test]

@@ -85,7 +85,7 @@ fn read(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
 
 fn describe(principals: &[Principal]) -> Vec<Value> {
     let describe = |principal: &Principal| {
-        let kind = principal.kind.to_lowercase().replace("serviceprincipal", "service_principal");
+        let kind = principal.kind.trim().to_lowercase().replace("serviceprincipal", "service_principal");
         json!({"id": principal.id.as_str(), "type": kind})
     };
     principals.iter().filter(|principal| principal.id.as_str() != EVERYONE).map(describe).collect()

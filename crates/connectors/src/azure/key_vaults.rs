@@ -117,7 +117,7 @@ pub(super) fn has_settings(row: &Value) -> bool {
 }
 
 fn read(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    let mut subscriptions = Subscriptions::new(listing, listing.batch.options.tenant())?;
+    let mut subscriptions = Subscriptions::of(listing);
     listing.rows()?.iter().for_each(|row| claim(draft, &mut subscriptions, row));
     Ok(())
 }
@@ -169,7 +169,7 @@ impl AccessPolicy {
         let mut actions = BTreeSet::new();
         for (kind, permissions) in &self.permissions {
             for permission in permissions {
-                let matching = data_actions(&kind.to_lowercase(), &permission.to_lowercase());
+                let matching = data_actions(&kind.to_lowercase(), &permission.trim().to_lowercase());
                 if matching.is_empty() {
                     draft.skip("access policy permissions that are not known");
                 }

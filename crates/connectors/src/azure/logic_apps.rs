@@ -72,7 +72,7 @@ struct WorkflowFile {
 }
 
 fn read(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    let subscriptions = Subscriptions::new(listing, listing.batch.options.tenant())?;
+    let subscriptions = Subscriptions::of(listing);
     listing.rows()?.iter().for_each(|row| claim(draft, &subscriptions, row));
     Ok(())
 }

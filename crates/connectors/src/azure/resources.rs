@@ -55,7 +55,7 @@ fn lists_resources(document: &Document) -> bool {
 }
 
 fn read_resources(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    let mut subscriptions = Subscriptions::new(listing, listing.batch.options.tenant())?;
+    let mut subscriptions = Subscriptions::of(listing);
     for page in &listing.pages {
         for (index, row) in page.document.rows.iter().enumerate() {
             identities::link(draft, row);
@@ -69,7 +69,7 @@ fn read_resources(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), Import
 }
 
 fn read_hierarchy(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    let subscriptions = Subscriptions::new(listing, listing.batch.options.tenant())?;
+    let subscriptions = Subscriptions::of(listing);
     listing.rows()?.iter().for_each(|row| claim_descendant(draft, &subscriptions, row));
     Ok(())
 }

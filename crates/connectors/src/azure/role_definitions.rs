@@ -1,6 +1,6 @@
 //! Azure role definitions. Each is one record, from which its assignments at every scope have their actions.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use selvage_connector_kit::Record;
 use selvage_domain::EntityType;
@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::AZURE;
 use super::arm::{self, Flat};
 use crate::guid::Guid;
-use crate::import::{Draft, Extent, Format, ImportError, Listing, Shape};
+use crate::import::{Batch, Draft, Extent, Format, ImportError, Listing, Shape};
 
 pub(crate) static ROLE_DEFINITIONS: Format = Format {
     system: &AZURE,
@@ -46,9 +46,9 @@ const ACCESS_ADMINISTRATOR_CAN: [&str; 3] = ["*/read", "Microsoft.Authorization/
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Definition {
-    pub(super) id: String,
-    pub(super) role_name: String,
+struct Definition {
+    id: String,
+    role_name: String,
     #[serde(default)]
     permissions: Vec<Block>,
 }
@@ -74,6 +74,15 @@ pub(super) fn claim_built_in(draft: &mut Draft, id: &Guid) -> Option<&'static st
     let node = draft.scan.claim(&record(id)).name(name).set("subtype", "role_definition");
     node.set("default_permissions", json!([{"actions": actions, "not_actions": not_actions, "data_actions": []}]));
     Some(name)
+}
+
+/// Of the definitions that came in the same import. Their own listing reports their faults.
+pub(super) fn names(batch: &Batch<'_>) -> BTreeMap<Guid, String> {
+    let name = |row: &Value| {
+        let name = row["roleName"].as_str().or(row["properties"]["roleName"].as_str())?;
+        Some((Guid::last_in(row["id"].as_str()?)?, name.to_owned()))
+    };
+    batch.pages_of(&ROLE_DEFINITIONS).flat_map(|page| &page.document.rows).filter_map(name).collect()
 }
 
 fn read(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {

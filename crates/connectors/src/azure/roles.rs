@@ -3,6 +3,7 @@
 //! A role is keyed by definition and scope, or every Owner would own every scope.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use selvage_connector_kit::{Record, ids};
 use selvage_domain::{Digest, EntityType, Time};
@@ -10,7 +11,7 @@ use serde::Deserialize;
 
 use super::AZURE;
 use super::arm::{self, Flat};
-use super::role_definitions::{self, Definition, ROLE_DEFINITIONS};
+use super::role_definitions;
 use crate::eligibility::{self, Schedule};
 use crate::guid::Guid;
 use crate::import::{Document, Draft, Extent, Format, ImportError, Listing, Shape};
@@ -47,7 +48,7 @@ const ELIGIBLE_TYPES: [&str; 2] =
 pub(crate) struct Subscriptions {
     pub(super) tenant: Option<Guid>,
     /// The names of the definitions in the same import, which ARM leaves out of an assignment.
-    role_names: BTreeMap<Guid, String>,
+    role_names: Rc<BTreeMap<Guid, String>>,
     now: Time,
     /// The source keeps only some roles, and no conditions.
     pub(crate) is_partly_listed: bool,
@@ -79,13 +80,13 @@ fn has_bare_columns(document: &Document) -> bool {
 }
 
 fn read_eligible(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    let mut subscriptions = Subscriptions::new(listing, listing.batch.options.tenant())?;
+    let mut subscriptions = Subscriptions::of(listing);
     listing.rows()?.into_iter().for_each(|Flat(row)| subscriptions.give(draft, &row, true));
     Ok(())
 }
 
 fn read_assignments(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    let mut subscriptions = Subscriptions::new(listing, listing.batch.options.tenant())?;
+    let mut subscriptions = Subscriptions::of(listing);
     listing.rows()?.into_iter().for_each(|row| subscriptions.assign(draft, row));
     Ok(())
 }
@@ -96,18 +97,21 @@ fn role(scope: &Record, definition_id: &Guid) -> Record {
 }
 
 impl Subscriptions {
-    pub(crate) fn new(listing: &Listing<'_>, tenant: Option<Guid>) -> Result<Self, ImportError> {
-        let given = listing.batch.rows_of::<Flat<Definition>>(&ROLE_DEFINITIONS)?.into_iter().map(|row| row.0);
-        let role_names = given.filter_map(|it| Some((Guid::last_in(&it.id)?, it.role_name))).collect();
-        let now = listing.batch.options.scanned_at();
-        Ok(Self {
+    pub(crate) fn new(listing: &Listing<'_>, tenant: Option<Guid>) -> Self {
+        let batch = &listing.batch;
+        Self {
             tenant,
-            role_names,
-            now,
+            role_names: Rc::clone(batch.shared.azure_role_names.get_or_init(|| role_definitions::names(batch).into())),
+            now: batch.options.scanned_at(),
             is_partly_listed: false,
             seen: BTreeSet::new(),
             vault_actions: BTreeMap::new(),
-        })
+        }
+    }
+
+    /// In the tenant that the options name.
+    pub(super) fn of(listing: &Listing<'_>) -> Self {
+        Self::new(listing, listing.batch.options.tenant())
     }
 
     pub(crate) fn assign(&mut self, draft: &mut Draft, Flat(row): Flat<Assignment>) {

@@ -91,7 +91,7 @@ fn read(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
             _ => {}
         }
     }
-    let mut subscriptions = Subscriptions::new(listing, directory.tenant.clone())?;
+    let mut subscriptions = Subscriptions::new(listing, directory.tenant.clone());
     subscriptions.is_partly_listed = true;
     // Early versions did not ask whether users are enabled. Then none is, not even the one who ran it.
     let users = || all().filter(|entry| entry.kind == "AZUser");

@@ -15,7 +15,7 @@ pub(crate) use applications::{APPLICATIONS, FEDERATED_CREDENTIALS, FederatedCred
 pub(crate) use directory_roles::{ELIGIBLE_ROLES, ROLE_ASSIGNMENTS, ROLE_DEFINITIONS, UNITS};
 pub(crate) use eligible_members::ELIGIBLE_MEMBERS;
 pub(crate) use principals::{GROUPS, SERVICE_PRINCIPALS, USERS, is_microsoft};
-pub(crate) use relations::{MEMBERS, OWNERS};
+pub(crate) use relations::{EXPAND_LIMIT, MEMBERS, OWNERS};
 pub(crate) use sign_ins::SIGN_INS;
 
 use crate::import::{Batch, Document, Format, ImportError, Page, System};

@@ -32,7 +32,7 @@ pub(crate) static MEMBERS: Format = Format {
 };
 
 /// Where `$expand` stops, with no link to the rest.
-const EXPAND_LIMIT: usize = 20;
+pub(crate) const EXPAND_LIMIT: usize = 20;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

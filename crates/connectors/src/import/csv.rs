@@ -6,7 +6,7 @@ use csv::{ErrorKind, ReaderBuilder, StringRecord};
 use itertools::Itertools;
 use serde_json::{Map, Value};
 
-use super::limits::Meter;
+use super::limits::{self, Meter};
 use super::{ImportError, Input, cause};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -44,6 +44,11 @@ pub(super) fn plain(name: &str) -> String {
     name.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect()
 }
 
+/// As ServiceNow spells its fields, so that `Locked out` is `locked_out`.
+fn field_name(column: &str) -> String {
+    column.split_whitespace().join("_").to_lowercase()
+}
+
 fn rows(input: &Input, separator: u8) -> Result<Vec<Value>, ImportError> {
     let meter = Meter::default();
     let (mut header, mut rows) = (None::<Vec<String>>, Vec::new());
@@ -59,7 +64,7 @@ fn rows(input: &Input, separator: u8) -> Result<Vec<Value>, ImportError> {
         match &header {
             _ if is_blank(&row) => {}
             None if is_header(&row) => {
-                let names = cells(&row).map(str::to_owned).collect_vec();
+                let names = cells(&row).map(field_name).collect_vec();
                 if let Some(name) = names.iter().filter(|name| !name.is_empty()).duplicates_by(|it| plain(it)).next() {
                     return Err(at(&format!("two columns are named `{}`", name.escape_debug())));
                 }
@@ -67,9 +72,11 @@ fn rows(input: &Input, separator: u8) -> Result<Vec<Value>, ImportError> {
             }
             None => {}
             // Each export that was appended has the header again.
-            Some(names) if cells(&row).eq(names) => {}
+            Some(names) if is_header(&row) && cells(&row).map(field_name).eq(names.iter().cloned()) => {}
             Some(names) => rows.push(record(names, &row).map_err(|reason| at(&reason))?.into()),
         }
+        // The parser gives whole rows, so one bulk column lifts the limit of the next row.
+        meter.start_part(header.iter().flatten().any(|name| limits::is_bulk(name)));
     }
     Ok(rows)
 }

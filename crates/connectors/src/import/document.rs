@@ -10,6 +10,8 @@ use super::{ImportError, Input, csv, format, microsoft, xml};
 
 /// What the receipt calls them.
 pub(crate) const NULLS: &str = "nulls in place of a record or a member";
+/// One count for them all, since Graph and `az` write a null for every field that is not set.
+const NULL_FIELDS: &str = "null fields";
 /// Wrappers that say nothing about what they hold: Graph and ARM, ServiceNow (two), and Foundry and AzureHound.
 const PLAIN_WRAPPERS: [&str; 4] = ["value", "result", "records", "data"];
 const NEXT_PAGE_FIELDS: [&str; 9] = [
@@ -69,17 +71,22 @@ impl Document {
             let wrapper = value.as_object().and_then(find_wrapper);
             // With its nulls, which show what columns it has and keep a table's cells in their places.
             let saved = Self { is_csv, ..Self::as_saved(input.name.clone(), sha256, value, wrapper) };
-            documents.extend(microsoft::rewrite(saved)?.into_iter().map(Self::without_nulls));
+            documents.extend(microsoft::rewrite(saved.counting_null_fields())?.into_iter().map(Self::without_nulls));
         }
         Ok(documents)
     }
 
     pub(crate) fn new(name: String, sha256: Digest, value: Value) -> Self {
         let wrapper = value.as_object().and_then(find_wrapper);
-        Self::wrapped(name, sha256, value, wrapper)
+        Self::of_reply(name, sha256, value, wrapper)
     }
 
     /// For a reply whose wrapper is known.
+    pub(crate) fn of_reply(name: String, sha256: Digest, value: Value, wrapper: Option<&'static str>) -> Self {
+        Self::as_saved(name, sha256, value, wrapper).counting_null_fields().without_nulls()
+    }
+
+    /// For records that were put together here, whose null fields are not the vendor's.
     pub(crate) fn wrapped(name: String, sha256: Digest, value: Value, wrapper: Option<&'static str>) -> Self {
         Self::as_saved(name, sha256, value, wrapper).without_nulls()
     }
@@ -99,6 +106,11 @@ impl Document {
             row => vec![row],
         };
         Self { name, sha256, wrapper, envelope, rows, is_single, is_csv: false, remarks: Remarks::default() }
+    }
+
+    pub(super) fn counting_null_fields(mut self) -> Self {
+        self.remarks.skip(NULL_FIELDS, self.rows.iter().map(null_fields).sum());
+        self
     }
 
     pub(super) fn without_nulls(mut self) -> Self {
@@ -183,6 +195,14 @@ pub(crate) fn continues<'a>(field: impl Fn(&str) -> Option<&'a Value>) -> bool {
 fn find_wrapper(fields: &Map<String, Value>) -> Option<&'static str> {
     let holds_records = |name: &&str| fields.get(*name).is_some_and(|v| v.is_array() || v.is_object() || v.is_null());
     PLAIN_WRAPPERS.into_iter().chain(format::wrappers()).find(holds_records)
+}
+
+fn null_fields(value: &Value) -> usize {
+    match value {
+        Value::Object(fields) => fields.values().map(|it| usize::from(it.is_null()) + null_fields(it)).sum(),
+        Value::Array(items) => items.iter().map(null_fields).sum(),
+        _ => 0,
+    }
 }
 
 /// Gives how many items it dropped, at any depth.

@@ -1,8 +1,10 @@
-//! One file, in memory or on disk, and its text.
+//! One file, in memory, on disk or from a stream, and its text.
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::panic::RefUnwindSafe;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use selvage_domain::Digest;
@@ -15,30 +17,43 @@ use super::{ImportError, SHAPE_BYTES, limits};
 pub struct Input {
     /// Its path or name. Some exports are told apart by it.
     pub name: String,
-    /// Empty for one that is [on disk](Self::on_disk).
+    /// Empty for one that is [on disk](Self::on_disk) or [streamed](Self::streamed).
     pub bytes: Vec<u8>,
     /// Its whole path, if `name` leaves folders out. They can say which AWS account, region and call it is from.
     pub location: Option<String>,
     /// It only lay among the exports. If it is not one, it is left out with a warning.
     pub is_incidental: bool,
-    path: Option<PathBuf>,
+    source: Option<Arc<Source>>,
 }
+
+type Source = dyn Fn() -> io::Result<Box<dyn Read + Send>> + Send + Sync + RefUnwindSafe;
 
 impl Input {
     pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { name: name.into(), bytes: bytes.into(), location: None, is_incidental: false, path: None }
+        Self { name: name.into(), bytes: bytes.into(), location: None, is_incidental: false, source: None }
     }
 
     /// A file that is read as it is parsed, so that a bad one is refused before it fills the memory.
     pub fn on_disk(name: impl Into<String>, path: impl Into<PathBuf>) -> Self {
-        Self { path: Some(path.into()), ..Self::new(name, []) }
+        let path = path.into();
+        Self::streamed(name, move || {
+            let file = File::open(&path)?;
+            limits::check_size(file.metadata()?.len())
+                .map_err(|limit| io::Error::new(io::ErrorKind::FileTooLarge, limit.to_string()))?;
+            Ok(Box::new(file))
+        })
+    }
+
+    /// The same for any source. It is read several times, and `open` must start it again each time.
+    pub fn streamed(
+        name: impl Into<String>,
+        open: impl Fn() -> io::Result<Box<dyn Read + Send>> + Send + Sync + RefUnwindSafe + 'static,
+    ) -> Self {
+        Self { source: Some(Arc::new(open)), ..Self::new(name, []) }
     }
 
     pub(crate) fn sha256(&self) -> Result<Digest, ImportError> {
-        match self.path {
-            Some(_) => Digest::of_reader(self.open()?).map_err(|error| self.unreadable(&error)),
-            None => Ok(Digest::of(&self.bytes)),
-        }
+        Digest::of_reader(self.open()?).map_err(|error| self.unreadable(&error))
     }
 
     /// Its text in UTF-8, with no byte-order mark at the start.
@@ -58,19 +73,17 @@ impl Input {
     }
 
     pub(super) fn unreadable(&self, error: &io::Error) -> ImportError {
-        self.invalid(format!("it cannot be read: {error}"))
+        match error.kind() {
+            io::ErrorKind::FileTooLarge => self.invalid(error.to_string()),
+            _ => self.invalid(format!("it cannot be read: {error}")),
+        }
     }
 
     fn open(&self) -> Result<Box<dyn Read + '_>, ImportError> {
-        let (size, reader): (_, Box<dyn Read>) = match &self.path {
-            Some(path) => {
-                let opened = File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
-                let (size, file) = opened.map_err(|error| self.unreadable(&error))?;
-                (size, Box::new(file))
-            }
-            None => (self.bytes.len() as u64, Box::new(&self.bytes[..])),
-        };
-        limits::check_size(size).map_err(|limit| self.invalid(limit.to_string()))?;
-        Ok(reader)
+        limits::check_size(self.bytes.len() as u64).map_err(|limit| self.invalid(limit.to_string()))?;
+        match &self.source {
+            Some(open) => Ok(open().map_err(|error| self.unreadable(&error))?),
+            None => Ok(Box::new(&self.bytes[..])),
+        }
     }
 }

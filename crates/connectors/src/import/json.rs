@@ -7,7 +7,7 @@ use std::io::{self, Read};
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use super::limits::{Meter, Metered};
+use super::limits::{self, Meter, Metered};
 use super::{ImportError, Input, cause};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -80,6 +80,8 @@ enum Level {
     Reply,
     /// An item of such a list.
     Record,
+    /// An item of a list inside a record. If it is an object, it has a record's limit to itself.
+    Member,
     Inner,
 }
 
@@ -105,7 +107,7 @@ impl<'de> DeserializeSeed<'de> for Seed<'_> {
 
 impl Seed<'_> {
     fn inside(self, level: Level) -> Self {
-        Self { depth: self.depth + 1, level: if self.level == Level::Reply { level } else { Level::Inner }, ..self }
+        Self { depth: self.depth + 1, level, ..self }
     }
 
     fn stop_at(self, step: fmt::Arguments<'_>) {
@@ -147,9 +149,10 @@ impl<'de> Visitor<'de> for Seed<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Value, A::Error> {
+        let inside = self.inside(if self.level == Level::Reply { Level::Record } else { Level::Member });
         let mut items = Vec::new();
         loop {
-            match list.next_element_seed(self.inside(Level::Record)) {
+            match list.next_element_seed(inside) {
                 Ok(Some(item)) => items.push(item),
                 Ok(None) => break,
                 Err(error) => {
@@ -159,7 +162,7 @@ impl<'de> Visitor<'de> for Seed<'_> {
             }
         }
         if self.level == Level::Reply {
-            self.meter.start_part();
+            self.meter.end_record();
         }
         items.shrink_to_fit();
         Ok(items.into())
@@ -168,15 +171,23 @@ impl<'de> Visitor<'de> for Seed<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Value, A::Error> {
         self.meter.count_object().map_err(Error::custom)?;
         // Resource Graph's table has its rows one level down.
-        let inside = self.inside(if self.depth < 2 { Level::Reply } else { Level::Inner });
+        let inside =
+            self.inside(if self.level == Level::Reply && self.depth < 2 { Level::Reply } else { Level::Inner });
+        let outer = (self.level == Level::Member).then(|| self.meter.start_part(false));
         let mut fields = Map::new();
         let error = loop {
             let name = match object.next_key::<String>() {
                 Ok(Some(name)) => name,
-                Ok(None) => return Ok(fields.into()),
+                Ok(None) => {
+                    outer.into_iter().for_each(|outer| self.meter.resume(outer));
+                    return Ok(fields.into());
+                }
                 Err(error) => break error,
             };
-            match object.next_value_seed(inside) {
+            let own = limits::is_bulk(&name).then(|| self.meter.start_part(true));
+            let value = object.next_value_seed(inside);
+            own.into_iter().for_each(|own| self.meter.resume(own));
+            match value {
                 Ok(value) => _ = fields.insert(name, value),
                 Err(error) => {
                     self.stop_at(format_args!(".{:.60}", name.escape_debug().to_string()));

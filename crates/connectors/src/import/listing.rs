@@ -1,7 +1,8 @@
 //! The pages that make one scan, and the other files that came with them.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
@@ -36,11 +37,16 @@ pub(crate) struct Live {
 pub(crate) struct Batch<'a> {
     pub(crate) pages: &'a [Page],
     pub(crate) options: &'a ImportOptions,
-    pub(super) shared_instances: &'a SharedInstances,
+    pub(crate) shared: &'a Shared,
 }
 
-/// By system and kind of instance, the one that all pages agree on. Every page that names none asks for it.
-pub(super) type SharedInstances = RefCell<BTreeMap<(&'static str, &'static str), Option<String>>>;
+/// What is worked out from all the pages, once, since each listing may ask for it.
+#[derive(Default)]
+pub(crate) struct Shared {
+    /// By system and kind of instance, the one that all pages agree on.
+    instances: RefCell<BTreeMap<(&'static str, &'static str), Option<String>>>,
+    pub(crate) azure_role_names: OnceCell<Rc<BTreeMap<Guid, String>>>,
+}
 
 /// The pages of one format from one instance.
 pub(crate) struct Listing<'a> {
@@ -114,7 +120,7 @@ impl<'a> Batch<'a> {
         let siblings = self.pages.iter().filter(|other| std::ptr::eq(other.format.system, page.format.system));
         let given = self.options.instance.as_deref().map(str::to_lowercase);
         let shared = || {
-            let mut known = self.shared_instances.borrow_mut();
+            let mut known = self.shared.instances.borrow_mut();
             let entry = known.entry((page.format.system.title, what));
             entry.or_insert_with(|| only(siblings.flat_map(&named_by).collect())).clone()
         };

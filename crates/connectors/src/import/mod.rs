@@ -24,7 +24,7 @@ pub use error::ImportError;
 pub(crate) use format::{Extent, Format, Shape, System};
 pub use input::Input;
 use itertools::Itertools;
-use listing::SharedInstances;
+use listing::Shared;
 pub(crate) use listing::{Batch, Listing, Live, Page};
 use selvage_domain::scan::Scan;
 use selvage_domain::{SyncId, Time};
@@ -58,7 +58,7 @@ pub fn import(inputs: &[Input], options: &ImportOptions) -> Result<Import, Impor
     microsoft::join_pages(&mut pages, options);
 
     // An unused region's listing names no account, and must not hold up the files beside it.
-    let batch = Batch { pages: &pages, options, shared_instances: &SharedInstances::default() };
+    let batch = Batch { pages: &pages, options, shared: &Shared::default() };
     let doubt = |page: &Page| page.document.rows.is_empty().then(|| batch.instance_of(page).err()).flatten();
     let doubts: Vec<_> = pages.iter().map(doubt).collect();
     let mut is_placed = doubts.iter().map(Option::is_none);
@@ -138,7 +138,7 @@ pub(crate) fn import_pages(
         let expected = "an Entra tenant id, which is a GUID: `az account show --query tenantId` prints it";
         return Err(ImportError::BadOption { value: tenant.clone(), expected });
     }
-    let batch = Batch { pages: &pages, options, shared_instances: &SharedInstances::default() };
+    let batch = Batch { pages: &pages, options, shared: &Shared::default() };
     let listing = |format, instance, live| Listing { format, instance, pages: Vec::new(), batch, live };
     let collected = live.iter().map(|live| listing(live.format, live.instance.clone(), Some(live)));
     let mut listings: BTreeMap<_, _> = collected.map(|it| (it.format.connector_id(&it.instance), it)).collect();

@@ -7,7 +7,7 @@ use quick_xml::events::Event;
 use quick_xml::{Reader, escape};
 use serde_json::{Map, Value, json};
 
-use super::limits::Meter;
+use super::limits::{self, Meter, Part};
 use super::{Document, ImportError, Input};
 use crate::servicenow::{TABLE_FIELD, Table};
 
@@ -21,6 +21,8 @@ struct Element {
     text: String,
     fields: Map<String, Value>,
     is_deletion: bool,
+    /// Set for a bulk field: what the meter goes back to after it.
+    outer: Option<Part>,
 }
 
 /// `None` if the file, whose text begins with `start`, is not ServiceNow's XML.
@@ -64,15 +66,14 @@ fn exports(text: impl BufRead, meter: &Meter) -> Result<Vec<Vec<Element>>, &'sta
                 counted.and(meter.count_value(open.len())).map_err(|_| MALFORMED)?;
                 let action = tag.try_get_attribute("action").map_err(|_| MALFORMED)?;
                 let is_deletion = action.is_some_and(|action| action.value.eq_ignore_ascii_case(b"delete"));
-                open.push(Element {
-                    name: String::from_utf8_lossy(tag.name().0).into(),
-                    is_deletion,
-                    ..Element::default()
-                });
+                let name = String::from_utf8_lossy(tag.name().0).into_owned();
+                let outer = limits::is_bulk(&name).then(|| meter.start_part(true));
+                open.push(Element { name, is_deletion, outer, ..Element::default() });
                 continue;
             }
             Event::End(_) => {
                 let closed = open.pop().ok_or(MALFORMED)?;
+                closed.outer.into_iter().for_each(|outer| meter.resume(outer));
                 match &mut open[..] {
                     [] => exports.push(std::mem::take(&mut records)),
                     [_] => records.push(closed),

@@ -13,6 +13,17 @@ use crate::import::{Draft, ImportError, Listing, Page};
 /// Where the Table API and a list's export stop by default, and the page size that is most often asked for.
 const USUAL_LIMITS: [usize; 2] = [1000, 10_000];
 
+const FLAGS: [&str; 8] = [
+    "active",
+    "admin_overrides",
+    "elevated_privilege",
+    "inherited",
+    "inherits",
+    "internal_integration_user",
+    "locked_out",
+    "web_service_access_only",
+];
+
 /// It holds only its table's listed columns.
 pub(super) struct Row<'a> {
     pub(super) instance: &'a str,
@@ -93,7 +104,18 @@ impl<'a> Row<'a> {
         if row.text("sys_id").is_empty() {
             return Err("it has no `sys_id`. Add that to sysparm_fields".to_owned());
         }
-        Ok(row)
+        row.damage().filter(|_| !listing.is_live()).map_or(Ok(row), Err)
+    }
+
+    /// What a spreadsheet does to a file that it saves again. Read as absent, a flag would enable a disabled user.
+    fn damage(&self) -> Option<String> {
+        if self.text("sys_id").contains("E+") {
+            return Some(
+                "a spreadsheet has made a number of its `sys_id`. Give the file as it was exported".to_owned(),
+            );
+        }
+        let column = FLAGS.iter().find(|column| !self.text(column).is_empty() && self.flag(column).is_none())?;
+        Some(format!("`{column}` is neither true nor false. Give the file as it was exported, or save it in English"))
     }
 
     /// Empty when the row lacks the column.
@@ -116,7 +138,11 @@ impl<'a> Row<'a> {
     }
 
     pub(super) fn flag(&self, column: &str) -> Option<bool> {
-        self.text(column).to_lowercase().parse().ok()
+        match self.text(column).to_lowercase().as_str() {
+            "true" | "yes" | "1" => Some(true),
+            "false" | "no" | "0" => Some(false),
+            _ => None,
+        }
     }
 
     pub(super) fn record(&self, entity_type: EntityType) -> Record {

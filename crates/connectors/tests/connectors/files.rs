@@ -148,6 +148,25 @@ fn a_null_record_or_member_is_skipped_and_counted() {
     let estate = Estate::of(&[file("groups.json", json!({"value": [null, group, null]}))]);
     assert_eq!(estate.targets(&guid(2), "MEMBER_OF"), [guid(1)]);
     assert_eq!(estate.scan("groups").receipt.skipped["nulls in place of a record or a member"], 3);
+    assert_eq!(estate.scan("groups").receipt.skipped["null fields"], 1);
+}
+
+#[test]
+fn null_fields_are_one_count_however_the_file_was_saved() {
+    let vm = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/virtualMachines/vm";
+    let columns = json!([{"name": "id"}, {"name": "identity"}, {"name": "tags"}]);
+    let function = "arn:aws:lambda:us-east-1:111122223333:function:f";
+    let saved = [
+        json!([{"id": guid(1), "userPrincipalName": "a", "mail": null, "accountEnabled": null}]),
+        json!([{"Id": guid(1), "UserPrincipalName": "a", "Mail": null, "Manager": {"Id": null}}]),
+        json!({"totalRecords": 1, "data": {"columns": columns, "rows": [[vm, null, {"team": null}]]}}),
+        json!({"Functions": [{"FunctionArn": function, "FunctionName": "f", "Role": "r", "Layers": null, "Environment": null}]}),
+    ];
+    for content in saved {
+        let estate = Estate::of(&[file("saved.json", content.clone())]);
+        let skipped = Vec::from_iter(&estate.scans[0].receipt.skipped);
+        assert_eq!(skipped, [(&"null fields".to_owned(), &2)], "{content}");
+    }
 }
 
 #[test]

@@ -131,7 +131,7 @@ fn azurehound_gives_the_same_ids_and_edges_as_graph_and_arm() {
         native.entity(registration)["federated_credentials"]
     );
     let receipt = &hound.scan("azurehound").receipt;
-    assert_eq!((receipt.taken["role assignments"], receipt.taken["Logic Apps"], receipt.skipped.len()), (1, 1, 1));
+    assert_eq!((receipt.taken["role assignments"], receipt.taken["Logic Apps"], receipt.skipped.len()), (1, 1, 2));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use selvage_connectors::Input;
 use serde_json::json;
 
-use crate::estate::{SECRET, file, fixture, guid, refusal};
+use crate::estate::{Estate, SECRET, file, fixture, guid, options, refusal};
 
 #[test]
 fn text_that_is_not_json_is_named_for_what_it_is() {
@@ -71,7 +71,9 @@ fn a_file_past_a_limit_is_refused_with_the_record_that_passed_it() {
     let with = |extra: String| format!(r#"{{"value": [{{}}, {{"id": "{}", "extra": [{extra}0]}}]}}"#, guid(1));
     let cases = [
         (with("[".repeat(70)), "64 levels of nesting"),
-        (with("0,".repeat(2_000_000)), "2000000 values for a record"),
+        (with("0,".repeat(600_000)), "1 MiB for a record"),
+        (with(format!(r#"{{"a": "{}"}},"#, "a".repeat(1 << 20))), "1 MiB for a record"),
+        (with(format!(r#"{{"script": [{}0]}},"#, "0,".repeat(2_000_000))), "2000000 values for a record with all"),
         (with(r#"{"a":0},"#.repeat(200_000)), "one object for every 24 bytes"),
     ];
     for (text, limit) in cases {
@@ -80,6 +82,32 @@ fn a_file_past_a_limit_is_refused_with_the_record_that_passed_it() {
             message.starts_with(&format!("big.json: value[1] ({}): over the limit of {limit}", guid(1))),
             "{message}"
         );
+    }
+}
+
+#[test]
+fn members_scripts_and_indentation_do_not_count_towards_a_records_limit() {
+    let members = Vec::from_iter((2..2_000).map(|id| json!({"id": guid(id), "aboutMe": "a".repeat(600)})));
+    let group = json!([{"id": guid(1), "securityEnabled": true, "members": members}]);
+    assert_eq!(Estate::of(&[file("groups.json", group)]).scan("groups").receipt.taken["group memberships"], 1_998);
+
+    let (id, long) = ("a".repeat(32), "a".repeat(1_100_000));
+    let saved = |column: &str| {
+        let xml = format!("<xml><sys_script><sys_id>{id}</sys_id><{column}>{long}</{column}></sys_script></xml>");
+        [
+            file("sys_script.json", json!({"result": [{"sys_id": id, column: long}]})),
+            Input::new("sys_script.xml", xml),
+            Input::new("sys_script.csv", format!("sys_id,{column}\n{id},{long}\n")),
+        ]
+    };
+    let indented = format!("[{{\n{}\"sys_id\": \"{id}\"}}]", " ".repeat(1_100_000));
+    let mut options = options();
+    options.instance = Some("acme".to_owned());
+    for input in saved("script").into_iter().chain([Input::new("sys_script.json", indented)]) {
+        assert_eq!(Estate::with(&[input], &options).scan("sys_script").scan.nodes.len(), 1);
+    }
+    for input in saved("description") {
+        assert!(refusal(&[input]).ends_with("over the limit of 1 MiB for a record"));
     }
 }
 

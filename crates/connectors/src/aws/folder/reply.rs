@@ -66,7 +66,7 @@ pub(super) fn read_all(
                 let reason = format!("it has no `{wrapper}`, so it is not the reply of `aws {}`", operation.command);
                 Err(ImportError::Invalid { file: input.name.clone(), reason })
             }
-            (None, wrapper) => Ok((Document::wrapped(input.name.clone(), sha256, value, wrapper), origin)),
+            (None, wrapper) => Ok((Document::of_reply(input.name.clone(), sha256, value, wrapper), origin)),
         }
     };
     values.into_iter().map(read).collect()

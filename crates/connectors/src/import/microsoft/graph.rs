@@ -15,8 +15,6 @@ const COLLECTIONS: [(&str, &str); 4] =
 const LISTINGS: [&str; 3] = ["appRoleAssignments", "appRoleAssignedTo", "oauth2PermissionGrants"];
 /// Each is a part of other objects' listings, and would be taken for the whole of them, or for direct membership.
 const UNREAD: [&str; 3] = ["ownedObjects", "transitiveMemberOf", "transitiveMembers"];
-/// Where `$expand` stops, with no link to the rest.
-const EXPAND_LIMIT: usize = 20;
 
 pub(super) fn rewrite(mut document: Document) -> Vec<Document> {
     uncast(&mut document);
@@ -77,7 +75,7 @@ fn take(document: &mut Document, relation: &str) -> Vec<(Value, Vec<Value>)> {
 
 fn listing(document: &mut Document, relation: &str) -> Option<Document> {
     let lists = Some(take(document, relation)).filter(|lists| !lists.is_empty())?;
-    let is_cut = lists.iter().any(|(_, items)| items.len() == EXPAND_LIMIT)
+    let is_cut = lists.iter().any(|(_, items)| items.len() == entra::EXPAND_LIMIT)
         || document.has_columns(&[&format!("{relation}@odata.nextLink")]);
     let mut part = part(document, relation, lists.into_iter().flat_map(|(_, items)| items).collect());
     if is_cut {

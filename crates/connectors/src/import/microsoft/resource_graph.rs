@@ -8,8 +8,8 @@ use serde_json::{Map, Value};
 
 use super::by_type;
 use super::cmdlets::is_arm_id;
-use crate::import::listing::SharedInstances;
-use crate::import::{Batch, Document, ImportError, ImportOptions, Page, format};
+use crate::import::listing::Shared;
+use crate::import::{Batch, Document, ImportError, ImportOptions, Page, Remarks, format};
 
 /// As the API and `az graph query` name them.
 const TOTALS: [&str; 2] = ["totalRecords", "total_records"];
@@ -39,7 +39,9 @@ pub(super) fn rewrite(mut document: Document) -> Result<Vec<Document>, ImportErr
         let rows = objects(document.rows.swap_remove(0));
         document.rows =
             rows.ok_or_else(|| document.invalid("data.rows: a row does not have a value for each column"))?;
-        document.is_single = false;
+        // Its cells have only now become fields, and those inside them are counted again.
+        (document.is_single, document.remarks) = (false, Remarks::default());
+        document = document.counting_null_fields();
     }
     note_extent(&mut document);
     if !document.rows.iter().all(|row| row["id"].as_str().is_some_and(is_arm_id) || row.is_null()) {
@@ -68,7 +70,7 @@ pub(in crate::import) fn join_pages(pages: &mut [Page], options: &ImportOptions)
     let query_page = |index: usize| Some((pages[index].document.remarks.query_page.clone()?, index));
     for (total, members) in (0..pages.len()).filter_map(query_page).into_group_map_by(|(page, _)| page.total) {
         let is_whole = members.iter().flat_map(|(page, _)| &page.ids).unique().count() as u64 == total;
-        let batch = Batch { pages: &[], options, shared_instances: &SharedInstances::default() };
+        let batch = Batch { pages: &[], options, shared: &Shared::default() };
         let is_spread = !members.iter().map(|(_, index)| batch.instance_of(&pages[*index]).ok()).all_equal();
         for (_, index) in members {
             let page = &mut pages[index];
