@@ -156,11 +156,12 @@ fn null_fields_are_one_count_however_the_file_was_saved() {
     let vm = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/virtualMachines/vm";
     let columns = json!([{"name": "id"}, {"name": "identity"}, {"name": "tags"}]);
     let function = "arn:aws:lambda:us-east-1:111122223333:function:f";
+    let role = "arn:aws:iam::111122223333:role/r";
     let saved = [
         json!([{"id": guid(1), "userPrincipalName": "a", "mail": null, "accountEnabled": null}]),
         json!([{"Id": guid(1), "UserPrincipalName": "a", "Mail": null, "Manager": {"Id": null}}]),
         json!({"totalRecords": 1, "data": {"columns": columns, "rows": [[vm, null, {"team": null}]]}}),
-        json!({"Functions": [{"FunctionArn": function, "FunctionName": "f", "Role": "r", "Layers": null, "Environment": null}]}),
+        json!({"Functions": [{"FunctionArn": function, "FunctionName": "f", "Role": role, "Layers": null, "Environment": null}]}),
     ];
     for content in saved {
         let estate = Estate::of(&[file("saved.json", content.clone())]);
