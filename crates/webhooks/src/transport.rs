@@ -37,7 +37,8 @@ impl Answer {
     pub(crate) fn not_before(&self, now: Time) -> Option<Time> {
         let text = self.retry_after.as_deref()?.trim();
         let date = || httpdate::parse_http_date(text).ok()?.duration_since(UNIX_EPOCH).ok();
-        let wait = text.parse().ok().map(|seconds| now.plus(Duration::from_secs(seconds)));
+        let is_number = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+        let wait = is_number.then(|| now.plus(Duration::from_secs(text.parse().unwrap_or(u64::MAX))));
         wait.or_else(|| Some(Time::EPOCH.plus(date()?)))
     }
 }
@@ -136,7 +137,9 @@ mod tests {
             |text: &str| Some(Answer { status: 429, retry_after: Some(text.into()) }.not_before(now)?.since(now));
         assert_eq!([wait("90"), wait("Fri, 01 May 2026 00:01:30 GMT")], [Some(Duration::from_secs(90)); 2]);
         assert_eq!([wait("soon"), wait("-1")], [None; 2]);
-        assert!(wait(&u64::MAX.to_string()) > Some(Duration::from_hours(24)));
+        for huge in [&u64::MAX.to_string(), &"9".repeat(40), "Fri, 31 Dec 9999 23:59:59 GMT"] {
+            assert!(wait(huge) > Some(Duration::from_hours(24)), "{huge}");
+        }
     }
 
     #[tokio::test]

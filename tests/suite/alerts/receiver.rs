@@ -34,7 +34,8 @@ pub(crate) struct Received {
 }
 
 impl Receiver {
-    /// It gives these statuses in turn, and then 200. A redirect leads back to itself, and a 503 asks for an hour.
+    /// It gives these statuses in turn, and then 200. A redirect leads back to itself, a 503 asks for an hour,
+    /// and a 429 asks for longer than any clock can count.
     pub(crate) async fn answering(statuses: &[u16]) -> Self {
         let state = Arc::new(Mutex::new(State { answers: statuses.iter().copied().collect(), requests: Vec::new() }));
         let shared = state.clone();
@@ -42,7 +43,11 @@ impl Receiver {
             let mut state = shared.lock().unwrap();
             state.requests.push(Received { headers, body });
             let status = StatusCode::from_u16(state.answers.pop_front().unwrap_or(200)).unwrap();
-            let header = if status == 503 { ("retry-after", "3600") } else { ("location", "/elsewhere") };
+            let header = match status.as_u16() {
+                503 => ("retry-after", "3600"),
+                429 => ("retry-after", "99999999999999999999999"),
+                _ => ("location", "/elsewhere"),
+            };
             (status, [header])
         });
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();

@@ -17,6 +17,7 @@ on_both_stores!(
     a_webhook_that_answers_500_once_gets_the_same_delivery_id_again,
     a_receiver_that_stays_down_is_given_up_on_and_later_forgotten,
     a_receiver_that_asks_for_an_hour_gets_nothing_of_any_alert_until_then,
+    a_receiver_that_asks_for_ever_gets_a_day_at_a_time_and_is_given_up_on,
     a_receiver_that_is_gone_gets_nothing_until_a_test_arrives,
     a_redirect_is_not_followed,
     loopback_is_refused_unless_the_deployment_allows_it,
@@ -98,6 +99,22 @@ async fn a_receiver_that_asks_for_an_hour_gets_nothing_of_any_alert_until_then(w
     assert_eq!(receiver.seen("connectorId"), ["first"]);
     watch(&world, MINUTE).await;
     assert_eq!(receiver.seen("connectorId"), ["first", "first", "second"]);
+}
+
+async fn a_receiver_that_asks_for_ever_gets_a_day_at_a_time_and_is_given_up_on(world: World) {
+    let receiver = Receiver::answering(&[429; 20]).await;
+    let (world, _) = receiver.register(&world, json!({"events": ["permission_denied"]})).await;
+    deny(&world, "first").await;
+    watch(&world, SECOND).await;
+
+    for attempts in 1..9 {
+        for (wait, made) in [(23 * HOUR, attempts), (HOUR, attempts + 1)] {
+            world.clock.advance(wait);
+            world.service.deliver_webhooks(&world.tenant).await.unwrap();
+            assert_eq!(receiver.requests().len(), made);
+        }
+    }
+    assert_eq!(deliveries(&world).await[0]["status"], "failed");
 }
 
 async fn a_receiver_that_is_gone_gets_nothing_until_a_test_arrives(world: World) {

@@ -20,6 +20,9 @@ pub trait Courier: Debug + Send + Sync + 'static {
     async fn deliver(&self, parcel: Parcel<'_>) -> ParcelReceipt;
 
     /// The same, with the time before which the receiver wants no other attempt, if it names one.
+    ///
+    /// It is a method of its own because couriers outside this project implement `deliver` and build a `ParcelReceipt`
+    /// from its fields, so neither can change.
     async fn deliver_and_ask_when(&self, parcel: Parcel<'_>) -> (ParcelReceipt, Option<Time>) {
         (self.deliver(parcel).await, None)
     }
