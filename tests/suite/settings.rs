@@ -9,6 +9,8 @@ use crate::harness::World;
 on_both_stores!(
     a_write_from_an_older_version_is_refused,
     a_document_that_another_admin_has_since_changed_is_not_put_back,
+    a_write_with_no_version_undoes_only_what_its_sender_has_seen,
+    a_document_shows_any_process_what_its_sender_has_seen,
     of_two_writes_that_are_queued_together_the_second_is_refused,
     changes_made_at_one_moment_are_all_kept,
     an_action_checks_its_caller_s_role_itself,
@@ -37,6 +39,44 @@ async fn a_document_that_another_admin_has_since_changed_is_not_put_back(world: 
     world.set("safety", json!({"minimum_count": 8})).await;
     assert_eq!(other.call("PUT", &route, saved.to_string()).await.status, 409);
     assert_eq!(world.set("safety", saved).await["minimum_count"], 7);
+}
+
+async fn a_write_with_no_version_undoes_only_what_its_sender_has_seen(world: World) {
+    let other = world.with_role(Role::Admin).await;
+    for (section, field) in [("safety", "minimum_count"), ("correlation", "debounce_ms"), ("finding", "dormancy_days")]
+    {
+        let route = route(&world, section);
+        let read = other.get(&route).await;
+        world.set(section, json!({field: 7})).await;
+
+        for body in [read.clone(), json!({}), json!({field: 8})] {
+            let refused = other.call("PUT", &route, body.to_string()).await;
+            assert_eq!(refused.status, 409, "{section}");
+            assert!(refused.body["detail"].as_str().unwrap().contains(field), "{}", refused.body);
+        }
+        assert_eq!(other.get(&route).await[field], 7, "{section}");
+        assert_eq!(other.set(section, read.clone()).await[field], read[field], "{section}");
+
+        world.get(&route).await;
+        world.set(section, json!({field: 9})).await;
+        let forced = other.call_with("PUT", &route, &[("if-match", "*")], json!({field: 10}).to_string()).await;
+        assert_eq!(forced.success()[field], 10, "{section}");
+    }
+}
+
+async fn a_document_shows_any_process_what_its_sender_has_seen(world: World) {
+    let (route, other) = (route(&world, "correlation"), world.with_role(Role::Admin).await);
+    let rules = world.items("/correlation-rules").await;
+    let [first, second] = [0, 1].map(|at| rules[at]["rule_id"].as_str().unwrap());
+    let mut saved = world.set("correlation", json!({"rules": {first: {"enabled": false}}})).await;
+    let mut read = other.get(&route).await;
+    read["rules"][first]["enabled"] = true.into();
+    world.clock.advance(crate::harness::HOUR);
+    assert_eq!(other.restarted(|_| {}).set("correlation", read).await["rules"][first]["enabled"], true);
+
+    saved["rules"][second] = json!({"enabled": false});
+    assert_eq!(world.call("PUT", &route, saved.to_string()).await.status, 409);
+    assert_eq!(world.get(&route).await["rules"].as_object().unwrap().len(), 1);
 }
 
 async fn of_two_writes_that_are_queued_together_the_second_is_refused(world: World) {

@@ -114,6 +114,7 @@ impl From<Error> for Failure {
         let detail = error.to_string();
         match error {
             Error::BadRequest(_) => Self::bad_request(detail),
+            Error::TooBroad(_) => Self::new(StatusCode::BAD_REQUEST, "too_broad", detail),
             Error::Forbidden(_) => Self::forbidden(detail),
             Error::NotFound(_) => Self::not_found(detail),
             Error::Conflict(_) | Error::Store(StoreError::Conflict { .. }) => {

@@ -23,17 +23,17 @@ use crate::router::Shared;
 pub(crate) struct Tagged<T>(pub(crate) Option<Revision>, pub(crate) T);
 
 #[derive(Clone, Copy)]
-pub(crate) struct IfMatch(Option<Revision>);
+pub(crate) struct IfMatch(Option<Seen>);
 
 impl IfMatch {
     /// Without the header, a document that was read and put back still shows when it was last changed.
     pub(crate) fn or_updated_at(self, time: Option<Time>) -> Seen {
-        self.0.map(Seen::Version).or(time.map(Seen::UpdatedAt)).unwrap_or(Seen::Present)
+        self.0.or(time.map(Seen::UpdatedAt)).unwrap_or(Seen::Unknown)
     }
 
     pub(crate) fn refusal(self, error: Error) -> Failure {
         match error {
-            Error::Conflict(detail) if self.0.is_some() => {
+            Error::Conflict(detail) if matches!(self.0, Some(Seen::Version(_))) => {
                 Failure::new(StatusCode::PRECONDITION_FAILED, "conflict", detail)
             }
             other => other.into(),
@@ -45,18 +45,22 @@ impl FromRequestParts<Shared> for IfMatch {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, _: &Shared) -> Result<Self, Failure> {
-        let Some(value) = parts.headers.get(IF_MATCH).filter(|value| *value != "*") else { return Ok(Self(None)) };
+        let Some(value) = parts.headers.get(IF_MATCH) else { return Ok(Self(None)) };
+        if value == "*" {
+            return Ok(Self(Some(Seen::Present)));
+        }
         // A proxy that compresses a reply makes its tag weak.
         let number = value.to_str().ok().and_then(|tag| tag.trim_start_matches("W/").trim_matches('"').parse().ok());
         let number =
             number.ok_or_else(|| Failure::bad_request("If-Match: give the ETag of the settings that you read"))?;
-        Ok(Self(Some(Revision(number))))
+        Ok(Self(Some(Seen::Version(Revision(number)))))
     }
 }
 
 impl OperationInput for IfMatch {
     fn operation_input(context: &mut GenContext, operation: &mut Operation) {
-        let description = "The `ETag` of the settings that were read. If others are in force, the answer is 412";
+        let description =
+            "The `ETag` that was read: if other settings are in force, the answer is 412. `*` replaces any";
         let headers = schemars::json_schema!({
             "type": "object",
             "properties": {"If-Match": {"type": "string", "description": description}},

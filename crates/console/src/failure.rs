@@ -58,7 +58,7 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
-            Error::BadRequest(_) | Error::Scan(_) => Self::bad_request(error),
+            Error::BadRequest(_) | Error::TooBroad(_) | Error::Scan(_) => Self::bad_request(error),
             Error::Forbidden(_) => Self::forbidden(error),
             Error::NotFound(_) => Self::not_found(error),
             Error::Busy(_) => Self::new(StatusCode::TOO_MANY_REQUESTS, error),

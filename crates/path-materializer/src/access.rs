@@ -149,7 +149,7 @@ impl Estate {
         origins.flat_map(access).collect()
     }
 
-    fn is_unclaimed(&self, node: Node) -> bool {
+    pub(crate) fn is_unclaimed(&self, node: Node) -> bool {
         matches!(self.graph.presence(node), Presence::Unclaimed)
     }
 }

@@ -4,6 +4,7 @@
 //! This crate must not know about a store, the clock, how a link was found, or any one system.
 
 mod access;
+mod audience;
 mod changes;
 mod decision;
 mod estate;
@@ -37,6 +38,7 @@ pub use target::{Cover, InvalidTarget, Target};
 #[doc(hidden)]
 pub use {
     access::Inquiry,
+    audience::Audience,
     decision::Decided,
     loading::shelves,
     lookups::{Need, Readers},

@@ -11,6 +11,7 @@ mod replayer;
 mod service;
 mod staging;
 mod turns;
+mod unseen;
 mod worker;
 
 pub use selvage_alerts::health::{ConnectorHealth, ConnectorQuery};

@@ -19,6 +19,7 @@ use tokio::sync::Notify;
 
 use crate::observer::JobObserver;
 use crate::turns::Turns;
+use crate::unseen::Shown;
 
 /// Selvage on one store. Its methods are spread over the modules that they belong to. Clones share everything.
 #[derive(Clone)]
@@ -31,6 +32,7 @@ pub struct Service {
     pub(crate) simulations: Arc<Turns>,
     pub(crate) searches: Arc<Turns>,
     pub(crate) listings: Arc<Listings>,
+    pub(crate) shown: Arc<Shown>,
     /// Whether this process has queued a job.
     pub(crate) has_queued: Arc<AtomicBool>,
 }
@@ -40,6 +42,8 @@ pub struct Service {
 pub struct Config {
     pub clock: Clock,
     pub limits: Limits,
+    /// The most rows that one page of a search may read. Past it, the search fails with `Error::TooBroad`.
+    pub search_rows: usize,
     /// How long the stitcher waits for more scans.
     pub debounce: Duration,
     /// When false, a tenant that is stitched for the first time gets no correlation rules. After that it keeps what it
@@ -63,6 +67,7 @@ impl Default for Config {
         Self {
             clock: Clock::system(),
             limits: Limits::default(),
+            search_rows: 1_000_000,
             debounce: Duration::from_secs(60),
             stitcher_enabled: true,
             lease: Duration::from_secs(30),
@@ -94,6 +99,7 @@ impl Service {
             simulations: Turns::of_simulations(),
             searches: Turns::of_searches(),
             listings: Arc::default(),
+            shown: Arc::default(),
             has_queued: Arc::default(),
         }
     }

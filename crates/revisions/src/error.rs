@@ -32,6 +32,9 @@ pub enum Error {
     /// Too much such work is waiting already. Nothing was done, and the same call may work shortly.
     #[error("{0}")]
     Busy(String),
+    /// The answer would take more than one request may. The message says how to ask for less.
+    #[error("{0}")]
+    TooBroad(String),
     /// A run by this process would break the tenant's signed record. Its jobs wait for a process that would not.
     #[error("{0}")]
     CannotPublish(String),

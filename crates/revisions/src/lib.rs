@@ -2,6 +2,7 @@
 //!
 //! This crate must not know any row type. It is internal: use it through `selvage-pipeline`.
 
+mod allowance;
 pub mod blocking;
 pub mod clock;
 pub mod codec;

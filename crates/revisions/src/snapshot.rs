@@ -6,6 +6,7 @@ use std::sync::Arc;
 use selvage_domain::{Revision, TenantId};
 use selvage_storage::{Boundary, Order, Page, Select, Store, StoreError, Version, VersionPage};
 
+use crate::allowance::Allowance;
 use crate::codec::Codec;
 use crate::error::Result;
 use crate::page::{Cursor, Filling, Limit, List};
@@ -17,12 +18,13 @@ pub struct Snapshot<F> {
     pub store: Arc<dyn Store>,
     pub tenant: TenantId,
     pub revision: Revision,
+    allowance: Option<Arc<Allowance>>,
     format: PhantomData<F>,
 }
 
 impl<F> Clone for Snapshot<F> {
     fn clone(&self) -> Self {
-        Self::new(self.store.clone(), self.tenant.clone(), self.revision)
+        Self { allowance: self.allowance.clone(), ..Self::new(self.store.clone(), self.tenant.clone(), self.revision) }
     }
 }
 
@@ -36,7 +38,13 @@ pub struct Versioned<T> {
 
 impl<F> Snapshot<F> {
     pub fn new(store: Arc<dyn Store>, tenant: TenantId, revision: Revision) -> Self {
-        Self { store, tenant, revision, format: PhantomData }
+        Self { store, tenant, revision, allowance: None, format: PhantomData }
+    }
+
+    /// Once it and the snapshots made from it have read this many rows, a read fails with `Error::TooBroad`.
+    #[must_use]
+    pub fn limited(self, rows: usize, advice: &'static str) -> Self {
+        Self { allowance: Some(Arc::new(Allowance::new(rows, advice))), ..self }
     }
 
     /// The same tenant at an earlier revision.
@@ -99,7 +107,9 @@ impl<F> Snapshot<F> {
             (Err(StoreError::Unsupported(_)), Select::Index(name, values)) if let Some(index) = index(name) => {
                 self.read_unindexed(index, values, page).await
             }
-            (versions, _) => versions?.iter().map(|version| F::from_body(&version.key, &version.body)).collect(),
+            (versions, _) => {
+                self.counted(versions?)?.iter().map(|version| F::from_body(&version.key, &version.body)).collect()
+            }
         }
     }
 
@@ -199,7 +209,12 @@ impl<F> Snapshot<F> {
     where
         F: Codec<T>,
     {
-        self.store.versions(&self.tenant, F::TABLE, page).await?.into_iter().map(Versioned::decode::<F>).collect()
+        let versions = self.counted(self.store.versions(&self.tenant, F::TABLE, page).await?)?;
+        versions.into_iter().map(Versioned::decode::<F>).collect()
+    }
+
+    fn counted(&self, versions: Vec<Version>) -> Result<Vec<Version>> {
+        self.allowance.as_ref().map_or(Ok(()), |allowance| allowance.spend(versions.len())).map(|()| versions)
     }
 
     async fn gather<T>(&self, values: Vec<String>, select: impl Fn(Vec<String>) -> Select) -> Result<Vec<T>>

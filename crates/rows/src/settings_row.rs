@@ -19,7 +19,7 @@ pub struct SettingsRow<T> {
 }
 
 /// One of a tenant's settings documents.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum SettingsSection {

@@ -44,6 +44,9 @@ pub struct PipelineArgs {
     /// The largest scan, after decompression
     #[arg(long, env = "SELVAGE_MAX_SCAN_BYTES", value_name = "BYTES", default_value_t = Config::default().limits.scan_bytes)]
     max_scan_bytes: u64,
+    /// The most rows that one page of a search may read
+    #[arg(long, env = "SELVAGE_MAX_SEARCH_ROWS", value_name = "ROWS", default_value_t = Config::default().search_rows)]
+    max_search_rows: usize,
     #[command(flatten)]
     webhooks: WebhookArgs,
     #[command(flatten)]
@@ -61,6 +64,7 @@ impl PipelineArgs {
         config.lease = millis(self.lease_ms);
         config.patience = millis(self.wait_ms);
         config.limits.scan_bytes = self.max_scan_bytes;
+        config.search_rows = self.max_search_rows;
         config
     }
 

@@ -5,7 +5,47 @@ use serde_json::Value;
 
 use crate::harness::{Graph, Watched, World};
 
-on_both_stores!(a_later_page_reads_only_its_own_rows, a_filter_that_passes_little_gets_short_pages_and_misses_nothing);
+on_both_stores!(
+    a_later_page_reads_only_its_own_rows,
+    a_filter_that_passes_little_gets_short_pages_and_misses_nothing,
+    a_page_costs_origins_plus_grants_and_never_more_than_the_limit,
+);
+
+async fn a_page_costs_origins_plus_grants_and_never_more_than_the_limit(world: World) {
+    const SIDE: usize = 230;
+    let mut graph = Graph::of("a").node("identity", "gate").node("identity", "hoarder").many("identity", SIDE);
+    for index in 0..SIDE {
+        let holder = format!("identity-{index}");
+        graph = graph.grant(&holder, "bucket").edge("gate", "CALLS", &holder).grant("hoarder", &format!("r{index}"));
+        graph = graph.node("identity", &format!("p{index}")).edge(&format!("p{index}"), "MEMBER_OF", "gate");
+        graph = graph.workload(&format!("job{index}"), "hoarder");
+    }
+    world.send(&graph).await;
+    let (world, store) = Watched::of(&world);
+
+    let page = world.get("/who-can?resource=bucket").await;
+    assert_eq!((&page["total"], page["items"].as_array().unwrap().len()), (&(SIDE * (SIDE + 2)).into(), 100));
+    assert!(store.rows_read() < 30 * SIDE);
+
+    // No pair passes the filter, so a page ends when it has compared its share of them.
+    let mut next = "/changes?sync_id=none".to_owned();
+    let mut pages = 1;
+    loop {
+        let page = world.get(&next).await;
+        assert_eq!((&page["paths"]["opened"], &page["items"]), (&(SIDE * SIDE).into(), &Value::Array(Vec::new())));
+        assert!(store.rows_read() < 40 * SIDE);
+        let Some(cursor) = page["next_cursor"].as_str() else { break };
+        (next, pages) = (format!("/changes?sync_id=none&cursor={cursor}"), pages + 1);
+    }
+    assert_eq!(pages, 3);
+
+    let strict = world.restarted(|config| config.search_rows = SIDE);
+    for (list, advice) in [("/who-can?resource=bucket", "`action`"), ("/changes", "`since`")] {
+        let refused = strict.call("GET", list, ()).await;
+        assert_eq!((refused.status.as_u16(), refused.body["code"].as_str()), (400, Some("too_broad")), "{list}");
+        assert!(refused.body["detail"].as_str().unwrap().contains(advice) && store.rows_read() < 3 * SIDE, "{list}");
+    }
+}
 
 async fn a_later_page_reads_only_its_own_rows(world: World) {
     let readers = (0..100).map(|index| format!("identity-{index}"));

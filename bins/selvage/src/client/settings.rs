@@ -27,13 +27,15 @@ impl Client {
         self.send(Request::get(self.settings_route(section).await?)).await
     }
 
-    /// Returns once they have taken effect.
+    /// Returns once they have taken effect. Without `overwrites`, it fails rather than undo a change that is unseen.
     pub(crate) async fn put_settings<T: Serialize + DeserializeOwned>(
         &self,
         section: Section,
         settings: &T,
+        overwrites: bool,
     ) -> Result<T> {
-        self.send(put(&self.settings_route(section).await?, settings)?).await
+        self.send(put(&self.settings_route(section).await?, settings)?.header("if-match", overwrites.then_some("*")))
+            .await
     }
 
     /// Makes one change and keeps the rest, starting again if someone else saves first.

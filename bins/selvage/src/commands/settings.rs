@@ -36,7 +36,13 @@ enum Action {
         assignments: Vec<(String, Option<Value>)>,
     },
     /// Replace the settings with a file, as `show SECTION --json` prints it
-    Replace { section: Section, file: PathBuf },
+    Replace {
+        section: Section,
+        file: PathBuf,
+        /// Replace them even if that undoes a change which someone else made after the file was saved
+        #[arg(long)]
+        overwrite: bool,
+    },
 }
 
 pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
@@ -53,12 +59,12 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
             };
             show_saved(&client.change_settings(section, change).await?, &client, context).await;
         }
-        Action::Replace { section, file } => {
+        Action::Replace { section, file, overwrite } => {
             let file = InputFile::open(&file)?;
             let invalid = |error| Failure::bad_input(format!("{} is not a JSON object: {error}", file.name));
             let settings = serde_json::from_slice(&file.decoded()?).map_err(invalid)?;
             let client = context.connect_or_create().await?;
-            show_saved(&client.put_settings(section, &settings).await?, &client, context).await;
+            show_saved(&client.put_settings(section, &settings, overwrite).await?, &client, context).await;
         }
     }
     Ok(Exit::Done)

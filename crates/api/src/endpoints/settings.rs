@@ -45,9 +45,11 @@ async fn get_link_settings(
     Id(tenant): Id<TenantId>,
 ) -> Result<Tagged<CorrelationSettings>, Failure> {
     require_own(&call.caller, &tenant)?;
-    let (version, as_of) =
-        (call.service.settings_version(&tenant, SettingsSection::Correlation).await?, call.query.as_of);
-    Ok(Tagged(as_of.is_none().then_some(version), call.service.correlation_settings(&tenant, as_of).await?))
+    let version = match call.query.as_of {
+        None => Some(call.service.show_settings(&call.caller, SettingsSection::Correlation).await?),
+        Some(_) => None,
+    };
+    Ok(Tagged(version, call.service.correlation_settings(&tenant, call.query.as_of).await?))
 }
 
 async fn put_link_settings(
@@ -63,7 +65,7 @@ async fn put_link_settings(
 
 async fn get_safety_settings(call: Call, Id(tenant): Id<TenantId>) -> Result<Tagged<TenantSafetySettings>, Failure> {
     require_own(&call.caller, &tenant)?;
-    let version = call.service.settings_version(&tenant, SettingsSection::Safety).await?;
+    let version = call.service.show_settings(&call.caller, SettingsSection::Safety).await?;
     Ok(Tagged(Some(version), call.service.safety_settings(&tenant).await?))
 }
 
@@ -83,7 +85,7 @@ async fn put_safety_settings(
 
 async fn get_finding_settings(call: Call, Id(tenant): Id<TenantId>) -> Result<Tagged<TenantFindingSettings>, Failure> {
     require_own(&call.caller, &tenant)?;
-    let version = call.service.settings_version(&tenant, SettingsSection::Finding).await?;
+    let version = call.service.show_settings(&call.caller, SettingsSection::Finding).await?;
     Ok(Tagged(Some(version), call.service.finding_settings(&tenant).await?))
 }
 

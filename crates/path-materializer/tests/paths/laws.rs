@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 use selvage_domain::{Assurance, Edge, Entity, EntityId, EntityStatus, EntityType, Link};
-use selvage_path_materializer::{Change, Estate, Grant, Materializer, Path, PathChanges, Route};
+use selvage_path_materializer::{Audience, Change, Estate, Grant, Inquiry, Materializer, Path, PathChanges, Route};
 use serde_json::json;
 
 use crate::naive::{NaivePath, Walk, World};
@@ -49,6 +49,29 @@ proptest! {
         expected.retain(|[origin, ..], _| world.is_a(*origin, EntityType::Workload));
         prop_assert_eq!(graph.live_paths(), expected.len() as u64);
         prop_assert_eq!(joined(&graph), expected);
+    }
+
+    #[test]
+    fn an_audience_s_pages_and_total_are_the_whole_list(
+        rounds in history(false),
+        asked in select(&["d1", "d2", "a"][..]),
+        unclaimed in select(ALL),
+        limit in 1..6usize,
+    ) {
+        let mut world = World::default();
+        rounds.iter().flatten().for_each(|edit| edit.record(&mut world));
+        world.entities.remove(&id(unclaimed));
+        let (graph, _) = full_run(&world);
+        let (estate, inquiry) = (graph.estate(), Inquiry { actor: Some(id(asked)), ..Inquiry::default() });
+        let grants = estate.grants_for(&inquiry, &["d1", "d2", asked].map(id));
+        for wanted in [None, Some(Assurance::Configured), Some(Assurance::Conditional), Some(Assurance::Inferred)] {
+            let mut expected = estate.access_for(&inquiry, grants.clone());
+            expected.retain(|access| wanted.is_none_or(|wanted| access.assurance() == wanted));
+            let audience = Audience::of(estate, &inquiry, grants.clone(), wanted);
+            let first = audience.page(estate, None, limit);
+            let pages = std::iter::successors(Some(first), |it| Some(audience.page(estate, Some(it.last()?.key()), limit)));
+            prop_assert_eq!((audience.total, pages.flatten().collect_vec()), (expected.len(), expected));
+        }
     }
 
     #[test]

@@ -213,12 +213,14 @@ impl Service {
     async fn search(&self, tenant: &TenantId, search: Search, query: ReachQuery) -> Result<AccessList> {
         let (place, latest, listings) =
             (self.searches.join(tenant)?, self.latest(tenant).await?, self.listings.clone());
+        let latest = latest.limited(self.config.search_rows, search.advice());
         place.run(async move || access::search(&latest, &listings, &search, &query).await).await
     }
 
     pub async fn changes(&self, tenant: &TenantId, query: ChangesQuery) -> Result<AccessChanges> {
         let (place, latest, listings) =
             (self.searches.join(tenant)?, self.latest(tenant).await?, self.listings.clone());
+        let latest = latest.limited(self.config.search_rows, "ask about a shorter time, with `since` and `until`");
         place.run(async move || changes::list::changes(&latest, &listings, &query).await).await
     }
 

@@ -20,6 +20,7 @@ use selvage_rows::task::Task;
 use selvage_rows::{finding_settings, link_settings, safety_settings};
 
 use crate::service::Service;
+use crate::unseen::Document;
 
 /// Each failed attempt means that another admin's went through, so this many can act at one moment.
 const ATTEMPTS: usize = 16;
@@ -32,6 +33,8 @@ pub enum Seen {
     Version(Revision),
     /// The `updated_at` of the document that was read. The writer has seen its own later changes too.
     UpdatedAt(Time),
+    /// Not said. The write fails if it would undo another's change that the writer is not known to have seen.
+    Unknown,
     /// Whatever is in force when the call starts.
     Present,
 }
@@ -40,6 +43,14 @@ impl Service {
     /// It changes with each write to the section. Read it before the settings.
     pub async fn settings_version(&self, tenant: &TenantId, section: SettingsSection) -> Result<Revision> {
         settings_row::version(&self.latest(tenant).await?, section).await
+    }
+
+    /// [`Service::settings_version`] for a caller who is about to be shown the settings, and so may then replace them
+    /// with [`Seen::Unknown`].
+    pub async fn show_settings(&self, caller: &Caller, section: SettingsSection) -> Result<Revision> {
+        let version = self.settings_version(&caller.tenant, section).await?;
+        self.shown.note(caller, section, version);
+        Ok(version)
     }
 
     pub async fn safety_settings(&self, tenant: &TenantId) -> Result<TenantSafetySettings> {
@@ -61,7 +72,7 @@ impl Service {
         let (action, latest) = (acting(caller, None)?, self.latest(&caller.tenant).await?);
         settings.validate().map_err(|problems| Error::BadRequest(problems.to_string()))?;
         check_author(&safety_settings::row(&latest).await?, SettingsSection::Safety, seen, &action)?;
-        let replaces = replaced(&latest, SettingsSection::Safety, seen).await?;
+        let replaces = self.replaced(&latest, caller, SettingsSection::Safety, seen, Document::of(&settings)?).await?;
         let saved = self.save(caller, Task::SetSafetySettings { settings, action, replaces }).await?;
         Ok(safety_settings::row(&saved).await?.into())
     }
@@ -89,7 +100,7 @@ impl Service {
         let (action, latest) = (acting(caller, None)?, self.latest(&caller.tenant).await?);
         refuse(&settings.problems())?;
         check_author(&finding_settings::load(&latest).await?, SettingsSection::Finding, seen, &action)?;
-        let replaces = replaced(&latest, SettingsSection::Finding, seen).await?;
+        let replaces = self.replaced(&latest, caller, SettingsSection::Finding, seen, Document::of(&settings)?).await?;
         let saved = self.save(caller, Task::SetFindingSettings { settings, action, replaces }).await?;
         Ok(finding_settings::load(&saved).await?.into())
     }
@@ -116,7 +127,8 @@ impl Service {
     ) -> Result<CorrelationSettings> {
         let (action, latest) = (acting(caller, None)?, self.latest(&caller.tenant).await?);
         refuse(&problems(&latest, &settings).await?)?;
-        let replaces = replaced(&latest, SettingsSection::Correlation, seen).await?;
+        let replaces =
+            self.replaced(&latest, caller, SettingsSection::Correlation, seen, Document::of(&settings)?).await?;
         link_settings::load(&self.save(caller, Task::SetCorrelationSettings { settings, action, replaces }).await?)
             .await
     }
@@ -145,13 +157,24 @@ impl Service {
         let revision = self.perform(caller, task).await?.revision;
         Ok(self.latest(&caller.tenant).await?.at(revision))
     }
-}
 
-/// The job checks it again, under the tenant's lease. Checking here spares the record a run that is refused.
-#[boxed]
-async fn replaced(latest: &Snapshot, section: SettingsSection, seen: Seen) -> Result<Option<Revision>> {
-    let Seen::Version(version) = seen else { return settings_row::version(latest, section).await.map(Some) };
-    check_version(latest, section, Some(version)).await.map(|()| Some(version))
+    /// The job checks it again, under the tenant's lease. Checking here spares the record a run that is refused.
+    #[boxed]
+    async fn replaced(
+        &self,
+        latest: &Snapshot,
+        caller: &Caller,
+        section: SettingsSection,
+        seen: Seen,
+        proposed: Document,
+    ) -> Result<Option<Revision>> {
+        match seen {
+            Seen::Version(version) => check_version(latest, section, Some(version)).await?,
+            Seen::Unknown => self.shown.check(latest, caller, section, proposed).await?,
+            Seen::UpdatedAt(_) | Seen::Present => {}
+        }
+        settings_row::version(latest, section).await.map(Some)
+    }
 }
 
 fn check_author<T>(in_force: &SettingsRow<T>, section: SettingsSection, seen: Seen, action: &Action) -> Result<()> {

@@ -32,35 +32,47 @@ pub(crate) async fn list(
     before: &Snapshot,
     after: After<'_>,
     comparison: &Comparison,
-    most_origins: usize,
     page: &mut ChangePage,
 ) -> Result<()> {
     let Some(start) = page.start(AccessKind::Indirect).filter(|_| !page.is_full()) else { return Ok(()) };
     let mut rest = comparison.steps.range(start..).map(|(&origin, _)| origin);
-    let origins = rest.by_ref().take(most_origins).collect_vec();
-    if let Some((&last, _)) = origins.last().zip(rest.next()) {
-        page.stop_after(last);
-    }
+    let origins = rest.by_ref().take(page.left.origins).collect_vec();
+    let highest = EntityId::from([u8::MAX; 16]);
     for batch in origins.chunks(ORIGINS_PER_BATCH) {
         let known: Vec<Entity> =
             if let After::Stored(after) = after { after } else { before }.get_many(batch.to_vec()).await?;
         let workloads: HashSet<_> =
             known.iter().filter(|it| it.entity_type == EntityType::Workload).map(|it| it.id).collect();
         let origins = batch.iter().copied().filter(|id| !workloads.contains(id)).collect_vec();
-        let new = match after {
-            After::OnPaper(estate) => Side::each(estate, &origins),
-            After::Stored(after) => Closure::below(after, &origins).await?.ask(|it| Side::each(it, &origins)).await?,
+        let mut old = Graph::Stored(Box::new(Closure::below(before, &origins).await?));
+        let mut new = match after {
+            After::OnPaper(estate) => Graph::OnPaper(estate),
+            After::Stored(after) => Graph::Stored(Box::new(Closure::below(after, &origins).await?)),
         };
-        let old = Closure::below(before, &origins).await?.ask(|estate| Side::each(estate, &origins)).await?;
-        for (old, new) in old.iter().zip(&new) {
+        for origin in origins {
+            let (old_next, new_next) = (old.next(origin), new.next(origin));
+            if old_next == new_next && comparison.steps[&origin].is_empty() {
+                continue;
+            }
+            let (old, new) = (old.side(origin, old_next).await?, new.side(origin, new_next).await?);
             let pairs = old.access.iter().merge_join_by(&new.access, |old, new| old.key().cmp(&new.key()));
-            pairs.filter_map(|pair| item(pair, [old, new], comparison)).for_each(|item| page.offer(item));
+            pairs.filter_map(|pair| item(pair, [&old, &new], comparison)).for_each(|item| page.offer(item));
+            page.compared(old.access.len() + new.access.len(), AccessKind::Indirect, [origin, highest, highest]);
             if page.is_full() {
                 return Ok(());
             }
         }
     }
+    if let Some((&last, _)) = origins.last().zip(rest.next()) {
+        page.compared(usize::MAX, AccessKind::Indirect, [last, highest, highest]);
+    }
     Ok(())
+}
+
+/// What lies below a batch of origins, at one of the two moments.
+enum Graph<'a> {
+    Stored(Box<Closure<'a>>),
+    OnPaper(&'a Estate),
 }
 
 /// One origin at one of the two moments.
@@ -69,13 +81,22 @@ struct Side {
     access: Vec<Access>,
 }
 
-impl Side {
-    fn each(estate: &Estate, origins: &[EntityId]) -> Vec<Self> {
-        let side = |&origin| {
-            let next: HashSet<_> = estate.steps_from(origin).iter().map(|step| step.to_id).collect();
-            Self { access: if next.is_empty() { Vec::new() } else { estate.reach(origin) }, next }
+impl Graph<'_> {
+    fn next(&self, origin: EntityId) -> HashSet<EntityId> {
+        let estate = match self {
+            Self::Stored(closure) => &closure.estate,
+            Self::OnPaper(estate) => estate,
         };
-        origins.iter().map(side).collect()
+        estate.steps_from(origin).iter().map(|step| step.to_id).collect()
+    }
+
+    async fn side(&mut self, origin: EntityId, next: HashSet<EntityId>) -> Result<Side> {
+        let access = match self {
+            _ if next.is_empty() => Vec::new(),
+            Self::Stored(closure) => closure.ask(|estate| estate.reach(origin)).await?,
+            Self::OnPaper(estate) => estate.reach(origin),
+        };
+        Ok(Side { next, access })
     }
 }
 

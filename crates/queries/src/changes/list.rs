@@ -16,12 +16,9 @@ use selvage_rows::stored::Snapshot;
 
 use crate::changes::comparison::Comparison;
 use crate::changes::documents::{AccessChanges, AccessTotals, ChangesQuery};
-use crate::changes::page::ChangePage;
+use crate::changes::page::{ChangePage, Effort};
 use crate::changes::{indirect, stored};
 use crate::listings::Listings;
-
-/// How many people, groups and roles one page searches from.
-const ORIGINS_PER_PAGE: usize = 1000;
 
 /// A comparison with its totals, for paths and for grants.
 struct Totalled(Comparison, (AccessTotals, AccessTotals));
@@ -38,7 +35,7 @@ pub async fn changes(latest: &Snapshot, listings: &Listings, query: &ChangesQuer
         Some(whole) => whole,
         None => Arc::new(Totalled::new(Comparison::between(&before, &until).await?)),
     };
-    let changes = whole.page(&before, &until, query, ORIGINS_PER_PAGE).await?;
+    let changes = whole.page(&before, &until, query, Effort::PAGE).await?;
     listings.keep(&until, &question, whole, changes.next_cursor.as_ref());
     Ok(changes)
 }
@@ -46,7 +43,7 @@ pub async fn changes(latest: &Snapshot, listings: &Listings, query: &ChangesQuer
 /// The first page from `since` to the snapshot's revision, as full as it can be. Only the filter is taken from `query`.
 pub(crate) async fn changes_between(until: &Snapshot, since: Revision, query: &ChangesQuery) -> Result<AccessChanges> {
     let before = until.at(since);
-    Totalled::new(Comparison::between(&before, until).await?).page(&before, until, query, usize::MAX).await
+    Totalled::new(Comparison::between(&before, until).await?).page(&before, until, query, Effort::UNLIMITED).await
 }
 
 /// The first page of what these halves would change, were they written. `names` are those of the entities that the
@@ -64,9 +61,9 @@ pub async fn changes_by(
     let (steps, regranted) =
         (origins().map(|id| (id, Default::default())).collect(), origins().map(|id| (id, None)).collect());
     let Totalled(comparison, totals) = Totalled::new(Comparison { holders, steps, regranted, ..Comparison::default() });
-    let mut page = ChangePage::new(&ChangesQuery::default())?;
+    let mut page = ChangePage::new(&ChangesQuery::default(), Effort { pairs: usize::MAX, ..Effort::PAGE })?;
     stored::list(&comparison, &mut page);
-    indirect::list(snapshot, After::OnPaper(paths.estate()), &comparison, ORIGINS_PER_PAGE, &mut page).await?;
+    indirect::list(snapshot, After::OnPaper(paths.estate()), &comparison, &mut page).await?;
     Ok(AccessChanges { next_cursor: None, ..page.finish(totals, snapshot.revision, snapshot, names).await? })
 }
 
@@ -81,11 +78,11 @@ impl Totalled {
         before: &Snapshot,
         until: &Snapshot,
         query: &ChangesQuery,
-        most_origins: usize,
+        effort: Effort,
     ) -> Result<AccessChanges> {
-        let (Self(comparison, totals), mut page) = (self, ChangePage::new(query)?);
+        let (Self(comparison, totals), mut page) = (self, ChangePage::new(query, effort)?);
         stored::list(comparison, &mut page);
-        indirect::list(before, After::Stored(until), comparison, most_origins, &mut page).await?;
+        indirect::list(before, After::Stored(until), comparison, &mut page).await?;
         page.finish(*totals, before.revision, until, BTreeMap::new()).await
     }
 }

@@ -13,10 +13,25 @@ use selvage_rows::stored::Snapshot;
 use crate::changes::documents::{AccessChange, AccessChanges, AccessKind, AccessTotals, ChangesQuery};
 use crate::names::summaries;
 
+/// How much one page looks through, however little of it is listed.
+#[derive(Clone, Copy)]
+pub(crate) struct Effort {
+    /// The people, groups and roles that it searches from.
+    pub(crate) origins: usize,
+    /// The pairs of a route and a grant that it compares.
+    pub(crate) pairs: usize,
+}
+
+impl Effort {
+    pub(crate) const PAGE: Self = Self { origins: 1000, pairs: 50_000 };
+    pub(crate) const UNLIMITED: Self = Self { origins: usize::MAX, pairs: usize::MAX };
+}
+
 /// Collects one page, and one item more to show that there is a next.
 pub(crate) struct ChangePage {
     /// Where the search stopped, if that was before the page was full.
     stopped_at: Option<Position>,
+    pub(crate) left: Effort,
     after: Option<Position>,
     sync_id: Option<SyncId>,
     limit: usize,
@@ -28,14 +43,14 @@ pub(crate) struct ChangePage {
 struct Position(AccessKind, [EntityId; 3]);
 
 impl ChangePage {
-    pub(crate) fn new(query: &ChangesQuery) -> Result<Self> {
+    pub(crate) fn new(query: &ChangesQuery, left: Effort) -> Result<Self> {
         let after = query.cursor.as_ref().map(|cursor| cursor.position.parse()).transpose()?;
         let limit = query.limit.unwrap_or_default().get();
-        Ok(Self { stopped_at: None, after, sync_id: query.sync_id.clone(), limit, items: Vec::new() })
+        Ok(Self { stopped_at: None, left, after, sync_id: query.sync_id.clone(), limit, items: Vec::new() })
     }
 
     pub(crate) fn is_full(&self) -> bool {
-        self.items.len() > self.limit
+        self.items.len() > self.limit || self.stopped_at.is_some()
     }
 
     /// Whether an item whose position starts with these ids could still be on the page.
@@ -52,10 +67,14 @@ impl ChangePage {
         }
     }
 
-    /// Ends the page short. The next goes on after this origin's indirect access.
-    pub(crate) fn stop_after(&mut self, origin: EntityId) {
-        let highest = EntityId::from([u8::MAX; 16]);
-        self.stopped_at = Some(Position(AccessKind::Indirect, [origin, highest, highest]));
+    /// Counts the pairs that were compared up to a position. With none left the page ends short, and the next goes on
+    /// from there.
+    pub(crate) fn compared(&mut self, pairs: usize, kind: AccessKind, ids: [EntityId; 3]) {
+        let position = Some(Position(kind, ids));
+        if position > self.after {
+            self.left.pairs = self.left.pairs.saturating_sub(pairs);
+            self.stopped_at = position.filter(|_| self.left.pairs == 0);
+        }
     }
 
     pub(crate) fn offer(&mut self, item: AccessChange) {

@@ -50,6 +50,7 @@ fn list_paths(holder: EntityId, deltas: &HolderDeltas, comparison: &Comparison, 
                 let item = item(verdict, AccessKind::Path, origin, grant, comparison);
                 page.offer(AccessChange { path_id: Some(path.id()), assurance: path.assurance(), ..item });
             }
+            page.compared(1, AccessKind::Path, [holder, origin, grant.after.value.destination_id]);
         }
     }
 }
