@@ -2,12 +2,13 @@
 
 use std::fmt::Display;
 
-use selvage_pipeline::{EntityDetail, EntitySummary, TenantStatus};
+use itertools::Itertools as _;
+use selvage_pipeline::{CsvPage, EntityDetail, EntitySummary, TenantStatus};
 use serde::de::DeserializeOwned;
 
 use crate::client::{Client, IfMissing, Page, Request};
 use crate::failure::{Failure, Result};
-use crate::options::{Extent, Target};
+use crate::options::{Extent, Layout, Target};
 use crate::output::{Block, Screen, dim};
 use crate::suggestion::Suggestion;
 use crate::views;
@@ -48,6 +49,30 @@ impl Context<'_> {
         if list.parts().1.is_some() {
             self.screen.note(Block::of(dim(format!("There are more than the first {most}. Add --all for the rest."))));
         }
+        Ok(())
+    }
+
+    /// [`Context::list`], or CSV page by page. What that could not take into account goes to stderr.
+    pub(crate) async fn table<P: Page + CsvPage + DeserializeOwned>(
+        &self,
+        client: &Client,
+        request: Request,
+        (extent, layout): (&Extent, &Layout),
+        view: impl AsyncFnOnce(&P) -> Block,
+    ) -> Result<()> {
+        if !layout.is_csv() {
+            return self.list(client, request, extent, view).await;
+        }
+        let (mut pages, mut notes, mut is_first) = (client.pages(request, extent.most(true)), Vec::new(), true);
+        while !self.screen.is_closed()
+            && let Some(page) = pages.next::<P>().await?
+        {
+            let rows =
+                page.to_csv(std::mem::take(&mut is_first)).map_err(|error| Failure::could_not("write CSV", &error))?;
+            self.screen.lines(rows.as_slice()).map_err(|error| Failure::could_not("write CSV", &error))?;
+            notes.extend_from_slice(page.not_evaluated());
+        }
+        self.screen.note(views::access::not_evaluated(&notes.into_iter().unique().collect_vec()));
         Ok(())
     }
 

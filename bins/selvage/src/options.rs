@@ -99,6 +99,24 @@ impl Extent {
     pub(crate) fn most(&self, json: bool) -> usize {
         self.limit.map_or(if self.all || json { usize::MAX } else { 50 }, NonZeroUsize::get)
     }
+
+    pub(crate) fn is_given(&self) -> bool {
+        self.all || self.limit.is_some()
+    }
+}
+
+/// For a list that a spreadsheet can hold.
+#[derive(Args)]
+pub(crate) struct Layout {
+    /// Print every item as a line of CSV
+    #[arg(long, value_parser = ["csv"], conflicts_with = "json")]
+    format: Option<String>,
+}
+
+impl Layout {
+    pub(crate) fn is_csv(&self) -> bool {
+        self.format.is_some()
+    }
 }
 
 #[derive(Args)]

@@ -12,6 +12,7 @@ mod options;
 mod problem;
 mod router;
 mod signature;
+mod tabular;
 mod trace;
 mod upload;
 mod version;

@@ -12,6 +12,8 @@ pub struct About {
     pub never_evaluated: &'static str,
     /// The hosts through which a scanned estate is itself reached.
     pub own_hosts: &'static [&'static str],
+    /// Patterns, in lower case, for the kinds of resource that hold secrets or personal data, and what each kind is.
+    pub probably_sensitive: &'static [(&'static str, &'static str)],
     /// Its directory of people, after its rank among such directories.
     pub directory: Option<(u8, &'static str)>,
     /// A source system, and the properties for which that is the system of record.
@@ -39,6 +41,7 @@ impl About {
         realm_source: None,
         never_evaluated: "",
         own_hosts: &[],
+        probably_sensitive: &[],
         directory: None,
         record_of: ("", &[]),
         own_properties: &[],

@@ -6,8 +6,10 @@ use itertools::Itertools as _;
 use selvage_domain::{Entity, EntityId, EntitySummary};
 use selvage_queries::findings::documents::Finding;
 use selvage_queries::manifests::RunTag;
-use selvage_queries::paths::documents::AuthorityPath;
+use selvage_queries::paths::access_documents::{Access, AccessList};
+use selvage_queries::paths::documents::{AuthorityPath, PathList};
 use selvage_revisions::error::{Error, Result};
+use selvage_revisions::page::Cursor;
 use selvage_rows::export_query::ExportSubject;
 
 use crate::source::{Item, Step};
@@ -38,6 +40,31 @@ const PATHS: &[Column<AuthorityPath>] = &[
     ("opened_at", |path| path.opened_at.to_string()),
     ("levels", |path| itertools::join(path.trail.levels.iter(), " ")),
     ("sure_levels", |path| itertools::join(path.trail.sure_levels.iter(), " ")),
+    ("sensitivity", |path| optional(path.trail.sensitivity)),
+];
+
+const ACCESS: &[Column<Access>] = &[
+    ("origin", |access| name(&access.trail.entities, &access.origin_id)),
+    ("origin_source_id", |access| source_id(&access.trail.entities, &access.origin_id)),
+    ("origin_type", |access| optional(access.trail.entities.get(&access.origin_id).map(|it| it.entity_type))),
+    ("identity", |access| name(&access.trail.entities, &access.trail.identity_id)),
+    ("identity_source_id", |access| source_id(&access.trail.entities, &access.trail.identity_id)),
+    ("destination", |access| name(&access.trail.entities, &access.trail.destination_id)),
+    ("destination_source_id", |access| source_id(&access.trail.entities, &access.trail.destination_id)),
+    ("sensitivity", |access| optional(access.trail.sensitivity)),
+    ("levels", |access| itertools::join(access.trail.levels.iter(), " ")),
+    ("sure_levels", |access| itertools::join(access.trail.sure_levels.iter(), " ")),
+    ("assurance", |access| access.trail.assurance.to_string()),
+    ("conditions", |access| access.trail.conditional_actions.iter().map(|it| &it.condition).join(" | ")),
+    ("actions", |access| access.trail.actions.join(" ")),
+    ("not_actions", |access| access.trail.not_actions.join(" ")),
+    ("parts", |access| access.trail.parts.join(" | ")),
+    ("route", |access| access.trail.route.iter().map(|id| name(&access.trail.entities, id)).join(" > ")),
+    ("via_roles", |access| access.trail.via_roles.iter().map(|id| name(&access.trail.entities, id)).join(" | ")),
+    ("source_systems", |access| access.trail.source_systems_traversed.join(" ")),
+    ("stale", |access| access.stale.to_string()),
+    ("origin_id", |access| access.origin_id.to_string()),
+    ("destination_id", |access| access.trail.destination_id.to_string()),
 ];
 
 const FINDINGS: &[Column<Finding>] = &[
@@ -83,6 +110,44 @@ const TAG: &[Column<Option<RunTag>>] = &[
     ("run_id", |tag| optional(tag.map(|tag| tag.run_id))),
     ("manifest_sha256", |tag| optional(tag.map(|tag| tag.manifest_sha256))),
 ];
+
+/// A page of a list that can be given as CSV.
+pub trait CsvPage {
+    /// One line for each item, in which no cell is a formula.
+    fn to_csv(&self, with_headings: bool) -> Result<Vec<u8>>;
+
+    fn next_cursor(&self) -> Option<Cursor>;
+
+    /// What the lines have no room for.
+    fn not_evaluated(&self) -> &[String];
+}
+
+macro_rules! csv_page {
+    ($page:ty, $columns:ident) => {
+        impl CsvPage for $page {
+            fn to_csv(&self, with_headings: bool) -> Result<Vec<u8>> {
+                let (mut out, rows) = (Vec::new(), self.items.iter().map(|item| cells($columns, item)));
+                with_headings
+                    .then(|| headings($columns))
+                    .into_iter()
+                    .chain(rows)
+                    .try_for_each(|row| write(row, &mut out))?;
+                Ok(out)
+            }
+
+            fn next_cursor(&self) -> Option<Cursor> {
+                self.next_cursor.clone()
+            }
+
+            fn not_evaluated(&self) -> &[String] {
+                &self.not_evaluated
+            }
+        }
+    };
+}
+
+csv_page!(AccessList, ACCESS);
+csv_page!(PathList<AuthorityPath>, PATHS);
 
 impl Writer for Csv {
     fn begin(&mut self, out: &mut Vec<u8>) -> Result<()> {

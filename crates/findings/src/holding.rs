@@ -99,6 +99,12 @@ fn admin(estate: &Estate, grant: &Grant, marked: &[Grant]) -> Option<Exposure> {
     Some(Exposure { detail: Arc::new(detail), access })
 }
 
+/// How surely a grant makes its holder an administrator. `marked` is the holder's answer to [`Probe::Admin`].
+#[doc(hidden)]
+pub fn administration(estate: &Estate, grant: &Grant, marked: &[Grant]) -> Option<Assurance> {
+    admin(estate, grant, marked).map(|exposure| exposure.access.assurance)
+}
+
 /// The first of those with the best assurance.
 pub(crate) fn surest<T>(items: impl Iterator<Item = T>, assurance: impl Fn(&T) -> Assurance) -> Option<T> {
     items.min_by_key(|item| Reverse(assurance(item)))

@@ -5,6 +5,7 @@
 mod assessor;
 mod assets;
 mod dormancy;
+mod guesses;
 mod holding;
 mod kind;
 mod marks;
@@ -20,13 +21,17 @@ mod wording;
 pub use assessor::{Assessor, Change};
 pub use dormancy::{Dormancy, Period};
 pub use kind::{FindingType, Sensitivity, Severity};
-#[doc(hidden)]
-pub use marks::Marker;
 pub use observation::{Detail, FindingId, Observation, Witness};
 pub use selvage_authority::{Level, Levels, Party};
 pub use settings::FindingSettings;
 pub use territory::host_of;
 pub use wording::{Name, Wording};
+#[doc(hidden)]
+pub use {
+    guesses::{Guess, Marked, Survey},
+    holding::administration,
+    marks::Marker,
+};
 
 /// Raise it when the same graph would give other findings. Each tenant's next stitch run then looks at everything.
 pub const VERSION: u32 = 2;

@@ -1,11 +1,14 @@
 //! What makes a resource sensitive: its own source, or the tenant's patterns.
 
-use itertools::Itertools;
 use selvage_domain::{Entity, EntityType};
 use selvage_path_materializer::{Estate, Target};
 use selvage_wildcards::{glob_matches, has_wildcard};
+use serde_json::Value;
 
 use crate::{FindingSettings, Sensitivity};
+
+/// Starts a pattern for a tag: `tag:KEY=VALUE`, or `tag:KEY` for any value.
+pub(crate) const TAG: &str = "tag:";
 
 #[doc(hidden)]
 #[derive(Debug)]
@@ -23,6 +26,16 @@ pub(crate) struct Mark {
     /// Its own source says so.
     pub is_tagged: bool,
     pub target: Option<Target>,
+}
+
+/// All that a pattern can match in a resource.
+pub(crate) struct Spellings {
+    /// Of the asset: its address, or else its entity's id.
+    pub name: String,
+    pub target: Option<Target>,
+    /// In lower case, as the tags are.
+    names: Vec<String>,
+    pub tags: Vec<(String, String)>,
 }
 
 impl Marker {
@@ -59,19 +72,50 @@ impl Marker {
     }
 
     pub(crate) fn mark_of(&self, entity: &Entity) -> Option<Mark> {
-        (entity.is_live() && entity.entity_type == EntityType::Resource).then_some(())?;
+        is_resource(entity).then_some(())?;
         let tagged: Option<Sensitivity> =
             entity.properties.text("sensitivity").and_then(|text| text.trim().parse().ok());
-        (tagged.is_some() || !self.patterns.is_empty()).then_some(())?;
-        let target = Target::named_by(entity);
-        let name = target.as_ref().map_or_else(|| entity.id.to_string(), name_of);
-        let spellings = target.iter().flat_map(|target| [&target.address().text, &name]);
-        let names =
-            spellings.chain([&entity.source_id, &entity.display_name]).map(|it| it.to_lowercase()).collect_vec();
-        let fitting =
-            self.patterns.iter().filter(|(_, pattern, _)| names.iter().any(|name| glob_matches(pattern, name)));
+        let spellings = (tagged.is_some() || !self.patterns.is_empty()).then(|| Spellings::of(entity))??;
+        let fitting = self.patterns.iter().filter(|(_, pattern, _)| spellings.fit(pattern));
         let sensitivity = fitting.map(|&(.., sensitivity)| sensitivity).chain(tagged).max()?;
-        Some(Mark { name, sensitivity, is_tagged: tagged.is_some(), target })
+        Some(Mark { name: spellings.name, sensitivity, is_tagged: tagged.is_some(), target: spellings.target })
+    }
+}
+
+impl Spellings {
+    /// `None` for what is not a live resource.
+    pub(crate) fn of(entity: &Entity) -> Option<Self> {
+        let target = is_resource(entity).then(|| Target::named_by(entity))?;
+        let name = target.as_ref().map_or_else(|| entity.id.to_string(), name_of);
+        let addresses = target.iter().flat_map(|target| [&target.address().text, &name]);
+        let names = addresses.chain([&entity.source_id, &entity.display_name]).map(|it| it.to_lowercase()).collect();
+        Some(Self { name, target, names, tags: tags_of(entity) })
+    }
+
+    /// `pattern` is in lower case.
+    pub(crate) fn fit(&self, pattern: &str) -> bool {
+        let has_tag = |tag: &str| {
+            let (key, value) = tag.split_once('=').unwrap_or((tag, "*"));
+            self.tags.iter().any(|own| glob_matches(key.trim(), &own.0) && glob_matches(value.trim(), &own.1))
+        };
+        pattern.strip_prefix(TAG).is_some_and(has_tag) || self.names.iter().any(|name| glob_matches(pattern, name))
+    }
+}
+
+fn is_resource(entity: &Entity) -> bool {
+    entity.is_live() && entity.entity_type == EntityType::Resource
+}
+
+/// They are an object, or a list of texts that are each a key, with or without `=VALUE`.
+fn tags_of(entity: &Entity) -> Vec<(String, String)> {
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let tag = |(key, value): (&str, &str)| (key.trim().to_lowercase(), value.trim().to_lowercase());
+    match entity.properties.get("tags") {
+        Some(Value::Object(tags)) => tags.iter().map(|(key, value)| tag((key, &text(value)))).collect(),
+        Some(Value::Array(tags)) => {
+            tags.iter().filter_map(Value::as_str).map(|it| tag(it.split_once('=').unwrap_or((it, "")))).collect()
+        }
+        _ => Vec::new(),
     }
 }
 

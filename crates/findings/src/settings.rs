@@ -17,7 +17,7 @@ const MAX_DORMANCY_DAYS: u32 = 3650;
 #[non_exhaustive]
 pub struct FindingSettings {
     /// A resource whose ARN, ARM id, source id or name fits one of these is confidential. `*` and `?` are wildcards,
-    /// and letter case is ignored.
+    /// and letter case is ignored. `tag:KEY=VALUE` fits a resource that has such a tag, and `tag:KEY` any value.
     pub sensitive_patterns: Vec<String>,
     /// The same, for restricted resources.
     pub restricted_patterns: Vec<String>,

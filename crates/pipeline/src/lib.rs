@@ -30,6 +30,7 @@ pub use selvage_credentials::caller::Caller;
 pub use selvage_credentials::keys::{KeyQuery, KeyRequest, NewApiKey};
 pub use selvage_domain::EntitySummary;
 pub use selvage_exports::bundle::BundleQuery;
+pub use selvage_exports::csv::CsvPage;
 pub use selvage_exports::pack::{EvidencePack, PackContent, PackRecord};
 pub use selvage_exports::stream::Export;
 pub use selvage_findings::{
@@ -38,6 +39,7 @@ pub use selvage_findings::{
 };
 pub use selvage_jobs::epoch::KnownEpoch;
 pub use selvage_path_materializer::{CorrelationEvidence, Evidence, PathId, PathStatus};
+pub use selvage_queries::blast::documents::{Blast, BlastEffect, BlastItem, BlastQuery};
 pub use selvage_queries::changes::documents::{
     AccessChange, AccessChangeKind, AccessChanges, AccessKind, AccessTotals, ChangesQuery,
 };
@@ -70,13 +72,14 @@ pub use selvage_queries::paths::documents::{AuthorityPath, PathGroup, PathList, 
 pub use selvage_queries::paths::trail::{Hop, Trail};
 pub use selvage_queries::proof::{PathUsage, Proof};
 pub use selvage_queries::recording::{RecordedJob, RecordedStep};
+pub use selvage_queries::sensitive::{SensitivityQuery, SensitivitySuggestion, SensitivitySuggestions};
 pub use selvage_queries::settings::{TenantFindingSettings, TenantSafetySettings};
 pub use selvage_queries::status::TenantStatus;
 pub use selvage_queries::stitch_runs::{StitchRun, StitchRunQuery};
 pub use selvage_queries::syncs::{ConnectorSync, SyncQuery};
 pub use selvage_revisions::clock::Clock;
 pub use selvage_revisions::error::{Error, Result};
-pub use selvage_revisions::page::{AsOf, Cursor, Limit, List};
+pub use selvage_revisions::page::{AsOf, Cursor, Limit, List, ListFormat};
 pub use selvage_rows::actor::{Action, AuthMethod, Principal, Role, Trace};
 pub use selvage_rows::alerts::{
     Alert, AlertCause, AlertDetails, AlertEvent, AlertId, AlertSeverity, AlertStatus, AlertTier,

@@ -2,6 +2,7 @@
 //!
 //! This crate must not know how anything is written. It is internal: use it through `selvage-pipeline`.
 
+pub mod blast;
 pub mod changes;
 pub mod custody;
 mod document;
@@ -17,6 +18,7 @@ pub mod names;
 pub mod paths;
 pub mod proof;
 pub mod recording;
+pub mod sensitive;
 pub mod settings;
 pub mod status;
 pub mod stitch_runs;

@@ -133,6 +133,17 @@ impl TryFrom<usize> for Limit {
     }
 }
 
+/// How a list is written.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ListFormat {
+    #[default]
+    Json,
+    /// Every page as one file, or with `limit` the first.
+    Csv,
+}
+
 /// A moment in a tenant's history.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]

@@ -6,6 +6,7 @@ pub use selvage_authority::SourceSystem;
 use selvage_authority::linking::{Record, Rule};
 use selvage_authority::{Address, InvalidAddress, Profile, Reading, System};
 use selvage_domain::Entity;
+pub use selvage_system_generic::{EMAIL_LOWER, Repository};
 
 macro_rules! systems {
     ($($name:ident),* $(,)?) => {

@@ -1,6 +1,7 @@
 //! AWS's own rules, from native exports to every kind of answer.
 
 pub(crate) mod asking;
+mod blast;
 mod cases;
 mod changes;
 mod company;

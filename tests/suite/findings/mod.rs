@@ -7,6 +7,7 @@ mod held_scans;
 mod laws;
 mod lifecycle;
 mod reach;
+mod suggestions;
 mod trusts;
 mod what_if;
 

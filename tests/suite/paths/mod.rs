@@ -4,6 +4,7 @@ mod changes;
 mod holds;
 mod lists;
 mod searches;
+mod tables;
 
 use itertools::Itertools as _;
 use serde_json::Value;

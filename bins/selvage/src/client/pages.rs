@@ -78,5 +78,6 @@ macro_rules! page {
 page!(<T> List<T>, T);
 page!(<T> selvage_pipeline::PathList<T>, T);
 page!(AccessList, selvage_pipeline::Access);
+page!(selvage_pipeline::Blast, selvage_pipeline::BlastItem);
 page!(AccessChanges, AccessChange);
 page!(OpenPage, Value);

@@ -3,6 +3,7 @@
 use selvage_domain::Time;
 use selvage_pipeline::{AcceptRequest, AsOf, EvidencePack, Finding, List, Severity};
 
+use super::sensitive::hint;
 use crate::client::{Client, Request, segment};
 use crate::context::Context;
 use crate::failure::{Exit, Result};
@@ -124,7 +125,12 @@ async fn list(args: ListArgs, client: &Client, context: &Context<'_>) -> Result<
         .param("target", args.target)
         .param("as_of", args.moment.as_of);
     let shown = request.clone().param("status", args.status).param("min_severity", args.severity);
-    let view = async |list: &List<Finding>| overview(&list.items, args.moment.as_of, context);
+    let view = async |list: &List<Finding>| {
+        Block::from_iter([
+            overview(&list.items, args.moment.as_of, context),
+            hint(client, args.moment.as_of, context).await,
+        ])
+    };
     context.list(client, shown, &args.extent, view).await?;
     context.warn_if_unsettled(client).await;
 

@@ -23,6 +23,7 @@ macro_rules! commands {
 mod alerts;
 mod api;
 mod audit;
+mod blast;
 mod can;
 mod changes;
 mod collect;
@@ -48,6 +49,7 @@ mod purge;
 mod reach;
 mod review_queue;
 mod rules;
+mod sensitive;
 mod serve;
 mod settings;
 mod status;
@@ -77,6 +79,8 @@ commands! {
     Reach => reach,
     /// Show who can reach a resource, or act as an identity
     WhoCan => who_can,
+    /// Show what a stolen token, a repository or a person can read, change and administer, worst first
+    Blast => blast,
     /// Decide one request, and show the statement that decides it at each layer
     Can => can,
     /// Show where an entity or a path comes from, or how two entities are connected
@@ -87,6 +91,8 @@ commands! {
     Changes => changes,
     /// Show what is wrong, accept a risk, or fail a build on it
     Findings => findings,
+    /// Suggest what to mark as sensitive
+    Sensitive => sensitive,
     /// Rank the changes that close the most, or try one on paper
     WhatIf => what_if,
     /// Count the paths and the findings, now and over time

@@ -8,7 +8,7 @@ use selvage_pipeline::{AuthorityPath, PathGroup, PathStatus};
 use crate::client::{Client, Request};
 use crate::context::Context;
 use crate::failure::{Exit, Result};
-use crate::options::{ASSURANCES, Extent, Moment};
+use crate::options::{ASSURANCES, Extent, Layout, Moment};
 use crate::output::{Block, Text, bold, caution, dim, row};
 use crate::views::entity::{self, Names};
 use crate::views::trail::{self, Actions};
@@ -38,12 +38,14 @@ pub(crate) struct Args {
     #[arg(long)]
     stitched: bool,
     /// One line for each path, by workload
-    #[arg(long)]
+    #[arg(long, conflicts_with = "format")]
     grouped: bool,
     #[command(flatten)]
     moment: Moment,
     #[command(flatten)]
     extent: Extent,
+    #[command(flatten)]
+    layout: Layout,
 }
 
 pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
@@ -63,7 +65,7 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
         context.list(&client, request, &args.extent, view).await?;
     } else {
         let view = async |list: &PathList<AuthorityPath>| noted(drawn(&list.items, context), list);
-        context.list(&client, request, &args.extent, view).await?;
+        context.table(&client, request, (&args.extent, &args.layout), view).await?;
     }
     context.warn_if_unsettled(&client).await;
     Ok(Exit::Done)

@@ -8,7 +8,7 @@ use selvage_pipeline::DestinationKind;
 use crate::client::{Request, segment};
 use crate::context::Context;
 use crate::failure::{Exit, Result};
-use crate::options::{ASSURANCES, Extent, Moment};
+use crate::options::{ASSURANCES, Extent, Layout, Moment};
 use crate::output::{Block, Text, bold, text};
 use crate::views::trail::Actions;
 use crate::views::{access, entity, words};
@@ -34,12 +34,14 @@ pub(super) struct AccessOptions {
     #[arg(long, value_parser = LEVELS)]
     level: Option<String>,
     /// Draw each way hop by hop, with all its actions
-    #[arg(long)]
+    #[arg(long, conflicts_with = "format")]
     hops: bool,
     #[command(flatten)]
     pub(super) moment: Moment,
     #[command(flatten)]
-    pub(super) extent: Extent,
+    extent: Extent,
+    #[command(flatten)]
+    layout: Layout,
 }
 
 pub(super) async fn run(Args { who, wildcards, options }: Args, context: &Context<'_>) -> Result<Exit> {
@@ -55,7 +57,7 @@ pub(super) async fn run(Args { who, wildcards, options }: Args, context: &Contex
         }
         block
     };
-    context.list(&client, request, &options.extent, view).await.map_err(|failure| context.or_search(failure, &who))?;
+    context.table(&client, request, options.shape(), view).await.map_err(|failure| context.or_search(failure, &who))?;
     context.warn_if_unsettled(&client).await;
     Ok(Exit::Done)
 }
@@ -90,10 +92,14 @@ impl AccessOptions {
         let mut block = Block::of(text![heading, only, level]);
         block
             .part(if self.hops { access::drawn(list, Actions::All) } else { summary(list) })
-            .part(access::unresolved(list))
+            .part(access::unresolved(&list.unresolved))
             .part(access::assumption(list.assumed_account.as_deref()))
             .part(access::not_evaluated(&list.not_evaluated));
         block
+    }
+
+    pub(super) fn shape(&self) -> (&Extent, &Layout) {
+        (&self.extent, &self.layout)
     }
 
     pub(super) fn is_drawn(&self) -> bool {

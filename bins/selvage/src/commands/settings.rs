@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use itertools::Itertools as _;
 use selvage_domain::EntityType;
 use selvage_pipeline::TenantSafetySettings;
 use serde_json::{Map, Value};
@@ -31,7 +32,8 @@ enum Action {
     /// Change some settings, and keep the rest
     Set {
         section: Section,
-        /// Such as deletion_threshold=0.3 or grace_hours.resource=72. An empty value restores the default
+        /// Such as deletion_threshold=0.3 or grace_hours.resource=72. An empty value restores the default, and
+        /// KEY+=VALUE adds to a list
         #[arg(required = true, value_name = "KEY=VALUE", value_parser = parse_assignment)]
         assignments: Vec<(String, Option<Value>)>,
     },
@@ -93,6 +95,17 @@ fn parse_assignment(text: &str) -> Result<(String, Option<Value>), &'static str>
 
 fn assign(settings: &mut Document, key: &str, value: Option<Value>) -> Result<()> {
     match (key.split_once('.'), value) {
+        (None, value) if let Some(key) = key.strip_suffix('+') => {
+            let list = settings.entry(key).or_insert_with(|| Value::Array(Vec::new())).as_array_mut();
+            let list = list.ok_or_else(|| Failure::bad_input(format!("`{key}` is not a list; set it with `=`")))?;
+            let new = match value.ok_or_else(|| Failure::bad_input(format!("give something to add to `{key}`")))? {
+                Value::Array(items) => items,
+                item @ (Value::String(_) | Value::Object(_)) => vec![item],
+                // No list holds numbers or flags, so this is a name that looks like one.
+                other => vec![other.to_string().into()],
+            };
+            *list = list.drain(..).chain(new).unique().collect();
+        }
         (None, Some(value)) => _ = settings.insert(key.to_owned(), value),
         (None, None) => _ = settings.remove(key).ok_or_else(|| Failure::bad_input(format!("`{key}` is not set")))?,
         (Some((outer, inner)), value) => match settings.entry(outer).or_insert_with(|| Map::new().into()) {

@@ -31,7 +31,7 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
         .param("action", args.action.as_ref())
         .param("account", args.account.as_ref());
     let view = async |list: &AccessList| view(list, &args, context);
-    let listed = context.list(&client, args.options.narrow(request), &args.options.extent, view).await;
+    let listed = context.table(&client, args.options.narrow(request), args.options.shape(), view).await;
     listed.map_err(|failure| context.or_search(failure, &args.what))?;
     context.warn_if_unsettled(&client).await;
     Ok(Exit::Done)

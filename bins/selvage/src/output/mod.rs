@@ -100,7 +100,7 @@ impl Screen {
         }
     }
 
-    fn is_closed(&self) -> bool {
+    pub(crate) fn is_closed(&self) -> bool {
         self.stdout_error.borrow().is_some()
     }
 

@@ -1,7 +1,7 @@
 //! The answers of `reach` and `who-can`.
 
 use itertools::Itertools as _;
-use selvage_domain::EntityId;
+use selvage_domain::{EntityId, Reference};
 use selvage_pipeline::{Access, AccessList};
 use selvage_pipeline::{DestinationKind, Levels};
 use std::cmp::Reverse;
@@ -62,10 +62,10 @@ pub(crate) fn drawn(list: &AccessList, actions: Actions) -> Block {
     list.items.iter().map(|access| trail::draw(&access.trail, names(list, access), actions)).collect()
 }
 
-pub(crate) fn unresolved(list: &AccessList) -> Block {
+pub(crate) fn unresolved(references: &[Reference]) -> Block {
     let line = |reference| text![entity::reference(reference), dim(format!(" ({})", reference.source_system))];
-    let mut lines: Block = list.unresolved.iter().take(MOST_UNRESOLVED).map(line).collect();
-    lines.append(words::and_more(list.unresolved.len(), MOST_UNRESOLVED));
+    let mut lines: Block = references.iter().take(MOST_UNRESOLVED).map(line).collect();
+    lines.append(words::and_more(references.len(), MOST_UNRESOLVED));
     let mut block = Block::default();
     block.section("Unresolved: no scan covers these, so there may be more beyond them", lines);
     block

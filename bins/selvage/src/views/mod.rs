@@ -1,6 +1,7 @@
 //! How the API's documents read to a person. Views are pure: documents in, lines out.
 
 pub(crate) mod access;
+pub(crate) mod blast;
 pub(crate) mod changes;
 pub(crate) mod entity;
 pub(crate) mod findings;

@@ -97,3 +97,22 @@ fn api_prints_errors_too_and_fails_on_them() {
     );
     assert_eq!(desk.items(&["paths", "--workload", "deploy"]).len(), 1, "the queued jobs ran before it returned");
 }
+
+#[test]
+fn blast_puts_the_worst_on_the_first_screen() {
+    let desk = Desk::with_lab_2();
+    let first = desk.run(&["blast", "bedrock-hr-agent"]).exits(0);
+    assert_snapshot!("blast", first.screen());
+    desk.paste(&first.suggestion("--hops")).exits(0).prints("●");
+    desk.paste(&first.suggestion("--all")).exits(0).prints("Sensitive data");
+    desk.run(&["blast", "github:nobody/nothing"]).exits(0).prints("admitted by no trust");
+}
+
+#[test]
+fn csv_has_a_line_for_each_item_and_its_notes_on_stderr() {
+    let desk = Desk::with_lab_2();
+    for command in [&["paths"][..], &["reach", "bedrock-hr-agent"], &["who-can", "s3-customer-pii"]] {
+        let csv = desk.run(&[command, &["--format", "csv"]].concat()).exits(0).complains("Not taken into account");
+        assert_eq!(csv.stdout.lines().count(), 1 + desk.items(command).len(), "{command:?}");
+    }
+}

@@ -36,3 +36,18 @@ fn an_export_that_fails_leaves_its_file_as_it_was() {
     let saved = std::fs::read_to_string(desk.path("paths.csv")).unwrap();
     assert_eq!(saved.lines().count(), 1 + desk.items(&["paths"]).len());
 }
+
+#[test]
+fn with_nothing_marked_each_suggested_pattern_can_be_pasted() {
+    let mut dump = crate::estates::iam_dump().to_string();
+    dump = dump.replace("reports/*", "payroll/*").replace("111122223333:out", "111122223333:pii-out");
+    let desk = Desk::new();
+    let first = desk.pipe(dump, &["ingest", "-"]).exits(0).prints("Nothing is marked sensitive");
+    let listed = desk.run(&["findings"]).exits(0).prints("1 resource, arn:aws:s3:::payroll/*");
+    desk.paste(&first.suggestion("payroll")).exits(0);
+    desk.paste(desk.items(&["sensitive"])[0]["command"].as_str().unwrap()).exits(0);
+    desk.paste(&listed.suggestion("payroll")).exits(0).prints(r#"["*payroll*","*pii*"]"#);
+
+    desk.run(&["sensitive"]).exits(0).prints("Marked sensitive: 2 resources.");
+    assert!(!desk.run(&["findings"]).exits(0).stdout.contains("Nothing is marked"));
+}

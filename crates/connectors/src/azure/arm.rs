@@ -58,6 +58,11 @@ impl Resource {
         value.as_str().map(str::to_lowercase)
     }
 
+    /// `None` when it has none.
+    pub(super) fn tags(&self) -> Option<Value> {
+        (!self.tags.is_empty()).then(|| self.tags.clone().into_iter().collect())
+    }
+
     pub(super) fn has_identity(&self) -> bool {
         self.identities().next().is_some()
     }

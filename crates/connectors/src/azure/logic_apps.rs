@@ -84,7 +84,7 @@ pub(crate) fn claim(draft: &mut Draft, subscriptions: &Subscriptions, Flat(workf
     let scope = arm::claim_scope(draft, &resource.id, subscriptions.tenant.as_ref());
     let node = draft.scan.claim(&scope).name(format!("{} (endpoint)", resource.name)).set("subtype", "logic_app");
     node.set("endpoint_uri", access_endpoint.as_deref().and_then(endpoint_uri).map(String::from));
-    node.set("sensitivity", resource.sensitivity());
+    node.set("sensitivity", resource.sensitivity()).set("tags", resource.tags());
     draft.scan.edge(&scope, EdgeType::INVOKES, workload);
     Caller { workload, owner: workload, definition, parameters, connections: &Value::Null, condition: None }
         .claim(draft);

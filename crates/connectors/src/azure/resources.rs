@@ -82,7 +82,7 @@ pub(crate) fn claim(draft: &mut Draft, subscriptions: &Subscriptions, resource: 
         _ if resource.has_identity() => format!("{} (resource)", resource.name),
         _ => resource.name.clone(),
     };
-    draft.scan.claim(&scope).name(name).set("sensitivity", resource.sensitivity());
+    draft.scan.claim(&scope).name(name).set("sensitivity", resource.sensitivity()).set("tags", resource.tags());
     if resource.has_identity() {
         resource.claim_workload(draft, subtype(&resource.id));
         draft.take("workloads with a managed identity");

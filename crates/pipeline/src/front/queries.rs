@@ -9,6 +9,8 @@ use std::io::Read;
 use selvage_attestation::SigningKey;
 use selvage_domain::{CorrelationId, EntityId, EntitySummary, Revision, SyncId, TenantId};
 use selvage_path_materializer::PathId;
+use selvage_queries::blast::documents::{Blast, BlastQuery};
+use selvage_queries::blast::list::blast;
 use selvage_queries::changes::documents::{AccessChanges, ChangesQuery};
 use selvage_queries::custody::{DestinationReceipt, ReceiptQuery, Watermark, WatermarkQuery};
 use selvage_queries::entities::detail::{EntityDetail, EntityVersion, MomentQuery, VersionQuery};
@@ -30,6 +32,7 @@ use selvage_queries::paths::access;
 use selvage_queries::paths::access::Search;
 use selvage_queries::paths::documents::{AuthorityPath, PathGroup, PathQuery};
 use selvage_queries::recording::RecordedStep;
+use selvage_queries::sensitive::{SensitivityQuery, SensitivitySuggestions, suggestions};
 use selvage_queries::status::TenantStatus;
 use selvage_queries::stitch_runs::{StitchRun, StitchRunQuery};
 use selvage_queries::syncs::{ConnectorSync, SyncQuery};
@@ -215,6 +218,26 @@ impl Service {
             (self.searches.join(tenant)?, self.latest(tenant).await?, self.listings.clone());
         let latest = latest.limited(self.config.search_rows, search.advice());
         place.run(async move || access::search(&latest, &listings, &search, &query).await).await
+    }
+
+    /// What a compromise of an entity, a person or a repository reaches, worst first.
+    #[boxed]
+    pub async fn blast(&self, tenant: &TenantId, query: BlastQuery) -> Result<Blast> {
+        let (place, latest, listings) =
+            (self.searches.join(tenant)?, self.latest(tenant).await?, self.listings.clone());
+        let latest = latest.limited(self.config.search_rows, "ask about one account or role");
+        place.run(async move || blast(&latest, &listings, &query).await).await
+    }
+
+    /// How much is marked sensitive, and what probably should be.
+    #[boxed]
+    pub async fn sensitivity_suggestions(
+        &self,
+        tenant: &TenantId,
+        query: SensitivityQuery,
+    ) -> Result<SensitivitySuggestions> {
+        let (place, latest) = (self.searches.join(tenant)?, self.latest(tenant).await?);
+        place.run(async move || suggestions(&latest, &query).await).await
     }
 
     pub async fn changes(&self, tenant: &TenantId, query: ChangesQuery) -> Result<AccessChanges> {

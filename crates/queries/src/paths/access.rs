@@ -1,10 +1,11 @@
 //! `reach`, `reachable-by` and `who-can`: searches of the graph as it is, from or to any entity.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+use std::slice::from_ref;
 use std::sync::Arc;
 
 use itertools::Itertools as _;
-use selvage_domain::{Entity, EntityId, EntitySummary, Reference};
+use selvage_domain::{EntityId, EntitySummary, Reference};
 use selvage_findings::Sensitivity;
 use selvage_path_materializer::{self as materializer, Audience, Estate};
 use selvage_revisions::boxed;
@@ -15,10 +16,10 @@ use selvage_rows::stored::Snapshot;
 
 use crate::listings::Listings;
 use crate::names::{resolve, summary};
-use crate::paths::access_documents::{Access, AccessList, DestinationKind, ReachQuery, WhoCanQuery};
+use crate::paths::access_documents::{AccessList, ReachQuery, WhoCanQuery};
 use crate::paths::closure::Closure;
+use crate::paths::reach::{Reached, Row, describe, kind_of};
 use crate::paths::subject::{Subject, grants_on};
-use crate::paths::trail::Legend;
 use crate::paths::{gaps, sensitivity};
 
 /// What is searched for.
@@ -56,20 +57,11 @@ enum Rows {
     Joined { estate: Box<Estate>, audience: Audience, marks: HashMap<EntityId, Option<Sensitivity>> },
 }
 
-#[derive(Clone)]
-struct Row {
-    access: materializer::Access,
-    kind: DestinationKind,
-    sensitivity: Option<Sensitivity>,
-    /// Those of lower rank come first.
-    rank: u8,
-}
-
 impl WhoCanQuery {
     #[doc(hidden)]
     pub fn into_search(self) -> (Search, ReachQuery) {
-        let Self { resource, action, account, assurance, level, as_of, limit, cursor } = self;
-        (Search::To { resource, action, account }, ReachQuery { assurance, level, as_of, limit, cursor })
+        let Self { resource, action, account, assurance, level, as_of, limit, cursor, format } = self;
+        (Search::To { resource, action, account }, ReachQuery { assurance, level, as_of, limit, cursor, format })
     }
 }
 
@@ -98,22 +90,12 @@ async fn find(snapshot: &Snapshot, search: &Search, query: &ReachQuery) -> Resul
 
 async fn reach(snapshot: &Snapshot, who: &str, query: &ReachQuery) -> Result<Found> {
     let origin = resolve(snapshot, who).await?;
-    let mut closure = Closure::below(snapshot, &[origin.id]).await?;
-    let access = closure.ask(|estate| estate.reach_resources(origin.id, query.level)).await?;
-    let holders = access.iter().map(|it| it.route.holder_id).chain([origin.id]).unique().collect_vec();
-    let marks = sensitivity::of_entities(snapshot, access.iter().map(|it| it.key()[2]).collect()).await?;
-    let not_evaluated = gaps::of(snapshot, &mut closure, None, &holders, &crossed(&access, [&origin])).await?;
-    let kinds = kinds(&closure.estate, &access);
-    let is_wanted = |access: &materializer::Access| query.assurance.is_none_or(|wanted| access.assurance() == wanted);
-    let rows = access.into_iter().zip(kinds).filter(|(access, _)| is_wanted(access)).map(|(access, kind)| {
-        let sensitivity = marks.get(&access.key()[2]).copied();
-        let ranks = [Some(Sensitivity::Restricted), Some(Sensitivity::Confidential), None];
-        let rank = kind as u8 * 3 + ranks.iter().position(|rank| *rank == sensitivity).unwrap_or_default() as u8;
-        Row { access, kind, sensitivity, rank }
-    });
+    let Reached { closure, mut rows, not_evaluated } = Reached::from(snapshot, from_ref(&origin), query.level).await?;
+    rows.retain(|row| query.assurance.is_none_or(|wanted| row.access.assurance() == wanted));
+    rows.sort_by_key(|row| (rank(row), row.access.key()));
     Ok(Found {
         subject: Some(summary(snapshot, &origin).await?),
-        rows: Rows::Listed(rows.sorted_by_key(|row| (row.rank, row.access.key())).collect()),
+        rows: Rows::Listed(rows),
         not_evaluated,
         unresolved: closure.unclaimed(),
         assumed_account: None,
@@ -145,33 +127,10 @@ async fn who_can(snapshot: &Snapshot, subject: &Subject, action: Option<&str>, q
     })
 }
 
-/// The source systems that an answer goes through.
-fn crossed<'a>(access: &'a [materializer::Access], subject: impl IntoIterator<Item = &'a Entity>) -> Vec<&'a str> {
-    let systems = access
-        .iter()
-        .flat_map(|it| it.route.source_systems.iter().chain(it.grant.iter().map(|it| &it.destination_system)));
-    systems.map(AsRef::as_ref).chain(subject.into_iter().map(|entity| entity.source_system.as_str())).unique().collect()
-}
-
-fn kinds(estate: &Estate, access: &[materializer::Access]) -> Vec<DestinationKind> {
-    let address = |it: &materializer::Access| estate.reading(it.key()[2])?.address.as_ref();
-    let wholes = |it: &materializer::Access| address(it).map(|address| address.system.enclosing(address));
-    let mut real: HashMap<_, HashSet<_>> = HashMap::new();
-    for it in access.iter().filter(|it| it.grant.as_ref().is_some_and(|grant| grant.is_merged)) {
-        real.entry(it.route.holder_id).or_default().insert(wholes(it));
-    }
-    let kind = |it: &materializer::Access| match () {
-        () if it.grant.as_ref().is_some_and(|grant| grant.is_merged) => DestinationKind::Named,
-        () if is_wildcard(estate, it) => DestinationKind::Wildcard,
-        () if real.get(&it.route.holder_id).is_some_and(|real| real.contains(&wholes(it))) => DestinationKind::Part,
-        () => DestinationKind::Named,
-    };
-    access.iter().map(kind).collect()
-}
-
-fn is_wildcard(estate: &Estate, access: &materializer::Access) -> bool {
-    let address = estate.reading(access.key()[2]).and_then(|reading| reading.address.as_ref());
-    address.is_some_and(|address| address.system.is_wide(address))
+/// What one entity reaches has those of lower rank first.
+fn rank(row: &Row) -> u8 {
+    let ranks = [Some(Sensitivity::Restricted), Some(Sensitivity::Confidential), None];
+    row.kind as u8 * 3 + ranks.iter().position(|rank| *rank == row.sensitivity).unwrap_or_default() as u8
 }
 
 impl Rows {
@@ -179,14 +138,14 @@ impl Rows {
     fn after(&self, position: Option<(u8, [EntityId; 3])>, count: usize) -> (usize, Vec<Row>) {
         match self {
             Self::Listed(rows) => {
-                let start = rows.partition_point(|row| Some((row.rank, row.access.key())) <= position);
+                let start = rows.partition_point(|row| Some((rank(row), row.access.key())) <= position);
                 (rows.len(), rows[start..].iter().take(count).cloned().collect())
             }
             Self::Joined { estate, audience, marks } => {
                 let row = |access: materializer::Access| {
-                    let kind =
-                        if is_wildcard(estate, &access) { DestinationKind::Wildcard } else { DestinationKind::Named };
-                    Row { sensitivity: marks.get(&access.key()[2]).copied().flatten(), access, kind, rank: 0 }
+                    let (kind, sensitivity) =
+                        (kind_of(estate, &access), marks.get(&access.key()[2]).copied().flatten());
+                    Row::new(access, kind, sensitivity)
                 };
                 let page = audience.page(estate, position.map(|(_, key)| key), count);
                 (audience.total, page.into_iter().map(row).collect())
@@ -207,23 +166,9 @@ async fn page(snapshot: &Snapshot, whole: &Found, query: &ReachQuery) -> Result<
     let Found { subject, rows, unresolved, assumed_account, not_evaluated } = whole;
     let limit = query.limit.unwrap_or_default().get();
     let (total, next) = rows.after(query.cursor.as_ref().map(position).transpose()?, limit + 1);
-    let shown =
-        List::cut(next, limit, snapshot.revision, |it| format!("{}-{}", it.rank, it.access.key().iter().format("-")));
-
-    let halves = shown.items.iter().map(|row| (&*row.access.route, row.access.grant.as_deref())).collect_vec();
-    let legend = Legend::unmarked(snapshot, &halves).await?;
-    let List { items, next_cursor } = shown.map(|Row { access, kind, sensitivity, .. }| {
-        let mut trail = legend.trail(&access.route, access.grant.as_deref());
-        trail.sensitivity = sensitivity;
-        let stale = access.route.stale || access.grant.as_ref().is_some_and(|grant| grant.stale);
-        Access {
-            origin_id: access.route.origin_id,
-            unresolved: access.unresolved,
-            stale,
-            destination_kind: kind,
-            trail,
-        }
-    });
+    let position = |row: &Row| format!("{}-{}", rank(row), row.access.key().iter().format("-"));
+    let List { items, next_cursor } = List::cut(next, limit, snapshot.revision, position);
+    let items = describe(snapshot, &items.iter().collect_vec()).await?;
     let (subject, unresolved, assumed_account) = (subject.clone(), unresolved.clone(), assumed_account.clone());
     Ok(AccessList {
         subject,

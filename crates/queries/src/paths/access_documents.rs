@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use selvage_authority::Level;
 use selvage_domain::{Assurance, EntityId, EntitySummary, Reference};
-use selvage_revisions::page::{AsOf, Cursor, Limit};
+use selvage_revisions::page::{AsOf, Cursor, Limit, ListFormat};
 use serde::{Deserialize, Serialize};
 
 use crate::paths::trail::Trail;
@@ -18,6 +18,8 @@ pub struct ReachQuery {
     pub as_of: Option<AsOf>,
     pub limit: Option<Limit>,
     pub cursor: Option<Cursor>,
+    #[serde(default)]
+    pub format: ListFormat,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -36,6 +38,8 @@ pub struct WhoCanQuery {
     pub as_of: Option<AsOf>,
     pub limit: Option<Limit>,
     pub cursor: Option<Cursor>,
+    #[serde(default)]
+    pub format: ListFormat,
 }
 
 /// By origin, holder and destination. What one entity reaches has the sensitive resources first, and wildcards last.

@@ -5,7 +5,7 @@ use selvage_authority::Level;
 use selvage_domain::{Assurance, EntityId, EntitySummary, SyncId, Time};
 use selvage_path_materializer::{PathId, PathStatus};
 use selvage_revisions::page::List;
-use selvage_revisions::page::{AsOf, Cursor, Limit};
+use selvage_revisions::page::{AsOf, Cursor, Limit, ListFormat};
 use serde::{Deserialize, Serialize};
 
 use crate::paths::trail::Trail;
@@ -68,6 +68,8 @@ pub struct PathQuery {
     pub as_of: Option<AsOf>,
     pub limit: Option<Limit>,
     pub cursor: Option<Cursor>,
+    #[serde(default)]
+    pub format: ListFormat,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, strum::EnumString)]

@@ -9,6 +9,7 @@ pub(crate) mod gaps;
 pub(crate) mod join;
 pub mod list;
 pub mod lookup;
+pub(crate) mod reach;
 pub(crate) mod sensitivity;
 pub(crate) mod subject;
 pub mod trail;

@@ -67,6 +67,7 @@ static ABOUT: About = About {
     realm_source: Some("aws_organizations"),
     never_evaluated: "In AWS, session policies, VPC endpoint policies, ACLs, access points and KMS grants are not \
                       evaluated.",
+    probably_sensitive: &[("arn:*:secretsmanager:*", "secrets in Secrets Manager")],
     directory: Some((20, "aws_identity_center")),
     own_properties: &["trust_policy", "sts_policy", "boundary_policy", "deny_policy"],
     ..About::PLAIN

@@ -3,11 +3,13 @@
 //! This crate must not know about any other system.
 
 mod endpoint;
+mod github;
 mod people;
 mod rules;
 mod tokens;
 
 pub use endpoint::ENDPOINT_URI_NORMALIZED;
+pub use github::Repository;
 pub use people::EMAIL_LOWER;
 pub use rules::RULES;
 use selvage_authority::linking::Record;

@@ -55,7 +55,7 @@ fn token(reading: &Reading) -> Option<&Token> {
     })
 }
 
-fn subjects(issuer: &str) -> String {
+pub(crate) fn subjects(issuer: &str) -> String {
     format!("oidc:subjects:{issuer}")
 }
 

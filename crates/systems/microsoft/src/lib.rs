@@ -60,6 +60,7 @@ static ABOUT: About = About {
                       inheritable permissions are not evaluated. Deny assignments and eligible roles count only if \
                       they were imported.",
     own_hosts: &["login.microsoftonline.com", "graph.microsoft.com", "management.azure.com"],
+    probably_sensitive: &[("*/providers/microsoft.keyvault/vaults/*", "key vaults")],
     directory: Some((10, "entra_id")),
     record_of: ("entra_id", &["principal_id", "app_id", "client_id"]),
     ..About::PLAIN

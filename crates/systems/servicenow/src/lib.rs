@@ -35,6 +35,7 @@ static ABOUT: About = About {
         colours: ["#47801f", "#93cf62"],
         sample: Some("curl -u USER https://INSTANCE.service-now.com/api/now/table/oauth_entity > oauth_entity.json"),
     }],
+    probably_sensitive: &[("*sn_hr_*", "tables of HR records")],
     never_evaluated: "In ServiceNow, field ACLs, business rules, data filters, domain separation, scripts that run as \
                       the system and agents that run as their caller are not evaluated.",
     ..About::PLAIN

@@ -11,7 +11,7 @@ use selvage_pipeline::{ConnectorSync, List, SyncImpact, SyncStatus, TenantStatus
 
 use self::sending::Sent;
 pub(super) use self::sending::request;
-use super::demo;
+use super::{demo, sensitive};
 use crate::client::{Client, IfMissing, Request};
 use crate::context::Context;
 use crate::failure::{Exit, Failure, Result};
@@ -60,6 +60,7 @@ pub(super) async fn ingest(scans: &[CheckedScan], is_verbose: bool, context: &Co
     let client = context.connect_or_create().await?;
     demo::warn_if_mixing(context, &client, scans).await?;
     let scans = sending::worth_sending(scans, &client).await;
+    let is_first = client.send::<TenantStatus>(Request::get("/status")).await.is_ok_and(|status| status.entities == 0);
     let is_brief = !is_verbose && scans.len() > MOST_RECEIPTS;
 
     let (mut sent, mut stopped) = (Vec::new(), None);
@@ -84,7 +85,8 @@ pub(super) async fn ingest(scans: &[CheckedScan], is_verbose: bool, context: &Co
     if context.screen.is_json() {
         context.screen.json(&List::whole(syncs));
     } else if stopped.is_none() && exit == Exit::Done {
-        context.screen.print(outlook(&client, context).await);
+        let hint = if is_first { sensitive::hint(&client, None, context).await } else { Block::default() };
+        context.screen.print(Block::from_iter([outlook(&client, context).await, hint]));
     }
     if stopped.is_none() && exit == Exit::Done {
         context.warn_if_unsettled(&client).await;

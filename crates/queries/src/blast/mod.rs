@@ -1,0 +1,6 @@
+//! What a compromise reaches, worst first.
+
+mod beyond;
+pub mod documents;
+pub mod list;
+mod origins;
