@@ -16,6 +16,7 @@ mod ingest;
 mod limits;
 mod paths;
 mod released_names;
+mod risks;
 mod safety;
 mod servicenow;
 mod services;

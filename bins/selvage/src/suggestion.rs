@@ -42,6 +42,12 @@ impl Suggestion {
         self.options.extend(value.map(|value| option(name, &value.to_string())));
         self
     }
+
+    /// An option with two values, neither of which starts with a dash.
+    pub(crate) fn pair(mut self, name: &str, values: [String; 2]) -> Self {
+        self.options.push(format!("{name} {} {}", quote(&values[0]), quote(&values[1])));
+        self
+    }
 }
 
 impl Display for Suggestion {

@@ -23,7 +23,9 @@ pub use explanation::{Explanation, LayerDecision, LayerOutcome, StatementRef};
 pub use level::{Level, Levels};
 pub use permit::Permit;
 pub use plain::{Plain, Share};
-pub use profile::{Openness, Party, Profile, Trust, site};
+pub use profile::{
+    Editing, Exposure, Manager, Openness, Outsider, Party, People, Profile, Setup, SetupRights, Trust, site,
+};
 pub use rights::{ActionList, ConditionalActions, Limit, Rights, Terms};
 pub use system::{
     Address, Entrance, Evaluator, Holder, Known, Offer, Question, Reading, Scope, Surroundings, System, shelf,

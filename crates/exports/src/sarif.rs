@@ -104,6 +104,10 @@ fn guidance(finding_type: FindingType) -> (&'static str, &'static str) {
             "Who can take on the role through that trust cannot be seen.",
             "Remove the party from the trust policy, or scan it if it is yours.",
         ),
+        FindingType::PublicAccess | FindingType::ExternalAccess => (
+            "Whoever that is needs no identity in the estate.",
+            "Name the principals that need the resource in its policy.",
+        ),
         _ => ("The result's message says what it rests on.", "Make the change that the message names."),
     }
 }

@@ -7,27 +7,42 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use itertools::{EitherOrBoth, Itertools};
 use selvage_domain::{Edge, EdgeType, Entity, EntityId};
-use selvage_path_materializer::Materializer;
+use selvage_path_materializer::{Estate, Materializer};
 
 use crate::assets::Assets;
+use crate::bundles::{Lists, MOST_UNBUNDLED};
+use crate::exits::Beyond;
+use crate::groups::Groups;
 use crate::holding::Holding;
+use crate::joins::Joins;
+use crate::observe::Survey;
 use crate::ownership::Ownership;
-use crate::profile::Profile;
+use crate::profile::{Actor, Profile, Profiles};
 use crate::territory::Territory;
-use crate::{FindingId, FindingSettings, Observation};
+use crate::{Detail, FindingId, FindingSettings, Observation};
 
 /// Stage on it what is staged on a [`Materializer`], and settle it after each time that the materializer settles.
 /// What it concludes never depends on the order or the batches in which changes came. Other settings need a new one.
 #[derive(Debug)]
 pub struct Assessor {
-    pub(crate) profiles: HashMap<EntityId, Box<Profile>>,
+    pub(crate) profiles: Profiles,
     pub(crate) holdings: HashMap<EntityId, Holding>,
     pub(crate) ownership: Ownership,
     pub(crate) territory: Territory,
+    pub(crate) groups: Groups,
+    /// The edges by which a role admits a caller, and those of them that are taken away on paper.
+    pub(crate) admissions: Joins,
+    pub(crate) barred: HashSet<(EntityId, EntityId)>,
+    /// For each identity, how many others' findings tell of its access.
+    pub(crate) served: HashMap<EntityId, usize>,
+    /// For each target, how many starts reach it.
+    crowds: BTreeMap<Arc<Detail>, usize>,
+    /// The entities whose every permission may bear on a cause. It forgets none.
+    seats: HashSet<EntityId>,
     assets: Assets,
     reprofiled: HashSet<EntityId>,
-    /// Connections that may have moved into or out of the estate.
-    redirected: Vec<EntityId>,
+    /// Roles whose admissions have changed.
+    readmitting: Vec<EntityId>,
     conclusions: HashMap<EntityId, Conclusion>,
     sensitive_paths: u64,
 }
@@ -36,7 +51,8 @@ pub struct Assessor {
 struct Conclusion {
     /// Sorted by id.
     observations: Vec<(FindingId, Arc<Observation>)>,
-    sensitive_paths: u64,
+    /// With its observations taken out.
+    survey: Survey,
 }
 
 /// One observation that came, went or differs.
@@ -56,7 +72,13 @@ impl Assessor {
             territory: Territory::new(settings.domains()),
             assets: Assets::new(settings),
             reprofiled: HashSet::default(),
-            redirected: Vec::new(),
+            groups: Groups::default(),
+            admissions: Joins::default(),
+            barred: HashSet::default(),
+            served: HashMap::default(),
+            crowds: BTreeMap::new(),
+            seats: HashSet::default(),
+            readmitting: Vec::new(),
             conclusions: HashMap::default(),
             sensitive_paths: 0,
         }
@@ -72,29 +94,85 @@ impl Assessor {
         if edge.edge_type == EdgeType::OWNED_BY {
             self.ownership.stage_edge(edge);
         }
+        if [EdgeType::TRUSTED_BY, EdgeType::AUTHENTICATES_TO].contains(&edge.edge_type) {
+            // An edge that is taken away on paper stays here, to show that its trust goes with it.
+            let is_on_paper = self.barred.contains(&(edge.from_id, edge.to_id));
+            self.readmitting.extend((!is_on_paper && self.admissions.stage(edge)).then_some(edge.to_id));
+        }
+        self.groups.stage_edge(edge);
+    }
+
+    /// Takes away on paper, or gives back, the trust that an edge stands for. Call it before staging the edge.
+    #[doc(hidden)]
+    pub fn bar_trust(&mut self, edge: &Edge, is_barred: bool) {
+        let step = (edge.from_id, edge.to_id);
+        _ = if is_barred { self.barred.insert(step) } else { self.barred.remove(&step) };
+        self.readmitting.push(edge.to_id);
     }
 
     /// Looks again only at the entities that lead to something that changed. The changes are sorted by id.
     pub fn settle(&mut self, paths: &Materializer) -> Vec<Change> {
-        let relocated = self.territory.take_affected();
-        let mut ends = self.resurvey(paths);
-        ends.append(&mut self.redirected);
-        ends.extend(relocated.iter().filter(|id| self.profiles.get(id).is_some_and(|it| it.endpoint.is_some())));
-
-        let mut subjects = take(&mut self.reprofiled);
-        subjects.extend(relocated);
+        let (estate, reprofiled) = (paths.estate(), take(&mut self.reprofiled));
+        let mut subjects: HashSet<_> = self.groups.settle(&self.profiles, &reprofiled).into_iter().collect();
+        let mut ends = self.resurvey(paths, &reprofiled);
+        ends.extend(paths.revisited().holders.iter().filter(|id| self.seats.contains(id)));
+        for id in self.territory.take_affected().into_iter().chain(reprofiled) {
+            ends.push(id);
+            subjects.extend(self.admissions.targets(id).chain([id]));
+        }
+        // A member that holds its group's grants itself has no route to it.
+        subjects.extend(ends.iter().flat_map(|&id| self.groups.members(id)));
+        subjects.extend(take(&mut self.readmitting));
         subjects.extend(self.ownership.take_affected());
         subjects.extend(&paths.revisited().origins);
-        subjects.extend(paths.estate().upstream_of(ends));
+        subjects.extend(estate.upstream_of(ends));
 
-        let mut changes = Vec::new();
-        for id in subjects {
-            let (observations, sensitive_paths) = self.observe(paths.estate(), id);
-            let keyed = observations.into_iter().map(|it| (it.id(), Arc::new(it))).sorted_by_key(|(id, _)| *id);
-            self.conclude(id, Conclusion { observations: keyed.collect(), sensitive_paths }, &mut changes);
+        let (mut before, beyond, mut lists) = (HashMap::default(), Beyond::default(), Lists::default());
+        // What one entity concludes may change whether another is served, or a target crowded. Neither goes on for long.
+        while !subjects.is_empty() {
+            let mut has_crossed = false;
+            let (identities, others): (Vec<_>, Vec<_>) =
+                subjects.iter().copied().partition(|&id| self.is(id, Actor::Identity));
+            for id in others.into_iter().chain(identities) {
+                subjects.remove(&id);
+                let mut survey = self.observe(estate, id, &beyond);
+                let keyed = take(&mut survey.observations).into_iter().map(|it| (it.id(), Arc::new(lists.share(it))));
+                let after = Conclusion { observations: keyed.sorted_by_key(|(id, _)| *id).collect(), survey };
+                let old = self.conclusions.remove(&id).unwrap_or_default();
+                has_crossed |= self.recount(&old.survey, &after.survey, &mut subjects);
+                if !(old.observations.is_empty() && after.observations.is_empty()) {
+                    before.entry(id).or_insert(old.observations);
+                }
+                if !(after.observations.is_empty() && after.survey.serves.is_empty()) {
+                    self.conclusions.insert(id, after);
+                }
+            }
+            let is_outdated =
+                |(target, was): &(Arc<Detail>, Option<bool>)| was.is_some_and(|it| it != self.is_crowded(target));
+            let all = self.conclusions.iter().take_while(|_| has_crossed);
+            subjects.extend(all.filter(|(_, it)| it.survey.targets.iter().any(is_outdated)).map(|(id, _)| *id));
         }
-        changes.sort_unstable_by_key(|change| change.id);
-        changes
+        let after = |id| self.conclusions.get(&id).map(|it| it.observations.clone()).unwrap_or_default();
+        let changes = before.into_iter().flat_map(|(id, before)| differences(before, after(id)));
+        changes.sorted_unstable_by_key(|change| change.id).collect()
+    }
+
+    /// Observes a few entities with nothing bundled, on an estate that need hold only what they reach. It finds what is
+    /// sensitive among the entities that were staged.
+    #[doc(hidden)]
+    pub fn observe_apart(mut self, estate: &Estate, ids: &[EntityId]) -> Vec<Observation> {
+        self.assets.settle(estate, &[]);
+        let routes = ids.iter().flat_map(|&id| estate.routes_from(id, |_| true));
+        for holder in routes.map(|route| route.holder_id).unique() {
+            let grants = estate.own_grants(holder).into_iter().map(Arc::new).collect_vec();
+            self.holdings.extend(Holding::of(&grants, estate, &self.assets, &self.profiles).map(|it| (holder, it)));
+        }
+        let beyond = Beyond::default();
+        ids.iter().flat_map(|&id| self.observe(estate, id, &beyond).observations).collect()
+    }
+
+    pub(crate) fn is_crowded(&self, target: &Detail) -> bool {
+        self.crowds.get(target).is_some_and(|&starts| starts > MOST_UNBUNDLED)
     }
 
     /// How many paths lead to something sensitive, or make their workload an administrator.
@@ -106,7 +184,7 @@ impl Assessor {
     /// closes no more than that, and fewer where there is another way.
     pub fn traffic(&self, paths: &Materializer) -> BTreeMap<(EntityId, EntityId), u64> {
         let mut traffic = BTreeMap::new();
-        for (&holder, holding) in self.holdings.iter().filter(|(_, holding)| !holding.exposures.is_empty()) {
+        for (&holder, holding) in self.holdings.iter().filter(|(_, holding)| !holding.stakes.is_empty()) {
             let (routes, destinations) = (paths.routes_to(holder), holding.exposed(false).count());
             let mut add = |ids: Vec<EntityId>, paths: usize| {
                 ids.into_iter().tuple_windows().for_each(|step| *traffic.entry(step).or_default() += paths as u64);
@@ -124,9 +202,6 @@ impl Assessor {
             return;
         }
         let before = self.profiles.remove(&id);
-        if before.as_ref().and_then(|it| it.endpoint.as_ref()) != profile.as_ref().and_then(|it| it.endpoint.as_ref()) {
-            self.redirected.push(id);
-        }
         if let Some(before) = before {
             before.places.iter().for_each(|place| self.territory.vacate(place));
             before.dependencies().for_each(|place| self.territory.release(id, &place));
@@ -140,7 +215,7 @@ impl Assessor {
     }
 
     /// Gives the holders whose holdings differ.
-    fn resurvey(&mut self, paths: &Materializer) -> Vec<EntityId> {
+    fn resurvey(&mut self, paths: &Materializer, reprofiled: &HashSet<EntityId>) -> Vec<EntityId> {
         let grants = self
             .assets
             .settle(paths.estate(), &paths.revisited().keys)
@@ -148,10 +223,12 @@ impl Assessor {
             .flat_map(|destination| paths.grants_on(destination));
         let mut holders: HashSet<_> = grants.map(|grant| grant.holder_id).collect();
         holders.extend(&paths.revisited().holders);
+        let is_held = |id: &EntityId| self.holdings.contains_key(id);
+        holders.extend(paths.estate().holders_of(reprofiled.iter().copied()).into_iter().filter(is_held));
 
         let mut changed = Vec::new();
         for holder in holders {
-            let holding = Holding::of(holder, paths, &self.assets);
+            let holding = Holding::of(&paths.grants_of(holder), paths.estate(), &self.assets, &self.profiles);
             if self.holdings.remove(&holder) != holding {
                 changed.push(holder);
             }
@@ -160,17 +237,52 @@ impl Assessor {
         changed
     }
 
-    fn conclude(&mut self, id: EntityId, after: Conclusion, changes: &mut Vec<Change>) {
-        let before = self.conclusions.remove(&id).unwrap_or_default();
+    /// Adds to `subjects` the identities that have become served or ceased to be. Returns whether a target has become
+    /// crowded or ceased to be.
+    fn recount(&mut self, before: &Survey, after: &Survey, subjects: &mut HashSet<EntityId>) -> bool {
         self.sensitive_paths = self.sensitive_paths + after.sensitive_paths - before.sensitive_paths;
-        let pairs = before.observations.into_iter().merge_join_by(after.observations.clone(), |a, b| a.0.cmp(&b.0));
-        changes.extend(pairs.filter_map(|pair| match pair {
-            EitherOrBoth::Both((id, a), (_, b)) => (a != b).then_some(Change { id, before: Some(a), after: Some(b) }),
-            EitherOrBoth::Left((id, before)) => Some(Change { id, before: Some(before), after: None }),
-            EitherOrBoth::Right((id, after)) => Some(Change { id, before: None, after: Some(after) }),
-        }));
-        if !after.observations.is_empty() {
-            self.conclusions.insert(id, after);
+        self.seats.extend(&after.seats);
+        let mut has_crossed = false;
+        if !before.targets.iter().map(|it| &it.0).eq(after.targets.iter().map(|it| &it.0)) {
+            for (target, _) in &after.targets {
+                let count = self.crowds.entry(Arc::clone(target)).or_default();
+                *count += 1;
+                has_crossed |= *count == MOST_UNBUNDLED + 1;
+            }
+            for (target, _) in &before.targets {
+                has_crossed |= self.crowds.get(target) == Some(&(MOST_UNBUNDLED + 1));
+                if self.crowds.get_mut(target).is_some_and(lower) {
+                    self.crowds.remove(target);
+                }
+            }
         }
+        for &id in &after.serves {
+            subjects.extend((*self.served.entry(id).and_modify(|count| *count += 1).or_insert(1) == 1).then_some(id));
+        }
+        for id in &before.serves {
+            if self.served.get_mut(id).is_some_and(lower) {
+                self.served.remove(id);
+                subjects.insert(*id);
+            }
+        }
+        has_crossed
     }
+}
+
+/// Returns whether nothing is left.
+fn lower(count: &mut usize) -> bool {
+    *count -= 1;
+    *count == 0
+}
+
+/// Both are sorted by id.
+fn differences(
+    before: Vec<(FindingId, Arc<Observation>)>,
+    after: Vec<(FindingId, Arc<Observation>)>,
+) -> impl Iterator<Item = Change> {
+    before.into_iter().merge_join_by(after, |a, b| a.0.cmp(&b.0)).filter_map(|pair| match pair {
+        EitherOrBoth::Both((id, a), (_, b)) => (a != b).then_some(Change { id, before: Some(a), after: Some(b) }),
+        EitherOrBoth::Left((id, before)) => Some(Change { id, before: Some(before), after: None }),
+        EitherOrBoth::Right((id, after)) => Some(Change { id, before: None, after: Some(after) }),
+    })
 }

@@ -1,33 +1,35 @@
 //! What one holder's grants expose. It is worked out once, however many workloads get to the holder.
 
-use foldhash::HashMap;
-use selvage_authority::Level;
-use selvage_authority::Levels;
-use selvage_wildcards::glob_covers;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use itertools::Itertools;
+use selvage_authority::{Editing, Exposure, Level, Levels, Question};
 use selvage_domain::{Assurance, EntityId};
-use selvage_path_materializer::{Estate, Grant, Materializer, Probe};
+use selvage_path_materializer::{Estate, Grant, Probe, Support};
+use selvage_wildcards::glob_covers;
 
 use crate::Detail;
 use crate::assets::Assets;
 use crate::observation::LISTED;
+use crate::profile::Profiles;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Holding {
     /// Its surest grant, to show that it has access at all.
     pub any: Access,
     /// By destination, and at most one for each destination and detail.
-    pub exposures: Vec<Exposure>,
+    pub stakes: Vec<Stake>,
 }
 
-/// A grant that makes its holder an administrator, or leads to something sensitive.
+/// A grant that makes its holder an administrator, leads to something sensitive, or is an outsider's.
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Exposure {
+pub(crate) struct Stake {
     pub detail: Arc<Detail>,
     pub access: Access,
+    /// All that gives it, sorted, each with whether its granter can be changed.
+    pub supports: Vec<(Support, Editing)>,
 }
 
 /// What a finding keeps of a grant.
@@ -42,9 +44,10 @@ pub(crate) struct Access {
 
 impl Holding {
     /// `None` for an entity with no grant.
-    pub(crate) fn of(holder: EntityId, paths: &Materializer, assets: &Assets) -> Option<Self> {
-        let (estate, grants) = (paths.estate(), paths.grants_of(holder));
-        let any = Access::of(surest(grants.iter().map(Arc::as_ref), |grant| grant.assurance)?);
+    pub(crate) fn of(grants: &[Arc<Grant>], estate: &Estate, assets: &Assets, profiles: &Profiles) -> Option<Self> {
+        let surest = surest(grants.iter().map(Arc::as_ref), |grant| grant.assurance)?;
+        let (holder, any) = (surest.holder_id, Access::of(surest));
+        let outsider = profiles.get(&holder).filter(|profile| profile.outsider.is_some());
         let marked_admin = estate.probe(holder, Probe::Admin);
         let leads = || grants.iter().flat_map(|grant| assets.at(grant.destination_id));
         let addressed =
@@ -52,35 +55,82 @@ impl Holding {
         let narrowed = estate.probe_each(holder, &addressed.iter().flat_map(|asset| &asset.target).collect_vec());
         let narrowed: HashMap<_, _> = addressed.into_iter().map(Arc::as_ptr).zip(narrowed).collect();
 
-        let mut exposures = Vec::new();
-        for grant in &grants {
-            exposures.extend(admin(estate, grant, &marked_admin));
+        // Each stake, with the questions whose answers support it.
+        let mut found: Vec<(Arc<Detail>, Access, Vec<Question<'_>>)> = Vec::new();
+        for grant in grants {
+            found.extend(admin(estate, grant, &marked_admin));
             for asset in assets.at(grant.destination_id) {
                 let on_asset = match narrowed.get(&Arc::as_ptr(asset)) {
                     Some(narrowed) => narrowed.iter().find(|it| it.destination_id == grant.destination_id),
                     None => Some(&**grant),
                 };
-                exposures
-                    .extend(on_asset.map(|it| Exposure { detail: Arc::clone(&asset.detail), access: Access::of(it) }));
+                if let Some(access) = on_asset.and_then(Access::to_data) {
+                    let address = asset.target.as_ref().map(|target| target.address());
+                    let level = (!access.levels.is_empty()).then_some(Level::Read);
+                    found.push((Arc::clone(&asset.detail), access, vec![Question { address, level, ..WHOLE }]));
+                }
+            }
+            if let Some(outsider) = outsider {
+                let is_public = outsider.exposure == Exposure::Public;
+                let detail = Detail::Shared { resource_id: grant.destination_id, is_public };
+                found.push((Arc::new(detail), Access::of(grant), vec![WHOLE]));
             }
         }
-        Some(Self { any, exposures })
+
+        let questions =
+            found.iter().flat_map(|(.., questions)| questions).unique_by(|it| key(it)).copied().collect_vec();
+        let answers: HashMap<_, _> = questions.iter().map(key).zip(estate.supports(holder, &questions)).collect();
+        let marked = if marked_admin.is_empty() { Vec::new() } else { estate.supports_among(holder, &|_, it| it) };
+        let stake = |(detail, access, questions): (Arc<Detail>, Access, Vec<Question<'_>>)| {
+            let asked = questions.iter().filter_map(|it| answers.get(&key(it))).flatten();
+            let asked = asked.filter(|(id, _)| *id == access.destination_id).map(|(_, support)| support);
+            let is_admin = matches!(*detail, Detail::Admin { .. });
+            let marked = marked.iter().filter(|it| is_admin && it.destination_id == access.destination_id);
+            let supports = asked.chain(marked).sorted().dedup().map(|it| (it.clone(), editing(it, profiles))).collect();
+            Stake { detail, access, supports }
+        };
+        Some(Self { any, stakes: found.into_iter().map(stake).collect() })
     }
 
     /// One access for each destination that exposes anything. Each is one sensitive path for each route here.
     pub(crate) fn exposed(&self, by_code: bool) -> impl Iterator<Item = &Access> {
-        let counting = self.exposures.iter().filter(move |exposure| !(by_code && exposure.is_admin()));
-        counting.map(|exposure| &exposure.access).dedup_by(|a, b| a.destination_id == b.destination_id)
+        let counts = move |stake: &&Stake| !(stake.is_shared() || (by_code && stake.is_admin()));
+        self.stakes
+            .iter()
+            .filter(counts)
+            .map(|stake| &stake.access)
+            .dedup_by(|a, b| a.destination_id == b.destination_id)
+    }
+
+    pub(crate) fn admin(&self) -> Option<&Stake> {
+        self.stakes.iter().find(|stake| stake.is_admin())
     }
 }
 
-impl Exposure {
+const WHOLE: Question<'static> =
+    Question { address: None, action: None, level: None, context: &[], merged: false, without_entry: false };
+
+/// Tells apart the questions of one holder. Each asset has one address, so where that lies will do.
+fn key(question: &Question<'_>) -> (Option<usize>, Option<String>, Option<Level>) {
+    let address = question.address.map(|address| std::ptr::from_ref(address).addr());
+    (address, question.action.map(str::to_owned), question.level)
+}
+
+pub(crate) fn editing(support: &Support, profiles: &Profiles) -> Editing {
+    support.granter_id.and_then(|id| profiles.get(&id)).map(|profile| profile.editing).unwrap_or_default()
+}
+
+impl Stake {
     pub(crate) fn is_admin(&self) -> bool {
         matches!(*self.detail, Detail::Admin { .. })
     }
+
+    pub(crate) fn is_shared(&self) -> bool {
+        matches!(*self.detail, Detail::Shared { .. })
+    }
 }
 
-fn admin(estate: &Estate, grant: &Grant, marked: &[Grant]) -> Option<Exposure> {
+fn admin(estate: &Estate, grant: &Grant, marked: &[Grant]) -> Option<(Arc<Detail>, Access, Vec<Question<'static>>)> {
     let scope_id = grant.destination_id;
     let address = estate.reading(scope_id).and_then(|reading| reading.address.as_ref());
     let scope = address.and_then(|address| address.system.scope(address));
@@ -88,21 +138,20 @@ fn admin(estate: &Estate, grant: &Grant, marked: &[Grant]) -> Option<Exposure> {
     let actions =
         scope.iter().filter(|_| grant.terms.levels.reaches(Level::Write)).flat_map(|scope| scope.admin_actions);
     let is_listed =
-        |action: &&&str| grant.actions.iter().any(|it| glob_covers(&it.to_lowercase(), &action.to_lowercase()));
-    let by_action = actions
-        .filter(is_listed)
-        .flat_map(|action| estate.probe(grant.holder_id, Probe::Action(scope_id, action)))
-        .collect_vec();
+        |action: &&str| grant.actions.iter().any(|it| glob_covers(&it.to_lowercase(), &action.to_lowercase()));
+    let actions = actions.copied().filter(is_listed).collect_vec();
+    let by_action =
+        actions.iter().flat_map(|action| estate.probe(grant.holder_id, Probe::Action(scope_id, action))).collect_vec();
     let by_mark = marked.binary_search_by_key(&scope_id, |it| it.destination_id).ok().map(|index| &marked[index]);
     let access = Access::of(surest(by_mark.into_iter().chain(&by_action), |grant| grant.assurance)?);
     let detail = Detail::Admin { scope_id, aws_account_id: scope.and_then(|scope| scope.account_id) };
-    Some(Exposure { detail: Arc::new(detail), access })
+    Some((Arc::new(detail), access, actions.into_iter().map(|it| Question { action: Some(it), ..WHOLE }).collect()))
 }
 
 /// How surely a grant makes its holder an administrator. `marked` is the holder's answer to [`Probe::Admin`].
 #[doc(hidden)]
 pub fn administration(estate: &Estate, grant: &Grant, marked: &[Grant]) -> Option<Assurance> {
-    admin(estate, grant, marked).map(|exposure| exposure.access.assurance)
+    admin(estate, grant, marked).map(|(_, access, _)| access.assurance)
 }
 
 /// The first of those with the best assurance.
@@ -119,5 +168,14 @@ impl Access {
             levels: grant.terms.levels,
             assurance: grant.assurance,
         }
+    }
+
+    /// `None` for a grant that only lists. One whose actions are not stated may do anything.
+    fn to_data(grant: &Grant) -> Option<Self> {
+        let (mut access, terms) = (Self::of(grant), &grant.terms);
+        if !terms.levels.is_empty() && !terms.sure_levels.reaches(Level::Read) {
+            access.assurance = access.assurance.min(Assurance::Conditional);
+        }
+        (terms.levels.is_empty() || terms.levels.reaches(Level::Read)).then_some(access)
     }
 }

@@ -32,6 +32,8 @@ pub enum FindingType {
     DormantAuthority,
     BroadTrust,
     UnresolvedTrust,
+    PublicAccess,
+    ExternalAccess,
 }
 
 /// From the least to the most serious.
@@ -74,13 +76,17 @@ impl FindingType {
     /// What every finding of this type says, in one sentence.
     pub fn meaning(self) -> &'static str {
         match self {
-            Self::ReachableSensitiveDomain => "A workload can reach a sensitive resource.",
-            Self::AdminAccess => "A workload or identity is, or can become, an administrator.",
+            Self::ReachableSensitiveDomain => {
+                "A workload, identity, person or outsider can reach a sensitive resource."
+            }
+            Self::AdminAccess => "A workload, identity, person or outsider is, or can become, an administrator.",
             Self::ExternalEgress => "A workload can call a host outside the estate.",
             Self::OrphanedOwnership => "A workload or identity has access and no active owner.",
             Self::DormantAuthority => "A workload or identity has access that it has not used.",
             Self::BroadTrust => "A role trusts callers that it does not name.",
             Self::UnresolvedTrust => "A role trusts a deleted principal, or an account or tenant that is not scanned.",
+            Self::PublicAccess => "Anyone can use a resource.",
+            Self::ExternalAccess => "An account or organisation outside the estate can use a resource.",
         }
     }
 }
@@ -95,7 +101,7 @@ impl Severity {
         }
     }
 
-    fn lower(self) -> Self {
+    pub(crate) fn lower(self) -> Self {
         match self {
             Self::Critical => Self::High,
             Self::High => Self::Medium,

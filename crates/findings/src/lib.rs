@@ -4,34 +4,48 @@
 
 mod assessor;
 mod assets;
+mod bundles;
+mod cause;
 mod dormancy;
+mod exits;
+mod groups;
 mod guesses;
 mod holding;
+mod joins;
 mod kind;
 mod marks;
 mod observation;
 mod observe;
 mod ownership;
 mod profile;
+mod remedies;
+mod risks;
 mod settings;
+mod starts;
 mod territory;
 mod trusts;
+mod vendors;
 mod wording;
 
 pub use assessor::{Assessor, Change};
 pub use dormancy::{Dormancy, Period};
 pub use kind::{FindingType, Sensitivity, Severity};
 pub use observation::{Detail, FindingId, Observation, Witness};
-pub use selvage_authority::{Level, Levels, Party};
+pub use selvage_authority::{Exposure, Level, Levels, Party};
 pub use settings::FindingSettings;
 pub use territory::host_of;
 pub use wording::{Name, Wording};
 #[doc(hidden)]
 pub use {
+    bundles::without_regrouping,
+    cause::{Cause, Edit, EditKind, RiskId},
     guesses::{Guess, Marked, Survey},
     holding::administration,
     marks::Marker,
+    observation::{Part, Parts, Presumption, Vendor},
+    risks::{Fold, Risk, group_into_risks},
+    wording::{Label, Labels},
 };
 
 /// Raise it when the same graph would give other findings. Each tenant's next stitch run then looks at everything.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;

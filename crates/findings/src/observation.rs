@@ -1,15 +1,15 @@
 //! The part of a finding that follows from the graph and the settings alone. It names entities by id, so a rename
 //! changes no finding.
 
-use selvage_authority::{Levels, Party};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
-use selvage_domain::{Assurance, ConnectorId, EntityId, Hasher, Time};
+use selvage_authority::{Exposure, Levels, Party};
+use selvage_domain::{Assurance, ConnectorId, Digest, EntityId, Hasher, Time};
 use selvage_path_materializer::PathId;
 use serde::{Deserialize, Serialize};
 
-use crate::{FindingType, Sensitivity, Severity};
+use crate::{Cause, FindingType, Sensitivity, Severity};
 
 /// How many paths, owners or actions a finding lists.
 pub(crate) const LISTED: usize = 20;
@@ -29,7 +29,7 @@ pub struct Observation {
     /// `None` for a finding about a trust, which needs no way there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub witness: Option<Witness>,
-    /// What all its ways together allow on a sensitive resource.
+    /// What all its ways together allow on a resource.
     #[serde(default, skip_serializing_if = "Levels::is_empty")]
     pub levels: Levels,
     /// The surest first. Only a workload has paths.
@@ -39,6 +39,69 @@ pub struct Observation {
     /// Where all those paths end, sorted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub destination_ids: Vec<EntityId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub exposure: Exposure,
+    /// The role or workload by which an outsider gets in. Each of those has findings of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entrance_id: Option<EntityId>,
+    /// The strangers that its entity stands for, or lets in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub party: Option<Party>,
+    /// How many people a group or permission set speaks for.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub people: u64,
+    /// Its entity is a person, or a user that may be one's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_person: bool,
+    /// `None` on a finding that an earlier release stored.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Arc<Cause>>,
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vendor: Option<Box<Vendor>>,
+    /// What a [`Detail::Many`] stands for. It is stored apart, under the detail's `list_id`.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub parts: Parts,
+}
+
+/// Who set up what a finding is about, if that is as they leave it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Vendor {
+    pub name: String,
+    /// Set when that holds only if the account that it trusts plays a part that nothing confirms.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub presumption: Option<Presumption>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Presumption {
+    pub part: String,
+    pub account: String,
+    pub is_scanned: bool,
+}
+
+/// One of the findings that a bundle stands for, without what would differ from one entity to the next.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Part {
+    pub detail: Arc<Detail>,
+    #[serde(default, skip_serializing_if = "Levels::is_empty")]
+    pub levels: Levels,
+}
+
+/// All are equal, since a detail's `list_id` already says whether two lists are.
+#[derive(Debug, Clone, Default, Eq)]
+pub struct Parts(pub Option<Arc<[Part]>>);
+
+impl PartialEq for Parts {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// The surest way that shows a finding to be true.
@@ -91,6 +154,56 @@ pub enum Detail {
         /// The keys of the conditions that keep some of the party out, on the least guarded statement.
         condition_keys: Vec<String>,
     },
+    /// An outsider's own access to a resource.
+    Shared {
+        resource_id: EntityId,
+        is_public: bool,
+    },
+    /// A bundle: it stands for an entity's findings of one type and severity about targets that many others reach too.
+    Many {
+        /// That of the part that the witness shows.
+        first: Arc<Detail>,
+        count: u64,
+        /// The same for all bundles of the same targets.
+        list_id: Digest,
+    },
+}
+
+impl Detail {
+    /// Itself, or the first part of a bundle.
+    #[doc(hidden)]
+    pub fn first(&self) -> &Self {
+        if let Self::Many { first, .. } = self { first } else { self }
+    }
+
+    pub(crate) fn count(&self) -> u64 {
+        if let Self::Many { count, .. } = self { *count } else { 1 }
+    }
+
+    /// The entity that it names as its target.
+    #[doc(hidden)]
+    pub fn target_id(&self) -> Option<EntityId> {
+        match *self {
+            Self::Sensitive { resource_id, .. } => resource_id,
+            Self::Admin { scope_id: id, .. } | Self::Shared { resource_id: id, .. } => Some(id),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn finding_type(&self) -> FindingType {
+        match self {
+            Self::Sensitive { .. } => FindingType::ReachableSensitiveDomain,
+            Self::Admin { .. } => FindingType::AdminAccess,
+            Self::Egress { .. } => FindingType::ExternalEgress,
+            Self::Orphaned { .. } => FindingType::OrphanedOwnership,
+            Self::Dormant { .. } => FindingType::DormantAuthority,
+            Self::Trust { party, .. } if party.is_broad() => FindingType::BroadTrust,
+            Self::Trust { .. } => FindingType::UnresolvedTrust,
+            Self::Shared { is_public: true, .. } => FindingType::PublicAccess,
+            Self::Shared { .. } => FindingType::ExternalAccess,
+            Self::Many { first, .. } => first.finding_type(),
+        }
+    }
 }
 
 impl Observation {
@@ -105,17 +218,35 @@ impl Observation {
             path_ids,
             path_count: 0,
             destination_ids,
+            exposure: Exposure::default(),
+            entrance_id: None,
+            party: None,
+            people: 0,
+            is_person: false,
+            cause: None,
+            vendor: None,
+            parts: Parts::default(),
         }
     }
 
     pub fn id(&self) -> FindingId {
-        let hasher = Self::hasher(self.finding_type(), self.entity_id);
-        FindingId::from_hash(match &*self.detail {
+        self.id_about(&self.detail)
+    }
+
+    /// The id of the finding that starts where this one does, and is about something else.
+    #[doc(hidden)]
+    pub fn id_about(&self, detail: &Detail) -> FindingId {
+        let hasher = Self::hasher(detail.finding_type(), self.entity_id);
+        let hasher = match detail {
             Detail::Sensitive { resource: key, .. } | Detail::Egress { host: key } => hasher.part(key),
-            Detail::Admin { scope_id, .. } => hasher.part(scope_id.as_bytes()),
+            Detail::Admin { scope_id: id, .. } | Detail::Shared { resource_id: id, .. } => hasher.part(id.as_bytes()),
             Detail::Orphaned { .. } | Detail::Dormant { .. } => hasher,
             Detail::Trust { party, .. } => party.key().into_iter().fold(hasher, Hasher::part),
-        })
+            Detail::Many { .. } => hasher.part("many").part(self.severity.to_string()),
+        };
+        let hasher = self.entrance_id.iter().map(EntityId::as_bytes).fold(hasher, Hasher::part);
+        let party = self.party.iter().flat_map(|party| ["party"].into_iter().chain(party.key()));
+        FindingId::from_hash(party.fold(hasher, Hasher::part))
     }
 
     /// The id that an entity's `dormant_authority` finding has, or would have.
@@ -128,26 +259,16 @@ impl Observation {
     }
 
     pub fn finding_type(&self) -> FindingType {
-        match &*self.detail {
-            Detail::Sensitive { .. } => FindingType::ReachableSensitiveDomain,
-            Detail::Admin { .. } => FindingType::AdminAccess,
-            Detail::Egress { .. } => FindingType::ExternalEgress,
-            Detail::Orphaned { .. } => FindingType::OrphanedOwnership,
-            Detail::Dormant { .. } => FindingType::DormantAuthority,
-            Detail::Trust { party, .. } if party.is_broad() => FindingType::BroadTrust,
-            Detail::Trust { .. } => FindingType::UnresolvedTrust,
-        }
+        self.detail.finding_type()
     }
 
-    /// The sensitive resource, the scope that is administered, or the connection that leads outside.
+    /// The resource, the scope that is administered, or the connection that leads outside. A bundle has none.
     pub fn target_id(&self) -> Option<EntityId> {
-        let witness = self.witness.as_ref()?;
-        match *self.detail {
-            Detail::Sensitive { resource_id, .. } => resource_id.or(witness.destination_id()),
-            Detail::Admin { scope_id, .. } => Some(scope_id),
-            Detail::Egress { .. } => witness.holder_id(),
+        self.detail.target_id().or_else(|| match *self.detail {
+            Detail::Sensitive { .. } => self.witness.as_ref()?.destination_id(),
+            Detail::Egress { .. } => self.witness.as_ref()?.holder_id(),
             _ => None,
-        }
+        })
     }
 
     /// Every entity that it names, with repeats.
@@ -157,7 +278,20 @@ impl Observation {
             _ => &[],
         };
         let way = self.witness.iter().flat_map(Witness::entity_ids);
-        [self.entity_id].into_iter().chain(self.target_id()).chain(way).chain(owners.iter().copied())
+        let target = self.target_id().or(self.detail.first().target_id());
+        [self.entity_id].into_iter().chain(target).chain(way).chain(owners.iter().copied())
+    }
+
+    /// Those, and the ones that its remediation names.
+    #[doc(hidden)]
+    pub fn worded_ids(&self) -> impl Iterator<Item = EntityId> {
+        let edits = self.cause.iter().flat_map(|cause| &cause.edits);
+        self.entity_ids().chain(edits.flat_map(|edit| [edit.from_id, edit.to_id].into_iter().chain(edit.owner_id)))
+    }
+
+    /// That of its witness. A trust needs none.
+    pub(crate) fn assurance(&self) -> Assurance {
+        self.witness.as_ref().map_or(Assurance::Configured, |witness| witness.assurance)
     }
 }
 

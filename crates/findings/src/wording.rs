@@ -1,9 +1,10 @@
-//! A finding in plain words.
+//! A finding, or a risk, in plain words.
 
 use itertools::Itertools;
+use selvage_authority::{Level, Levels, Party};
 use selvage_domain::{Assurance, EntityId};
 
-use crate::{Detail, Observation, Witness};
+use crate::{Detail, FindingType, Observation, Risk};
 
 /// What people call an entity, and what its source does.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -11,6 +12,21 @@ pub struct Name {
     pub display: String,
     pub source_id: String,
 }
+
+/// A name, and what else a sentence may say of an entity.
+#[derive(Debug, Clone)]
+pub struct Label {
+    pub name: Name,
+    /// Such as a bucket's name without the rest of its ARN.
+    pub short: String,
+    /// The name, or else the id, of the account that it is in.
+    pub account: Option<String>,
+    /// Set on an outsider that a trust can name.
+    pub party: Option<Party>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Labels<'a>(pub &'a dyn Fn(EntityId) -> Label);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -21,37 +37,120 @@ pub struct Wording {
     pub object_id: EntityId,
 }
 
-struct Writer<'a> {
-    observation: &'a Observation,
-    names: &'a dyn Fn(EntityId) -> Name,
-}
-
 impl Observation {
     pub fn wording(&self, names: &dyn Fn(EntityId) -> Name) -> Wording {
-        let writer = Writer { observation: self, names };
-        let (remediation, object_id) = writer.remediation();
-        Wording { title: format!("{} {}", writer.name(self.entity_id), writer.predicate()), remediation, object_id }
+        Labels(&|id| names(id).into()).finding(self)
     }
 }
 
-impl Writer<'_> {
-    fn predicate(&self) -> String {
-        let witness = self.observation.witness.as_ref();
-        let is_sure = witness.is_some_and(|witness| witness.assurance == Assurance::Configured);
-        let can = if is_sure { "can" } else { "may be able to" };
-        match &*self.observation.detail {
+impl From<Name> for Label {
+    fn from(name: Name) -> Self {
+        Self { short: name.display.clone(), name, account: None, party: None }
+    }
+}
+
+impl Labels<'_> {
+    pub fn finding(self, observation: &Observation) -> Wording {
+        let (remediation, object_id) = self.remediation(observation);
+        let who = self.who(observation, self.name(observation.entity_id));
+        let notes = self.notes(observation);
+        let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join("; ")) };
+        Wording { title: format!("{who} {}{notes}", self.predicate(observation)), remediation, object_id }
+    }
+
+    pub fn risk_title(self, risk: &Risk<'_>) -> String {
+        let lead = risk.lead();
+        let all = || risk.findings.iter().map(|(_, observation)| *observation);
+        let own = all().filter(|it| (it.entity_id, &it.party) == (lead.entity_id, &lead.party)).collect_vec();
+        let mut who = self.who(lead, self.placed(lead.entity_id));
+        if let Detail::Trust { party, condition_keys } = &*lead.detail {
+            let guarded = if condition_keys.is_empty() { "" } else { ", on conditions" };
+            return format!("{who} trusts {}{guarded}", party.name());
+        }
+        // The others are told of only where they are as exposed, and get as far.
+        let is_alike = |it: &&Observation| it.exposure == lead.exposure && it.detail.first() == lead.detail.first();
+        let route = risk.route();
+        let others =
+            all().filter(is_alike).map(|it| it.entity_id).filter(|id| !route.contains(id)).unique().count() as u64;
+        who += &more(others, "other", "others");
+        if lead.party.is_some() || self.0(lead.entity_id).party.is_some() {
+            who = capitalised(&who);
+        }
+        let is_access =
+            |it: &Observation| it.detail.first().finding_type() != FindingType::ExternalEgress && !is_neglect(it);
+        if !is_access(lead) {
+            return format!("{who} {}", self.predicate(lead));
+        }
+        let is_sensitive = |it: &&Observation| matches!(it.detail.first(), Detail::Sensitive { .. });
+        let has_sensitive = own.iter().any(is_sensitive);
+        let counts =
+            |it: &&Observation| is_access(it) && !(has_sensitive && matches!(*it.detail, Detail::Shared { .. }));
+        let firsts =
+            own.iter().copied().filter(counts).filter(|it| it.witness.is_some()).unique_by(|it| it.finding_type());
+        let feat = |first: &Observation| {
+            let alike = own.iter().filter(|it| it.finding_type() == first.finding_type());
+            self.feat(first) + &more(alike.map(|it| it.detail.count()).sum::<u64>() - 1, "more", "more")
+        };
+        let sure = firsts.filter(|it| it.assurance() >= lead.assurance());
+        format!("{who} {} {}", can(lead), sure.map(feat).join(", and "))
+    }
+
+    pub fn risk_route(self, risk: &Risk<'_>) -> Vec<String> {
+        let (lead, route) = (risk.lead(), risk.route());
+        // An account is named where the route enters it.
+        let mut within = None;
+        let name = |&id: &EntityId| {
+            let Label { short, account, .. } = self.0(id);
+            let is_known = account.is_none() || std::mem::replace(&mut within, account.clone()) == account;
+            if is_known { short } else { self.placed(id) }
+        };
+        let mut names = route.iter().map(name).collect_vec();
+        match (lead.detail.first(), names.last_mut()) {
+            (Detail::Sensitive { resource, resource_id: None, .. }, Some(last)) => last.clone_from(resource),
+            (detail @ Detail::Admin { .. }, Some(last)) => *last = self.scope(detail),
+            _ => {}
+        }
+        // A party that no entity stands for still starts the route.
+        let party = if let Detail::Trust { party, .. } = &*lead.detail { Some(party) } else { lead.party.as_ref() };
+        if let Some(party) = party.filter(|_| lead.entrance_id.is_none() && route.first() == Some(&lead.entity_id)) {
+            names.insert(0, party.any_member());
+        }
+        names
+    }
+
+    /// What the start of a risk can do, in few words.
+    fn feat(self, observation: &Observation) -> String {
+        let verb = verb(observation.levels);
+        match observation.detail.first() {
+            Detail::Sensitive { resource, resource_id, sensitivity } => {
+                format!(
+                    "{verb} {} ({sensitivity})",
+                    resource_id.map_or_else(|| resource.clone(), |id| self.0(id).short)
+                )
+            }
+            Detail::Shared { resource_id, .. } => format!("{verb} {}", self.placed(*resource_id)),
+            detail => format!("administer {}", self.scope(detail)),
+        }
+    }
+
+    fn who(self, observation: &Observation, itself: String) -> String {
+        match (&observation.party, observation.people) {
+            (Some(party), _) => party.any_member(),
+            (None, 0) => itself,
+            (None, people) => format!("{} in {itself}", counted(people, "person", "people")),
+        }
+    }
+
+    fn predicate(self, observation: &Observation) -> String {
+        let can = can(observation);
+        let others = more(observation.detail.count() - 1, "more like it", "more like it").replacen(" and", ", and", 1);
+        match observation.detail.first() {
             Detail::Sensitive { resource, resource_id, sensitivity } => {
                 let resource = resource_id.map_or_else(|| resource.clone(), |id| self.name(id));
-                format!("{can} reach {resource}, which is {sensitivity}")
+                format!("{can} reach {resource}, which is {sensitivity}{others}")
             }
-            Detail::Admin { scope_id, aws_account_id } => {
-                let scope = self.name(*scope_id);
-                // The scope is called `* in ACCOUNT`, with the account's name if that is known.
-                let account = aws_account_id.as_deref().map(|id| scope.strip_prefix("* in ").unwrap_or(id));
-                let scope = account.map_or(scope.clone(), |account| format!("account {account}"));
-                format!("{can} administer {scope}")
-            }
-            Detail::Egress { host } => format!("{can} call {host}, which is outside the estate"),
+            Detail::Shared { resource_id, .. } => format!("{can} reach {}", self.name(*resource_id)),
+            Detail::Egress { host } => format!("{can} call {host}, which is outside the estate{others}"),
             Detail::Orphaned { owner_ids } if owner_ids.is_empty() => "has access and no owner".to_owned(),
             Detail::Orphaned { owner_ids } => {
                 let owners = owner_ids.iter().map(|&id| self.name(id)).join(", ");
@@ -67,58 +166,88 @@ impl Writer<'_> {
             Detail::Trust { party, condition_keys } => {
                 format!("trusts {}, on conditions about {}", party.name(), condition_keys.join(", "))
             }
+            detail => format!("{can} administer {}{others}", self.scope(detail)),
         }
     }
 
-    fn remediation(&self) -> (String, EntityId) {
-        let id = self.observation.entity_id;
-        let itself = self.exact(id);
-        match (&*self.observation.detail, &self.observation.witness) {
-            (Detail::Trust { party, .. }, _) => (format!("In the trust policy of {itself}, {}.", party.remedy()), id),
-            (Detail::Orphaned { .. }, _) => (format!("Give {itself} an active owner, or remove it."), id),
-            (Detail::Egress { host }, Some(witness)) => {
-                let connection = witness.holder_id().unwrap_or(id);
-                let exact = self.exact(connection);
-                (format!("Remove the connection {exact}, or add {host} to `own_domains` if it is yours."), connection)
+    /// The level, the way in and the accounts, where the rest of a title does not say them.
+    fn notes(self, observation: &Observation) -> Vec<String> {
+        let levels =
+            observation.levels.iter().filter(|&level| level > Level::List || !observation.levels.reaches(Level::Read));
+        let mut notes = Vec::from_iter(Some(levels.format(", ").to_string()).filter(|levels| !levels.is_empty()));
+        let stands_in = observation.party.is_some() && self.0(observation.entity_id).account.is_some();
+        let entrance = observation.entrance_id.or(stands_in.then_some(observation.entity_id));
+        notes.extend(entrance.map(|id| format!("through {}", self.name(id))));
+        let detail = observation.detail.first();
+        let own = self.0(entrance.unwrap_or(observation.entity_id)).account;
+        let there = detail.target_id().and_then(|id| self.0(id).account);
+        notes.extend(match (own, there, matches!(detail, Detail::Admin { .. })) {
+            (Some(own), there, true) => (Some(&own) != there.as_ref()).then(|| format!("from account {own}")),
+            (None, _, true) | (None, None, _) => None,
+            (Some(own), Some(there), _) if own != there => Some(format!("from account {own} to {there}")),
+            (Some(account), ..) | (_, Some(account), _) => Some(format!("account {account}")),
+        });
+        notes
+    }
+
+    fn scope(self, detail: &Detail) -> String {
+        let Detail::Admin { scope_id, aws_account_id } = detail else { return String::new() };
+        let scope = self.name(*scope_id);
+        // The scope is called `* in ACCOUNT`, with the account's name if that is known.
+        let account = aws_account_id.as_deref().map(|id| scope.strip_prefix("* in ").unwrap_or(id));
+        account.map_or(scope.clone(), |account| format!("account {account}"))
+    }
+
+    pub(crate) fn name(self, id: EntityId) -> String {
+        self.0(id).name.display
+    }
+
+    /// Its short name, with its account.
+    pub fn placed(self, id: EntityId) -> String {
+        match self.0(id) {
+            Label { short, account: Some(account), .. } if !short.ends_with(&format!(" {account}")) => {
+                format!("{short} ({account})")
             }
-            (Detail::Sensitive { .. } | Detail::Admin { .. }, Some(witness)) => self.revoke(witness),
-            _ => (format!("Remove {itself}, or take away its access."), id),
+            label => label.short,
         }
     }
 
-    fn revoke(&self, witness: &Witness) -> (String, EntityId) {
-        let ([.., holder], [roles @ .., permission, destination]) = (&witness.route[..], &witness.chain[..]) else {
-            return (String::new(), self.observation.entity_id);
-        };
-        let attached = *roles.first().unwrap_or(permission);
-        let detach = format!("{} from {}", self.name(attached), self.exact(*holder));
-        let (mut text, object_id) = match &*self.observation.detail {
-            Detail::Sensitive { resource, resource_id, .. } => {
-                let (statement, named) = (self.exact(*permission), self.name(*destination));
-                let edit = match resource_id {
-                    Some(id) if id == destination => format!("Remove {named} from {statement}"),
-                    _ => format!("Change {statement}, which applies to {named}, so that it leaves out {resource}"),
-                };
-                (format!("{edit}, or detach {detach}."), *permission)
-            }
-            _ => (format!("Detach {detach}, and grant only what it needs."), *holder),
-        };
-        if let [.., caller, _] = witness.route[..] {
-            text += &format!(
-                " If others need that, stop {} from acting through {}.",
-                self.name(caller),
-                self.name(*holder)
-            );
-        }
-        (text, object_id)
-    }
-
-    fn name(&self, id: EntityId) -> String {
-        (self.names)(id).display
-    }
-
-    fn exact(&self, id: EntityId) -> String {
-        let Name { display, source_id } = (self.names)(id);
+    pub(crate) fn exact(self, id: EntityId) -> String {
+        let Name { display, source_id } = self.0(id).name;
         if display == source_id { display } else { format!("{display} ({source_id})") }
     }
+}
+
+fn is_neglect(observation: &Observation) -> bool {
+    matches!(*observation.detail, Detail::Orphaned { .. } | Detail::Dormant { .. })
+}
+
+fn can(observation: &Observation) -> &'static str {
+    let is_doubtful = observation.witness.as_ref().is_none_or(|witness| witness.assurance < Assurance::Configured);
+    if is_doubtful { "may be able to" } else { "can" }
+}
+
+fn verb(levels: Levels) -> &'static str {
+    match (levels.iter().contains(&Level::Read), levels.highest()) {
+        (true, Some(Level::Read)) => "read",
+        (true, _) => "read and change",
+        (false, Some(Level::Manage)) => "change who may use",
+        (false, Some(Level::Write)) => "write to",
+        (false, Some(_)) => "list",
+        (false, None) => "reach",
+    }
+}
+
+pub(crate) fn counted(number: u64, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
+}
+
+/// Such as ` and 2 others`, or nothing.
+pub(crate) fn more(number: u64, one: &str, many: &str) -> String {
+    if number == 0 { String::new() } else { format!(" and {}", counted(number, one, many)) }
+}
+
+pub(crate) fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }

@@ -23,6 +23,7 @@ mod probe;
 
 mod search;
 mod step;
+mod supports;
 mod target;
 
 pub use access::Access;
@@ -43,4 +44,5 @@ pub use {
     loading::shelves,
     lookups::{Need, Readers},
     step::Judgement,
+    supports::Support,
 };

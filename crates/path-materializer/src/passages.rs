@@ -9,7 +9,7 @@ use selvage_domain::{Assurance, EntityType};
 
 use crate::graph::{Graph, Leg, Node};
 use crate::lookups::{Around, Needs, Readers};
-use crate::offers::Offers;
+use crate::offers::{Chain, Offers};
 use crate::search::Overrides;
 use crate::step::Judgement;
 use crate::{Evidence, Step};
@@ -33,7 +33,7 @@ impl Passages {
         nodes.extend(self.readers.take(&std::mem::take(&mut self.touched_keys)));
         for from in nodes {
             let around = Around::new(graph, needs);
-            let mut steps = judge_all(graph, from, &around);
+            let mut steps = judge_all(graph, from, &around, &|_| true);
             steps.extend(self.barred.range((from, Node::MIN)..=(from, Node::MAX)).map(|&(_, to)| (to, None)));
             self.readers.note(&from, around.into_keys());
             self.changed.extend(self.overrides.replace(from, steps).then_some(from));
@@ -42,12 +42,17 @@ impl Passages {
 }
 
 /// `None` stands for a step that is closed.
-fn judge_all(graph: &Graph, from: Node, around: &Around<'_>) -> BTreeMap<Node, Option<Arc<Step>>> {
+pub(crate) fn judge_all(
+    graph: &Graph,
+    from: Node,
+    around: &Around<'_>,
+    is_chosen: &dyn Fn(&Chain<'_>) -> bool,
+) -> BTreeMap<Node, Option<Arc<Step>>> {
     let can_act =
         |it: &&selvage_authority::Reading| !matches!(it.entity_type, EntityType::Resource | EntityType::Permission);
     let Some(reading) = graph.reading(from).filter(can_act) else { return BTreeMap::new() };
     let offers = Offers::of(graph, from);
-    let (evaluator, _) = offers.evaluator(reading.system, around, |_| true);
+    let (evaluator, _) = offers.evaluator(reading.system, around, is_chosen);
     let mut steps = BTreeMap::new();
     for (to, step) in graph.steps(from, Leg::Route) {
         steps.extend(graph.known(to).and_then(|known| judge(&*evaluator, known, &step)).map(|step| (to, step)));

@@ -34,8 +34,8 @@ pub use selvage_exports::csv::CsvPage;
 pub use selvage_exports::pack::{EvidencePack, PackContent, PackRecord};
 pub use selvage_exports::stream::Export;
 pub use selvage_findings::{
-    Detail as FindingDetail, FindingId, FindingSettings, FindingType, Party as TrustedParty, Sensitivity, Severity,
-    Witness,
+    Detail as FindingDetail, Exposure, FindingId, FindingSettings, FindingType, Party as TrustedParty, RiskId,
+    Sensitivity, Severity, Witness,
 };
 pub use selvage_jobs::epoch::KnownEpoch;
 pub use selvage_path_materializer::{CorrelationEvidence, Evidence, PathId, PathStatus};
@@ -54,6 +54,7 @@ pub use selvage_queries::evidence::{
 };
 pub use selvage_queries::findings::documents::{Finding, FindingQuery, FindingStatusFilter};
 pub use selvage_queries::findings::posture::{Posture, PostureQuery};
+pub use selvage_queries::findings::risks::{FoldedRisks, Reached, Risk, RiskCut, RiskFix, RiskList, RiskQuery};
 pub use selvage_queries::impact::{ActionResult, ChangedEntity, Impact, SyncImpact};
 pub use selvage_queries::jobs::{JobStatus, QueuedJob};
 pub use selvage_queries::links::audit::{ReviewItem, ReviewQuery, StitchAuditEntry, StitchAuditQuery};

@@ -33,7 +33,7 @@ pub(crate) async fn summary(snapshot: &Snapshot, entity: &Entity) -> Result<Enti
 }
 
 /// With the names of their accounts.
-async fn summarise(snapshot: &Snapshot, entities: &[Entity]) -> Result<Vec<EntitySummary>> {
+pub(crate) async fn summarise(snapshot: &Snapshot, entities: &[Entity]) -> Result<Vec<EntitySummary>> {
     let realm = |entity: &Entity| {
         let address = selvage_systems::read(&Record::new(entity))?.address?;
         Some(EntityId::new(&snapshot.tenant, address.system.about().realm_source?, &address.realm?))

@@ -69,6 +69,7 @@ catalogue! {
         Journal(crate::journal::JournalEntry),
         LinkSettings(selvage_correlation_rules::CorrelationSettings),
         Manifest(crate::manifests::StoredManifest),
+        PartList(crate::part_lists::PartList),
         Posture(crate::posture::PostureRow),
         Receipt(crate::receipts::ReceiptRow),
         Review(crate::filing::Filed<crate::stitch_audit::ReviewRow>),

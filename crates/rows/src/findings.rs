@@ -1,12 +1,12 @@
 //! How a finding is stored, and how it moves from one status to another.
 
-use selvage_findings::Levels;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use itertools::Itertools as _;
 use schemars::JsonSchema;
 use selvage_domain::{SyncId, Time};
-use selvage_findings::{FindingId, FindingType, Observation, Severity};
+use selvage_findings::{Detail, FindingId, FindingType, Level, Levels, Observation, Part, Severity};
 use selvage_path_materializer::Moment;
 use selvage_revisions::error::{Error, Result};
 use selvage_storage::{Page, Select, Table, TableKind};
@@ -14,10 +14,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::actor::Action;
 use crate::deadlines::{Deadline, Matter};
+use crate::part_lists::{self, PartList};
 use crate::paths::HELD;
 use crate::stored::{Snapshot, Stored};
 
 const MIN_ID_PREFIX: usize = 4;
+/// Where the `target` index has the bundles.
+const MANY_TARGETS: &str = "many";
 
 /// A resolved finding stays, with what was observed last, so that it returns with its history.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,6 +40,12 @@ pub struct FindingRow {
     pub changed: Option<Moment>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub acceptance: Option<Acceptance>,
+    /// On a bundle that is not accepted as a whole: those of its parts that are.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub accepted_parts: BTreeMap<FindingId, Acceptance>,
+    /// Set on a part of a bundle, which is made when it is read and never stored.
+    #[serde(skip)]
+    pub part_of: Option<FindingId>,
 }
 
 /// What a held scan would make of a finding.
@@ -68,7 +77,9 @@ impl FindingRow {
             None => (moment, None),
         };
         let acceptance = before.and_then(|row| row.acceptance.clone());
-        Self { id, observation, status: FindingStatus::Open, held: false, held_scan: None, opened, changed, acceptance }
+        let accepted_parts = before.map(|row| row.accepted_parts.clone()).unwrap_or_default();
+        let (status, held, held_scan, part_of) = (FindingStatus::Open, false, None, None);
+        Self { id, observation, status, held, held_scan, opened, changed, acceptance, accepted_parts, part_of }
             .reviewed(now)
     }
 
@@ -82,20 +93,76 @@ impl FindingRow {
                 held: false,
                 held_scan: None,
                 changed: Some(moment),
+                acceptance: self.acceptance.clone().map(|it| self.bounded(it)),
                 ..self.clone()
             },
         }
     }
 
+    /// An earlier epoch gave findings for access that only lists, and kept no levels. So nothing shows that the
+    /// acceptance of one that ends without levels was for more than that.
+    fn bounded(&self, acceptance: Acceptance) -> Acceptance {
+        let is_unknown = acceptance.levels.is_empty() && self.observation.cause.is_none();
+        match *self.observation.detail {
+            Detail::Sensitive { .. } if is_unknown => Acceptance { levels: vec![Level::List].into(), ..acceptance },
+            _ => acceptance,
+        }
+    }
+
     /// An acceptance ends on its date, or when the finding becomes worse than what was accepted.
     pub fn reviewed(mut self, now: Time) -> Self {
-        let severity = self.observation.severity;
-        let levels = self.observation.levels;
-        // One that was given in an earlier epoch has no levels, and takes those that are first seen.
-        self.acceptance.iter_mut().filter(|it| it.levels.is_empty()).for_each(|it| it.levels = levels);
-        self.acceptance.take_if(|it| it.until <= now || it.severity < severity || levels.exceeds(it.levels));
-        self.status = if self.acceptance.is_some() { FindingStatus::Accepted } else { FindingStatus::Open };
+        let Observation { severity, levels, ref detail, .. } = *self.observation;
+        self.acceptance = self.acceptance.filter(|it| it.until > now).and_then(|it| it.covering(severity, levels));
+        self.accepted_parts.retain(|_, acceptance| acceptance.until > now);
+        let has_all = matches!(**detail, Detail::Many { count, .. } if count == self.accepted_parts.len() as u64);
+        self.status = if self.acceptance.is_some() || has_all { FindingStatus::Accepted } else { FindingStatus::Open };
         self
+    }
+
+    /// The acceptance that ends first, among those of the finding and its parts.
+    pub fn first_to_end(&self) -> Option<&Acceptance> {
+        self.acceptance.iter().chain(self.accepted_parts.values()).min_by_key(|acceptance| acceptance.until)
+    }
+
+    /// For each fact that it states and that is accepted, what was accepted. A bundle must have its parts.
+    pub fn acceptances(&self) -> Vec<(FindingId, Acceptance)> {
+        if self.observation.list_id().is_none() {
+            return self.acceptance.iter().map(|acceptance| (self.id, acceptance.clone())).collect();
+        }
+        let parts = self.first_to_end().into_iter().flat_map(|_| self.observation.each_part());
+        parts.filter_map(|(id, part)| Some((id, self.acceptance_of(id, part)?))).collect()
+    }
+
+    /// The findings that a bundle stands for, with no witnesses. It must have its parts.
+    pub fn parts(&self, is_wanted: impl Fn(FindingId, &Part) -> bool) -> Vec<Self> {
+        let row = |(id, part)| {
+            let acceptance = self.acceptance_of(id, part);
+            let status = match acceptance {
+                _ if !self.stands() => FindingStatus::Resolved,
+                Some(_) => FindingStatus::Accepted,
+                None => FindingStatus::Open,
+            };
+            let (observation, opened) = (Arc::new(self.observation.part(part)), self.opened.clone());
+            let (held, held_scan, changed) = (self.held, None, self.changed.clone());
+            let (accepted_parts, part_of) = (BTreeMap::new(), Some(self.id));
+            Self { id, observation, status, held, held_scan, opened, changed, acceptance, accepted_parts, part_of }
+        };
+        self.observation.each_part().filter(|(id, part)| is_wanted(*id, part)).map(row).collect()
+    }
+
+    fn acceptance_of(&self, id: FindingId, part: &Part) -> Option<Acceptance> {
+        let whole = || Some(Acceptance { levels: part.levels, ..self.acceptance.clone()? });
+        self.accepted_parts.get(&id).cloned().or_else(whole)
+    }
+
+    /// Sets or ends the acceptance of the finding, or of one part of it. A bundle must have its parts.
+    pub fn accepting(&self, id: FindingId, acceptance: Option<Acceptance>, now: Time) -> Self {
+        if id == self.id {
+            return Self { acceptance, accepted_parts: BTreeMap::new(), ..self.clone() }.reviewed(now);
+        }
+        let others = self.acceptances().into_iter().filter(|(other, _)| *other != id);
+        let accepted_parts = others.chain(acceptance.map(|acceptance| (id, acceptance))).collect();
+        Self { acceptance: None, accepted_parts, ..self.clone() }.reviewed(now)
     }
 
     pub fn stands(&self) -> bool {
@@ -107,7 +174,7 @@ impl FindingRow {
     }
 
     pub fn deadline(&self) -> Option<Deadline> {
-        let acceptance = self.acceptance.as_ref().filter(|_| self.status == FindingStatus::Accepted)?;
+        let acceptance = self.first_to_end().filter(|_| self.stands())?;
         Some(Deadline { at: acceptance.until, id: self.id, matter: Matter::Acceptance })
     }
 }
@@ -124,7 +191,10 @@ impl Stored for FindingRow {
         vec![
             Some(standing(self.status, self.observation.severity, self.observation.finding_type())),
             Some(self.observation.entity_id.to_string()),
-            self.observation.target_id().map(|id| id.to_string()),
+            match self.observation.list_id() {
+                Some(_) => Some(MANY_TARGETS.to_owned()),
+                None => self.observation.target_id().map(|id| id.to_string()),
+            },
             self.held.then(|| HELD.to_owned()),
         ]
     }
@@ -160,13 +230,66 @@ pub struct Acceptance {
     pub levels: Levels,
 }
 
+impl Acceptance {
+    /// `None` if a finding of this severity and these levels is worse than what was accepted.
+    pub fn covering(mut self, severity: Severity, levels: Levels) -> Option<Self> {
+        // One that was given in an earlier epoch has no levels, and takes those that are first seen.
+        if self.levels.is_empty() {
+            self.levels = levels;
+        }
+        (self.severity >= severity && !levels.exceeds(self.levels)).then_some(self)
+    }
+}
+
+pub fn is_id_prefix(id: &str) -> bool {
+    (MIN_ID_PREFIX..=32).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// A stored finding, or else a part of a bundle.
 pub async fn find(snapshot: &Snapshot, id: &str) -> Result<FindingRow> {
-    let is_prefix = (MIN_ID_PREFIX..=32).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let select = Select::Prefixes(is_prefix.then(|| id.to_lowercase()).into_iter().collect());
-    match snapshot.read(&select, &Page::first(2)).await?.into_iter().at_most_one() {
+    let start = is_id_prefix(id).then(|| id.to_lowercase());
+    let mut found: Vec<FindingRow> =
+        snapshot.read(&Select::Prefixes(start.iter().cloned().collect()), &Page::first(2)).await?;
+    if let Some(start) = start.filter(|_| found.is_empty()) {
+        let bundles = bundles(snapshot).await?;
+        let parts = bundles.iter().flat_map(|bundle| bundle.parts(|id, _| id.to_string().starts_with(&start)));
+        found.extend(parts.sorted_by_key(|part| (part.id, !part.stands())).dedup_by(|a, b| a.id == b.id));
+    }
+    if let Some(id) = id.parse().ok().filter(|_| found.is_empty()) {
+        found.extend(lost_part(snapshot, id).await?);
+    }
+    match found.into_iter().at_most_one() {
         Ok(row) => row.ok_or_else(|| Error::NotFound(format!("there is no finding `{id}`"))),
         Err(_) => Err(Error::BadRequest(format!("more than one finding's id starts with `{id}`; give more of it"))),
     }
+}
+
+/// A part that a standing bundle once had, as resolved by the run that took it out.
+async fn lost_part(snapshot: &Snapshot, id: FindingId) -> Result<Option<FindingRow>> {
+    let lists: Vec<PartList> = snapshot.all(Select::All).await?;
+    let details: BTreeSet<_> = lists.iter().flat_map(|list| list.parts.iter()).map(|part| &part.detail).collect();
+    let bundles: Vec<FindingRow> = snapshot.by_index("target", [MANY_TARGETS]).await?;
+    for bundle in bundles.iter().filter(|it| details.iter().any(|detail| it.observation.id_about(detail) == id)) {
+        let versions = snapshot.history::<FindingRow>(bundle.id).await?.into_iter().map(|version| version.row);
+        let versions = with_parts(snapshot, versions.collect()).await?;
+        for (after, before) in versions.iter().rev().tuple_windows() {
+            if let Some(part) = before.parts(|other, _| other == id).pop() {
+                return Ok(Some(part.unobserved(false, after.last_change().clone())));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// All of them, with their parts.
+pub async fn bundles(snapshot: &Snapshot) -> Result<Vec<FindingRow>> {
+    with_parts(snapshot, snapshot.by_index("target", [MANY_TARGETS]).await?).await
+}
+
+/// Gives the bundles among some rows their parts.
+pub async fn with_parts(snapshot: &Snapshot, mut rows: Vec<FindingRow>) -> Result<Vec<FindingRow>> {
+    part_lists::fill(snapshot, rows.iter_mut().map(|row| &mut row.observation).collect()).await?;
+    Ok(rows)
 }
 
 /// What one stitch run did to the tenant's findings.

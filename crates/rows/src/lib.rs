@@ -23,6 +23,7 @@ pub mod link_settings;
 pub mod links;
 pub mod manifests;
 pub mod monitor;
+pub mod part_lists;
 pub mod path_deltas;
 pub mod paths;
 pub mod posture;

@@ -19,7 +19,7 @@ impl World {
         import(files, &options).unwrap().scans.into_iter().map(|imported| json!(imported.scan)).collect()
     }
 
-    pub(super) async fn import(&self, files: &[Input]) {
+    pub(crate) async fn import(&self, files: &[Input]) {
         let mut scans = self.scans_of(files);
         let last = scans.pop().unwrap();
         for scan in scans {
@@ -28,7 +28,7 @@ impl World {
         self.send_scan(last).await;
     }
 
-    pub(super) async fn import_case(&self, name: &str) {
+    pub(crate) async fn import_case(&self, name: &str) {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/aws-cases").join(name);
         let files = WalkDir::new(folder).into_iter().map(Result::unwrap).filter(|it| it.file_type().is_file());
         let input =

@@ -149,11 +149,13 @@ async fn a_token_fits_every_trust_that_its_subject_matches(world: World) {
 }
 
 async fn an_accepted_finding_opens_again_when_its_access_widens(world: World) {
+    let sensitive = "/findings?finding_type=reachable_sensitive_domain";
     world.import_case("accepted-then-widened/first").await;
-    let finding = world.items("/findings?finding_type=reachable_sensitive_domain").await.remove(0);
-    let route = format!("/findings/{}", finding["id"].as_str().unwrap());
-    world.post(&format!("{route}/accept"), json!({"until": "2027-01-01T00:00:00Z", "reason": "it only lists"})).await;
-    world.import_case("accepted-then-widened/first").await;
+    assert_eq!(world.items(sensitive).await.len(), 0, "it only lists");
+    world.import_case("accepted-then-widened/reads").await;
+    let route = format!("/findings/{}", world.items(sensitive).await[0]["id"].as_str().unwrap());
+    world.post(&format!("{route}/accept"), json!({"until": "2027-01-01T00:00:00Z", "reason": "it only reads"})).await;
+    world.import_case("accepted-then-widened/reads").await;
     assert_eq!(world.get(&route).await["status"], "accepted");
     world.import_case("accepted-then-widened/later").await;
     assert_eq!(world.get(&route).await["status"], "open");

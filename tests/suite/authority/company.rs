@@ -5,62 +5,62 @@ use std::collections::BTreeMap;
 use selvage_connectors::Input;
 use serde_json::{Value, json};
 
-pub(super) const PROD: &str = "111111111111";
-pub(super) const DEV: &str = "222222222222";
-pub(super) const MANAGEMENT: &str = "333333333333";
-pub(super) const ORGANIZATION: &str = "o-abcdefghij";
-pub(super) const ROOT: &str = "r-abcd";
+pub(crate) const PROD: &str = "111111111111";
+pub(crate) const DEV: &str = "222222222222";
+pub(crate) const MANAGEMENT: &str = "333333333333";
+pub(crate) const ORGANIZATION: &str = "o-abcdefghij";
+pub(crate) const ROOT: &str = "r-abcd";
 /// `PROD` is in it, and the others lie under the root.
-pub(super) const UNIT: &str = "ou-abcd-workload";
-pub(super) const REGION: &str = "eu-west-1";
+pub(crate) const UNIT: &str = "ou-abcd-workload";
+pub(crate) const REGION: &str = "eu-west-1";
 
 #[derive(Clone, Default)]
-pub(super) struct Company {
-    pub(super) roles: Vec<Role>,
+pub(crate) struct Company {
+    pub(crate) roles: Vec<Role>,
     /// The type, the target and the statements of each control policy, by its name.
-    pub(super) controls: BTreeMap<String, (&'static str, &'static str, Value)>,
+    pub(crate) controls: BTreeMap<String, (&'static str, &'static str, Value)>,
     /// The account and the policy's statements, by ARN.
-    pub(super) resources: BTreeMap<String, (&'static str, Value)>,
-    pub(super) others: BTreeMap<String, Value>,
+    pub(crate) resources: BTreeMap<String, (&'static str, Value)>,
+    pub(crate) others: BTreeMap<String, Value>,
 }
 
 #[derive(Clone)]
-pub(super) struct Role {
-    pub(super) account: &'static str,
+pub(crate) struct Role {
+    pub(crate) account: &'static str,
     /// With its path.
-    pub(super) name: String,
-    pub(super) policy: Value,
-    pub(super) trust: Value,
-    pub(super) boundary: Option<Value>,
-    pub(super) team: &'static str,
+    pub(crate) name: String,
+    pub(crate) policy: Value,
+    pub(crate) trust: Value,
+    pub(crate) boundary: Option<Value>,
+    pub(crate) team: &'static str,
 }
 
-pub(super) fn statement(effect: &str, action: &str, resource: &str) -> Value {
+pub(crate) fn statement(effect: &str, action: &str, resource: &str) -> Value {
     json!({"Effect": effect, "Action": action, "Resource": resource})
 }
 
-pub(super) fn to(principal: &str, mut statement: Value) -> Value {
+pub(crate) fn to(principal: &str, mut statement: Value) -> Value {
     statement["Principal"] = json!({ "AWS": principal });
     statement
 }
 
-pub(super) fn when(mut statement: Value, condition: Value) -> Value {
+pub(crate) fn when(mut statement: Value, condition: Value) -> Value {
     statement["Condition"] = condition;
     statement
 }
 
-pub(super) fn document(statements: &Value) -> Value {
+pub(crate) fn document(statements: &Value) -> Value {
     json!({"Version": "2012-10-17", "Statement": statements})
 }
 
 impl Role {
-    pub(super) fn new(account: &'static str, name: &str, policy: Value) -> Self {
+    pub(crate) fn new(account: &'static str, name: &str, policy: Value) -> Self {
         let trust =
             json!([{"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "lambda.amazonaws.com"}}]);
         Self { account, name: name.to_owned(), policy, trust, boundary: None, team: "blue" }
     }
 
-    pub(super) fn arn(&self) -> String {
+    pub(crate) fn arn(&self) -> String {
         format!("arn:aws:iam::{}:role/{}", self.account, self.name)
     }
 
@@ -82,7 +82,7 @@ impl Role {
 
 impl Company {
     /// With AWS's default policy on the root, the unit and each account.
-    pub(super) fn new(roles: impl IntoIterator<Item = Role>) -> Self {
+    pub(crate) fn new(roles: impl IntoIterator<Item = Role>) -> Self {
         let mut company = Self { roles: roles.into_iter().collect(), ..Self::default() };
         for target in [ROOT, UNIT, PROD, DEV, MANAGEMENT] {
             company = company.scp(&format!("all-{target}"), target, json!([statement("Allow", "*", "*")]));
@@ -90,28 +90,28 @@ impl Company {
         company
     }
 
-    pub(super) fn scp(mut self, name: &str, target: &'static str, statements: Value) -> Self {
+    pub(crate) fn scp(mut self, name: &str, target: &'static str, statements: Value) -> Self {
         self.controls.insert(name.to_owned(), ("SERVICE_CONTROL_POLICY", target, statements));
         self
     }
 
-    pub(super) fn rcp(mut self, name: &str, target: &'static str, statements: Value) -> Self {
+    pub(crate) fn rcp(mut self, name: &str, target: &'static str, statements: Value) -> Self {
         self.controls.insert(name.to_owned(), ("RESOURCE_CONTROL_POLICY", target, statements));
         self
     }
 
     /// A bucket, a key or a queue.
-    pub(super) fn resource(mut self, account: &'static str, arn: &str, statements: Value) -> Self {
+    pub(crate) fn resource(mut self, account: &'static str, arn: &str, statements: Value) -> Self {
         self.resources.insert(arn.to_owned(), (account, statements));
         self
     }
 
-    pub(super) fn file(mut self, path: &str, content: Value) -> Self {
+    pub(crate) fn file(mut self, path: &str, content: Value) -> Self {
         self.others.insert(path.to_owned(), content);
         self
     }
 
-    pub(super) fn files(&self) -> Vec<Input> {
+    pub(crate) fn files(&self) -> Vec<Input> {
         let files =
             self.organization().into_iter().chain(self.dumps()).chain(self.policies()).chain(self.others.clone());
         files.map(|(path, content)| Input::new(path, content.to_string())).collect()

@@ -79,7 +79,9 @@ async fn the_fast_evaluator_equals_the_naive_one() {
 async fn a_wider_grant_never_loses_access_or_a_finding() {
     let (world, mut gains) = (World::start(Backend::Embedded).await.unwrap(), 0);
     let findings = async |world: &World| -> BTreeSet<_> {
-        world.items("/findings").await.iter().map(|finding| finding["id"].to_string()).collect()
+        // A role has findings of its own only until a workload gets to it.
+        let found = world.items("/findings").await;
+        found.iter().filter(|it| it["path_count"] != 0).map(|finding| finding["id"].to_string()).collect()
     };
     for seed in 0..SEEDS / 2 {
         let mut random = Rng::with_seed(seed);
@@ -155,7 +157,8 @@ async fn every_finding_s_witness_is_in_who_can_can_and_the_export() {
     let (world, mut checked) = (World::start(Backend::Embedded).await.unwrap(), 0);
     for seed in 0..SEEDS / 2 {
         let world = loaded(&world, &with_workloads(naive::company(&mut Rng::with_seed(seed)))).await;
-        for finding in world.items("/findings?finding_type=reachable_sensitive_domain").await {
+        let found = world.items("/findings?finding_type=reachable_sensitive_domain").await;
+        for finding in found.into_iter().filter(|finding| finding["path_count"] != 0) {
             let (resource, path) =
                 (finding["detail"]["resource"].as_str().unwrap(), finding["path_ids"][0].as_str().unwrap());
             let key = |it: &Value| {

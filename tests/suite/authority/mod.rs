@@ -4,7 +4,7 @@ pub(crate) mod asking;
 mod blast;
 mod cases;
 mod changes;
-mod company;
+pub(crate) mod company;
 mod laws;
 mod layers;
 mod microsoft;

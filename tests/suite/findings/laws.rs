@@ -36,6 +36,15 @@ proptest! {
     }
 
     #[test]
+    fn each_risk_s_fix_closes_its_findings(shapes in shapes()) {
+        tokio::runtime::Runtime::new().unwrap().block_on(async {
+            let world = World::start(Backend::InMemory).await.unwrap();
+            make(&world, &shapes[0].graph()).await;
+            world.try_every_fix().await;
+        });
+    }
+
+    #[test]
     fn history_reads_as_it_stood_and_replays_cold(shapes in shapes()) {
         tokio::runtime::Runtime::new().unwrap().block_on(live_through(shapes));
     }
@@ -118,7 +127,7 @@ async fn try_then_make(graph: Graph, choice: prop::sample::Index, whole: bool) {
 async fn live_through(shapes: Vec<Shape>) {
     let world = World::start(Backend::InMemory).await.unwrap();
     let state = async |query: String| {
-        let lists = ["entities", "authority-paths", "findings", "posture"];
+        let lists = ["entities", "authority-paths", "findings", "posture", "risks"];
         futures::future::join_all(lists.map(async |list| world.get(&format!("/{list}?{query}")).await)).await
     };
     let mut recorded = Vec::new();

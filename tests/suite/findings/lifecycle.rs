@@ -4,7 +4,7 @@ use selvage_domain::Digest;
 use selvage_pipeline::Role;
 use serde_json::{Value, json};
 
-use super::{DAY, NONE, estate, only, open, seen, text};
+use super::{DAY, estate, only, open, seen, text};
 use crate::harness::World;
 
 on_both_stores!(
@@ -38,7 +38,7 @@ async fn an_acceptance_ends_on_its_date_or_when_the_finding_gets_worse(world: Wo
     assert_eq!(world.post(&route(&world, "reopen").await, json!({})).await["status"], "open");
     world.post(&accept, ten_days(&world)).await;
     world.send(&estate().node_with("resource", "payroll", json!({"sensitivity": "restricted"}))).await;
-    assert_eq!(open(&world).await, ["critical: agent can reach payroll, which is restricted"]);
+    assert_eq!(open(&world).await, ["critical: agent can reach payroll, which is restricted (read)"]);
 }
 
 async fn an_acceptance_needs_an_admin_a_reason_and_a_date_to_come(world: World) {
@@ -60,11 +60,12 @@ async fn a_finding_stays_open_while_its_path_is_held(world: World) {
     world.send(&busy).await;
     let sync = world.send(&busy.without_edge("agent", "reader")).await;
     world.restarted(|_| {}).post("/admin/stitch-runs", json!({"mode": "full_rescan"})).await;
-    let held = only(&world).await;
+    let agents = async || world.items("/findings?status=all&entity=agent").await.remove(0);
+    let held = agents().await;
     assert_eq!(json!([held["status"], held["removal_held"]]), json!(["open", true]));
 
     world.decide("approve", &sync).await.success();
-    assert_eq!(only(&world).await["status"], "resolved");
+    assert_eq!(agents().await["status"], "resolved");
 }
 
 async fn a_scan_with_nothing_new_changes_no_finding_pack_or_posture(world: World) {
@@ -102,7 +103,7 @@ async fn a_purge_takes_findings_and_evidence(world: World) {
     assert_eq!([count("findings").await, count("evidence").await, count("evidence/rollups").await], [1; 3]);
     world.post("/admin/purge", json!({"entity_ids": [world.id("agent").await]})).await;
     assert_eq!([count("findings").await, count("evidence").await, count("evidence/rollups").await], [0; 3]);
-    assert_eq!(open(&world).await, NONE);
+    assert_eq!(open(&world).await, ["high: reader can reach payroll, which is confidential (read)"]);
 }
 
 async fn a_finding_lists_few_of_its_paths_and_counts_them_all(world: World) {

@@ -42,7 +42,7 @@ async fn a_permission_four_hops_away_opens_and_resolves_the_agents_finding(world
 
     world.send(&far).await;
     let opened = only(&world).await;
-    assert_eq!(open(&world).await, ["high: agent can reach payroll, which is confidential"]);
+    assert_eq!(open(&world).await, ["high: agent can reach payroll, which is confidential (read)"]);
     assert_eq!(opened["path_ids"], json!([world.get("/authority-paths?workload=agent").await["items"][0]["id"]]));
     assert!(text(&opened["remediation"]).starts_with("Remove payroll from reader:payroll:permission"));
 
@@ -78,7 +78,10 @@ async fn a_wildcard_counts_in_its_own_account_for_actions_that_fit(world: World)
         reads().node_with("identity", "reader", denied),
     ] {
         world.send(&reads()).await;
-        assert_eq!(open(&world).await, ["critical: agent can reach bucket, which is restricted"]);
+        assert_eq!(
+            open(&world).await,
+            ["critical: agent can reach bucket, which is restricted (read; account 111122223333)"]
+        );
         world.send(&silent).await;
         assert_eq!(open(&world).await, NONE);
     }
@@ -87,8 +90,8 @@ async fn a_wildcard_counts_in_its_own_account_for_actions_that_fit(world: World)
 async fn the_tenants_patterns_apply_without_a_scan(world: World) {
     world.send(&everything(json!(["s3:*"]))).await;
     world.set("finding", json!({"sensitive_patterns": ["TABLE-1*"], "restricted_patterns": [BUCKET]})).await;
-    let unscanned = "high: agent may be able to reach arn:aws:s3:::payroll, which is restricted";
-    assert_eq!(open(&world).await, [unscanned, "high: job-1 can reach table-1, which is confidential"]);
+    let unscanned = "high: agent may be able to reach arn:aws:s3:::payroll, which is restricted (read, write, manage)";
+    assert_eq!(open(&world).await, [unscanned, "high: job-1 can reach table-1, which is confidential (read)"]);
 
     let route = format!("/admin/tenants/{}/finding-settings", world.tenant);
     for bad in [json!({"own_domain": []}), json!({"dormancy_days": 0}), json!({"own_domains": ["https://a.test"]})] {
@@ -101,16 +104,16 @@ async fn the_tenants_patterns_apply_without_a_scan(world: World) {
 async fn an_azure_scope_covers_what_lies_below_it(world: World) {
     let group = "/providers/Microsoft.Management/managementGroups/prod";
     let vault = "/subscriptions/s/resourceGroups/g/providers/Microsoft.KeyVault/vaults/keys";
-    let graph = allow(ungranted(), "prod", json!({"arm_id": group, "parent_scope": "/"}), json!(["*/read"]));
+    let graph = allow(ungranted(), "prod", json!({"arm_id": group, "parent_scope": "/"}), json!(["*/write"]));
     let graph = graph.node_with("resource", "keys", json!({"arm_id": vault, "sensitivity": "confidential"}));
     let under = |parent: Value| {
         graph.clone().node_with("resource", "s", json!({"arm_id": "/subscriptions/s", "parent_scope": parent}))
     };
 
     world.send(&under(Value::Null)).await;
-    assert_eq!(open(&world).await, ["medium: agent may be able to reach keys, which is confidential"]);
+    assert_eq!(open(&world).await, ["medium: agent may be able to reach keys, which is confidential (write)"]);
     world.send(&under(group.into())).await;
-    assert_eq!(open(&world).await, ["high: agent can reach keys, which is confidential"]);
+    assert_eq!(open(&world).await, ["high: agent can reach keys, which is confidential (write)"]);
     world.send(&under("/".into())).await;
     assert_eq!(open(&world).await, NONE);
 }
@@ -122,8 +125,8 @@ async fn whoever_can_become_an_administrator_is_one(world: World) {
     };
     let admin = with_callers(everything(json!(["*"])));
     world.send(&admin).await;
-    let expected =
-        ["critical: agent", "high: ci", "high: reader"].map(|it| format!("{it} can administer account {ACCOUNT}"));
+    let expected = ["critical: agent", "high: 1 person in reader", "high: ci"]
+        .map(|it| format!("{it} can administer account {ACCOUNT}"));
     assert_eq!(open(&world).await, expected);
     let pack = world
         .get(&format!("/findings/{}/evidence-pack", text(&world.items("/findings?entity=ci").await[0]["id"])))

@@ -32,7 +32,7 @@ fn github(claim: &str, value: &str) -> Graph {
 
 async fn a_trust_is_broad_when_it_names_no_caller(world: World) {
     world.send(&aws("*".into())).await;
-    assert_eq!(open(&world).await, ["critical: deploy trusts every AWS principal"]);
+    assert_eq!(open(&world).await, ["critical: deploy trusts every AWS principal (account 111122223333)"]);
     for (graph, count) in [
         (github("aud", "sts.amazonaws.com"), 1),
         (github("sub", "repo:acme/*"), 0),
@@ -47,8 +47,11 @@ async fn a_trust_is_broad_when_it_names_no_caller(world: World) {
 
 async fn a_trust_is_unresolved_until_its_account_is_scanned(world: World) {
     world.send(&aws(json!(["444455556666", "AROAEXAMPLEEXAMPLE123"]))).await;
-    let deleted = "low: deploy trusts the deleted principal AROAEXAMPLEEXAMPLE123";
-    assert_eq!(open(&world).await, [deleted, "medium: deploy trusts account 444455556666, which is not scanned"]);
+    let deleted = "low: deploy trusts the deleted principal AROAEXAMPLEEXAMPLE123 (account 111122223333)";
+    assert_eq!(
+        open(&world).await,
+        [deleted, "medium: deploy trusts account 444455556666, which is not scanned (account 111122223333)"]
+    );
 
     let other = json!({"arn": "arn:aws:iam::444455556666:role/ci"});
     world.send(&Graph::of("b").system("aws_iam").node_with("identity", "ci", other)).await;

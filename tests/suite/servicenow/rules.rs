@@ -101,7 +101,7 @@ async fn a_sensitive_table_opens_a_finding_through_its_parent_s_acl(world: World
     let instance = desk().row("sysauto_script", json!({"name": "nightly", "script": "", "run_as": "al"}));
     let world = world.with_instance(&instance).await;
     world.set("finding", json!({"restricted_patterns": ["case"]})).await;
-    assert_eq!(world.found("reachable_sensitive_domain").await, ["nightly critical"]);
+    assert_eq!(world.found("reachable_sensitive_domain").await, ["bo critical", "nightly critical"]);
 
     world.import_tables(&instance.acl("case", &["hr"], json!({"decision_type": "deny"})).files(), true).await;
     assert_eq!(world.found("reachable_sensitive_domain").await, [""; 0]);

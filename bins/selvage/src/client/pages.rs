@@ -80,4 +80,5 @@ page!(<T> selvage_pipeline::PathList<T>, T);
 page!(AccessList, selvage_pipeline::Access);
 page!(selvage_pipeline::Blast, selvage_pipeline::BlastItem);
 page!(AccessChanges, AccessChange);
+page!(selvage_pipeline::RiskList, selvage_pipeline::Risk);
 page!(OpenPage, Value);

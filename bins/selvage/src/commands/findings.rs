@@ -147,8 +147,11 @@ async fn list(args: ListArgs, client: &Client, context: &Context<'_>) -> Result<
 fn overview(found: &[Finding], as_of: Option<AsOf>, context: &Context<'_>) -> Block {
     let Some(first) = found.first() else { return Block::of("No findings match.") };
     let show = context.suggest("findings show").operand(findings::short_id(first));
-    let steps =
-        [(show, "why it holds, and how to fix it"), (context.suggest("what-if"), "the changes that close the most")];
+    let steps = [
+        (show, "why it holds, and how to fix it"),
+        (context.suggest("risks"), "what to fix first"),
+        (context.suggest("what-if"), "the changes that close the most"),
+    ];
     let mut block = findings::table(found);
     block.next_steps(steps.map(|(command, purpose)| (command.option("--as-of", as_of), purpose)));
     block

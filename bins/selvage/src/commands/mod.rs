@@ -48,6 +48,7 @@ mod posture;
 mod purge;
 mod reach;
 mod review_queue;
+mod risks;
 mod rules;
 mod sensitive;
 mod serve;
@@ -73,6 +74,8 @@ commands! {
     Validate => validate,
     /// Print exports as scans, one to a line
     Convert => convert,
+    /// Show what to fix first: the worst risks, each with its route and its fix
+    Risks => risks,
     /// Show what workloads and agents can reach, hop by hop
     Paths => paths,
     /// Show all that a person, role or workload can reach

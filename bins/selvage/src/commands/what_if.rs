@@ -71,7 +71,7 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
 }
 
 /// The command that shows a change in full.
-pub(super) async fn try_out(fix: &Fix, client: &Client, context: &Context<'_>) -> Suggestion {
+async fn try_out(fix: &Fix, client: &Client, context: &Context<'_>) -> Suggestion {
     let mut command = context.suggest("what-if --edge");
     for entity in [&fix.from, &fix.to] {
         // A name that starts with a dash would be read as an option.

@@ -25,10 +25,13 @@ pub(crate) fn one(finding: &Finding) -> Block {
         ("Route", Text::maybe(witness.map(|witness| along(&witness.route)))),
         ("Grant", Text::maybe(witness.map(|witness| along(&witness.chain)))),
         ("Actions", Text::maybe(witness.map(|witness| words::some_of(&witness.actions, 8)))),
+        ("Levels", Text::join(finding.levels.iter(), ", ")),
         ("Assurance", Text::maybe(finding.assurance.map(trail::assurance))),
         ("Paths", Text::maybe((finding.path_count > 0).then_some(finding.path_count))),
         ("Opened", when(finding.opened_at, &finding.opened_by_sync_id)),
         ("Resolved", Text::maybe(finding.resolved_at.map(|at| when(at, &finding.resolved_by_sync_id)))),
+        ("Part of", Text::maybe(finding.part_of)),
+        ("Risk", Text::maybe(finding.risk_id)),
         ("Id", finding.id.into()),
     ]));
     block.section("To fix it", Block::of(&finding.remediation));

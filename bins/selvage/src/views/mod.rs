@@ -9,6 +9,7 @@ pub(crate) mod impact;
 pub(crate) mod links;
 pub(crate) mod profile;
 pub(crate) mod receipt;
+pub(crate) mod risks;
 pub(crate) mod status;
 pub(crate) mod sync;
 pub(crate) mod trail;

@@ -7,7 +7,8 @@ use axum::response::{IntoResponse, Response};
 use schemars::JsonSchema;
 use selvage_pipeline::Role::{Admin, Read};
 use selvage_pipeline::{
-    AcceptRequest, AsOf, EvidencePack, Finding, FindingQuery, List, MomentQuery, Posture, PostureQuery,
+    AcceptRequest, AsOf, EvidencePack, Finding, FindingQuery, List, MomentQuery, Posture, PostureQuery, Risk, RiskList,
+    RiskQuery,
 };
 use serde::Deserialize;
 
@@ -24,6 +25,8 @@ pub(super) fn endpoints() -> Vec<Endpoint> {
         Endpoint::new(Get, "/findings/{id}/evidence-pack", Read, get_evidence_pack, "Get a finding's evidence pack"),
         Endpoint::new(Post, "/findings/{id}/accept", Admin, accept_finding, "Accept a finding until a date"),
         Endpoint::new(Post, "/findings/{id}/reopen", Admin, reopen_finding, "End a finding's acceptance"),
+        Endpoint::new(Get, "/risks", Read, list_risks, "List risks, the worst first"),
+        Endpoint::new(Get, "/risks/{id}", Read, get_risk, "Get a risk"),
         Endpoint::new(Get, "/posture", Read, get_posture, "Count entities, paths and findings"),
         Endpoint::new(Get, "/posture/history", Read, list_postures, "List the postures that the tenant has had"),
     ]
@@ -43,6 +46,14 @@ async fn accept_finding(call: Call, Id(id): Id, Body(request): Body<AcceptReques
 
 async fn reopen_finding(call: Call, Id(id): Id) -> Reply<Finding> {
     Ok(Json(call.service.reopen_finding(&call.caller, &id).await?))
+}
+
+async fn list_risks(call: Call<RiskQuery>) -> Reply<RiskList> {
+    Ok(Json(call.service.risks(&call.caller.tenant, call.query).await?))
+}
+
+async fn get_risk(call: Call<MomentQuery>, Id(id): Id) -> Reply<Risk> {
+    Ok(Json(call.service.risk(&call.caller.tenant, &id, call.query.as_of).await?))
 }
 
 async fn get_posture(call: Call<MomentQuery>) -> Reply<Posture> {

@@ -6,7 +6,7 @@ use selvage_revisions::boxed;
 use selvage_revisions::error::{Error, Result};
 use selvage_revisions::stamp::Stamp;
 use selvage_rows::actor::Action;
-use selvage_rows::findings::{FindingRow, find};
+use selvage_rows::findings::{FindingRow, find, with_parts};
 use selvage_rows::stored::Snapshot;
 
 use crate::changes::Changes;
@@ -19,11 +19,12 @@ pub(crate) async fn run(
     until: Option<Time>,
     action: &Action,
 ) -> Result<Changes> {
-    let before = standing(snapshot, &id.to_string()).await?;
-    let acceptance = until.map(|until| before.acceptance_by(action, stamp.now, until));
+    let finding = standing(snapshot, &id.to_string()).await?;
+    let acceptance = until.map(|until| finding.acceptance_by(action, stamp.now, until));
+    let stored = with_parts(snapshot, snapshot.get_many([finding.part_of.unwrap_or(id)]).await?).await?;
     let mut changes = Changes::default();
     let mut ledger = Ledger::open(snapshot, &mut changes).await?;
-    ledger.write(Some(&before), FindingRow { acceptance, ..before.clone() }.reviewed(stamp.now));
+    stored.iter().for_each(|row| ledger.write(Some(row), row.accepting(id, acceptance.clone(), stamp.now)));
     ledger.finish(stamp);
     Ok(changes)
 }

@@ -13,6 +13,7 @@ use selvage_rows::stored::{Snapshot, Stored as _};
 use selvage_rows::syncs::{self, SyncRow};
 use selvage_storage::{Page, Select};
 
+use crate::findings::bundles::lost_targets;
 use crate::findings::run::Run;
 
 pub(crate) struct HeldScans<'a> {
@@ -37,11 +38,12 @@ impl<'a> HeldScans<'a> {
     pub(crate) fn hold(&self, row: &FindingRow, seen: Option<&Arc<Observation>>) -> Option<HeldChange> {
         let (observation, causes) = (&row.observation, self.run.causes);
         let edges = observation.witness.iter().flat_map(|witness| witness.entity_ids().tuple_windows());
-        let is_milder = seen.is_none_or(|seen| seen.severity < observation.severity);
+        let lost = lost_targets(observation, seen.map(Arc::as_ref));
+        let is_milder = !lost.is_empty() || seen.is_none_or(|seen| seen.severity < observation.severity);
         if self.run.force || !row.stands() || !is_milder || causes.removed_any(observation.entity_ids(), edges) {
             return None;
         }
-        let newly = observation.entity_ids().find_map(|id| causes.touched_by_held_scan.get(&id));
+        let newly = observation.entity_ids().chain(lost).find_map(|id| causes.touched_by_held_scan.get(&id));
         let still = row.held_scan.as_ref().map(|held| &held.sync_id).filter(|id| self.unvouched.contains(id));
         Some(HeldChange { sync_id: newly.or(still)?.clone(), observation: seen.cloned() })
     }

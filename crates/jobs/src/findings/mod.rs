@@ -1,6 +1,7 @@
 //! From observations to findings' rows.
 
 pub mod accept;
+pub(crate) mod bundles;
 pub(crate) mod deadlines;
 pub(crate) mod dormancy;
 pub(crate) mod held_scans;

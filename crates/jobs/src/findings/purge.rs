@@ -9,8 +9,8 @@ use selvage_rows::findings::FindingRow;
 use selvage_rows::stored::Snapshot;
 
 use crate::changes::Changes;
-use crate::findings::dormancy;
 use crate::findings::ledger::Ledger;
+use crate::findings::{bundles, dormancy};
 
 /// The findings of a purged entity go with it, and so do those whose target it is.
 pub(crate) async fn close_rows_about(
@@ -26,5 +26,6 @@ pub(crate) async fn close_rows_about(
     let mut ledger = Ledger::open(snapshot, changes).await?;
     rows.values().for_each(|row| ledger.close(row));
     ledger.finish(stamp);
+    bundles::close_lists_naming(snapshot, ids, changes).await?;
     dormancy::close_watches(snapshot, ids, changes).await
 }

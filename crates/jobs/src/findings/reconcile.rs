@@ -7,11 +7,13 @@ use selvage_findings::FindingId;
 use selvage_revisions::error::Result;
 use selvage_rows::deadlines::Matter;
 use selvage_rows::findings::{FindingCounts, FindingRow};
+use selvage_rows::part_lists;
 use selvage_rows::paths::HELD;
 use selvage_storage::Select;
 
 use crate::causes::Extent;
 use crate::changes::Changes;
+use crate::findings::bundles::Regrouping;
 use crate::findings::held_scans::HeldScans;
 use crate::findings::holds::Holds;
 use crate::findings::ledger::Ledger;
@@ -35,14 +37,18 @@ pub(crate) async fn reconcile(
     sightings.extend(observed.into_iter().map(|change| (change.id, change.after)));
 
     let mut stored = stored_rows(run, &mut sightings, extent).await?;
+    let regrouping = Regrouping::plan(run.snapshot, &mut sightings, &mut stored, changes).await?;
     let is_lost = |(id, seen): (_, &Option<_>)| seen.is_none() && stored.get(id).is_some_and(FindingRow::stands);
     let holds =
         if sightings.iter().any(is_lost) { Holds::load(run.snapshot, run.paths).await? } else { Holds::default() };
 
-    let expired = passed.iter().filter(|it| it.matter == Matter::Acceptance && !sightings.contains_key(&it.id));
+    let is_replaced = |id| regrouping.replaced.binary_search_by_key(&id, |row| row.id).is_ok();
+    let expired = passed.iter().filter(|it| it.matter == Matter::Acceptance);
+    let expired = expired.filter(|it| !sightings.contains_key(&it.id) && !is_replaced(it.id));
     let expired: Vec<FindingRow> = run.snapshot.get_many(expired.map(|deadline| deadline.id).collect_vec()).await?;
     let held_scans = HeldScans::load(run, stored.values()).await?;
     let mut ledger = Ledger::open(run.snapshot, changes).await?;
+    regrouping.replaced.iter().for_each(|row| ledger.close(row));
     expired.iter().for_each(|row| ledger.write(Some(row), row.clone().reviewed(run.stamp.now)));
     for (id, seen) in sightings {
         let before = stored.remove(&id);
@@ -58,7 +64,9 @@ pub(crate) async fn reconcile(
             }
             (before, Some(seen)) => {
                 let moment = run.moment(&seen, true);
-                ledger.write(before.as_ref(), FindingRow::observed(before.as_ref(), (id, seen), moment));
+                let after =
+                    regrouping.carry(before.as_ref(), FindingRow::observed(before.as_ref(), (id, seen), moment));
+                ledger.write(before.as_ref(), after.reviewed(run.stamp.now));
             }
             (Some(row), None) if row.stands() => {
                 let after = row.unobserved(holds.keep(&row.observation), run.moment(&row.observation, false));
@@ -86,6 +94,8 @@ async fn stored_rows(
     if extent == Extent::Changed {
         rows.extend(run.snapshot.by_index("held", [HELD]).await?);
     }
+    let waiting = rows.iter_mut().filter_map(|row| row.held_scan.as_mut()?.observation.as_mut());
+    part_lists::fill(run.snapshot, waiting.collect()).await?;
     // A dormant finding that has no sighting is one whose watch was not disturbed.
     for row in rows.iter().filter(|row| row.held || (row.stands() && !is_watched(&row.observation))) {
         // What a warm engine or a watch does not mention is as it was last observed.

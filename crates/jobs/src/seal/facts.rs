@@ -72,6 +72,7 @@ impl Facts {
             | AnyRow::Journal(_)
             | AnyRow::LinkSettings(_)
             | AnyRow::Manifest(_)
+            | AnyRow::PartList(_)
             | AnyRow::Posture(_)
             | AnyRow::Receipt(_)
             | AnyRow::Review(_)

@@ -21,6 +21,7 @@ use selvage_queries::evidence::{DeadLetter, DeadLetterQuery, EvidenceDocument, E
 use selvage_queries::findings::documents::{Finding, FindingQuery};
 use selvage_queries::findings::posture;
 use selvage_queries::findings::posture::{Posture, PostureQuery};
+use selvage_queries::findings::risks::{Risk, RiskList, RiskQuery};
 use selvage_queries::links::audit::{ReviewItem, ReviewQuery, StitchAuditEntry, StitchAuditQuery};
 use selvage_queries::links::correlations::{Correlation, CorrelationQuery};
 use selvage_queries::links::explain::LinkExplanation;
@@ -139,6 +140,17 @@ impl Service {
     /// By its id, or by four or more of its first digits. It finds resolved findings too.
     pub async fn finding(&self, tenant: &TenantId, id: &str, as_of: Option<AsOf>) -> Result<Finding> {
         findings::list::finding(&self.caught_up(tenant, as_of.is_none()).await?, id, as_of).await
+    }
+
+    /// The open findings, grouped by the change that would close them. The worst first.
+    pub async fn risks(&self, tenant: &TenantId, query: RiskQuery) -> Result<RiskList> {
+        let asks_about_now = query.as_of.is_none() && query.cursor.is_none();
+        findings::risks::risks(&self.caught_up(tenant, asks_about_now).await?, query).await
+    }
+
+    /// By its id, or by four or more of its first digits.
+    pub async fn risk(&self, tenant: &TenantId, id: &str, as_of: Option<AsOf>) -> Result<Risk> {
+        findings::risks::risk(&self.caught_up(tenant, as_of.is_none()).await?, id, as_of).await
     }
 
     /// Newest run first.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools as _;
 use schemars::JsonSchema;
 use selvage_domain::{Assurance, EntityId, EntitySummary, Revision, SyncId, Time};
-use selvage_findings::{Detail, FindingId, FindingType, Name, Severity, Witness};
+use selvage_findings::{Detail, Exposure, FindingId, FindingType, Labels, Levels, RiskId, Severity, Witness};
 use selvage_path_materializer::PathId;
 use selvage_revisions::boxed;
 use selvage_revisions::error::Result;
@@ -14,7 +14,8 @@ use selvage_rows::findings::{Acceptance, FindingRow, FindingStatus};
 use selvage_rows::stored::Snapshot;
 use serde::{Deserialize, Serialize};
 
-use crate::names::summaries;
+use crate::findings::labels::Directory;
+use crate::findings::parts::with_witnesses;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -25,11 +26,25 @@ pub struct Finding {
     pub status: FindingStatus,
     /// What is wrong, in one sentence.
     pub title: String,
-    /// The workload or identity that it is about.
+    /// The workload, identity, group, person or outsider that it is about.
     pub entity_id: EntityId,
     /// The sensitive resource, the scope that is administered, or the connection that leads outside.
     pub target_id: Option<EntityId>,
     pub detail: Detail,
+    /// What all its ways together allow on a resource.
+    #[serde(default)]
+    pub levels: Levels,
+    #[serde(default)]
+    pub exposure: Exposure,
+    /// How many people its group or permission set has.
+    #[serde(default)]
+    pub people: Option<u64>,
+    /// Null for a finding that an earlier release stored.
+    #[serde(default)]
+    pub risk_id: Option<RiskId>,
+    /// The bundle that stands for it in lists that name no entity and no target.
+    #[serde(default)]
+    pub part_of: Option<FindingId>,
     /// That of the witness.
     pub assurance: Option<Assurance>,
     /// Null for a finding about a trust.
@@ -89,17 +104,15 @@ pub enum FindingStatusFilter {
 
 #[boxed]
 pub async fn describe(snapshot: &Snapshot, rows: &[FindingRow]) -> Result<Vec<Finding>> {
-    let ids = rows.iter().flat_map(|row| row.observation.entity_ids()).collect_vec();
-    let names = summaries(snapshot, ids).await?;
-    Ok(rows.iter().map(|row| document(row, &names)).collect())
+    let rows = with_witnesses(snapshot, rows.to_vec()).await?;
+    let ids = rows.iter().flat_map(|row| row.observation.worded_ids()).collect_vec();
+    let directory = Directory::load(snapshot, ids).await?;
+    Ok(rows.iter().map(|row| document(row, &directory)).collect())
 }
 
-fn document(row: &FindingRow, names: &BTreeMap<EntityId, EntitySummary>) -> Finding {
+fn document(row: &FindingRow, directory: &Directory) -> Finding {
     let observation = &*row.observation;
-    let wording = observation.wording(&|id| match names.get(&id) {
-        Some(entity) => Name { display: entity.display_name.clone(), source_id: entity.source_id.clone() },
-        None => Name { display: id.to_string(), source_id: id.to_string() },
-    });
+    let wording = Labels(&|id| directory.label(id)).finding(observation);
     let resolution = row.changed.as_ref().filter(|_| !row.stands());
     Finding {
         id: row.id,
@@ -110,6 +123,11 @@ fn document(row: &FindingRow, names: &BTreeMap<EntityId, EntitySummary>) -> Find
         entity_id: observation.entity_id,
         target_id: observation.target_id(),
         detail: Detail::clone(&observation.detail),
+        levels: observation.levels,
+        exposure: observation.exposure,
+        people: Some(observation.people).filter(|&people| people > 0),
+        risk_id: observation.cause.as_ref().map(|cause| cause.risk_id),
+        part_of: row.part_of,
         assurance: observation.witness.as_ref().map(|witness| witness.assurance),
         witness: observation.witness.clone(),
         path_ids: observation.path_ids.clone(),
@@ -117,13 +135,17 @@ fn document(row: &FindingRow, names: &BTreeMap<EntityId, EntitySummary>) -> Find
         remediation: wording.remediation,
         remediation_entity_id: wording.object_id,
         removal_held: row.held,
-        acceptance: row.acceptance.clone(),
+        acceptance: row
+            .acceptance
+            .as_ref()
+            .or(row.first_to_end().filter(|_| row.status == FindingStatus::Accepted))
+            .cloned(),
         opened_at: row.opened.at,
         opened_by_sync_id: row.opened.sync_id.clone(),
         changed_at: row.last_change().at,
         changed_revision: row.last_change().revision,
         resolved_at: resolution.map(|moment| moment.at),
         resolved_by_sync_id: resolution.and_then(|moment| moment.sync_id.clone()),
-        entities: observation.entity_ids().filter_map(|id| Some((id, names.get(&id)?.clone()))).collect(),
+        entities: directory.summaries(observation.entity_ids().chain([wording.object_id])),
     }
 }

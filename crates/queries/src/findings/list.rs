@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 
 use itertools::{Itertools as _, iproduct};
-use selvage_findings::{FindingType, Severity};
+use selvage_findings::{FindingType, Part, Severity};
 use selvage_revisions::boxed;
 use selvage_revisions::error::{Error, Result};
 use selvage_revisions::page::{AsOf, List};
-use selvage_rows::findings::{FindingRow, FindingStatus, find, standing};
+use selvage_rows::findings::{FindingRow, FindingStatus, bundles, find, standing, with_parts};
 use selvage_rows::journal;
 use selvage_rows::stored::Snapshot;
 use selvage_storage::{Page, Select};
@@ -74,6 +74,13 @@ async fn of_entities(snapshot: &Snapshot, query: &FindingQuery, after: Option<Po
     let target = resolve_id(snapshot, query.target.as_deref()).await?;
     let mut rows: Vec<FindingRow> =
         snapshot.by_index(if entity.is_some() { "entity" } else { "target" }, entity.or(target)).await?;
+    rows.extend(if entity.is_none() { bundles(snapshot).await? } else { Vec::new() });
+    // Such a list has each part of a bundle in the bundle's place. One that has moved on is where it stands.
+    let (many, mut rows): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row.observation.list_id().is_some());
+    let is_wanted = |_, part: &Part| target.is_none() || part.detail.target_id() == target;
+    rows.extend(with_parts(snapshot, many).await?.iter().flat_map(|bundle| bundle.parts(is_wanted)));
+    rows.sort_by_key(|row| (row.id, !row.stands()));
+    rows.dedup_by_key(|row| row.id);
     let kinds = query.kinds();
     rows.retain(|row| {
         query.statuses().contains(&row.status)

@@ -1,5 +1,8 @@
 //! Questions about findings.
 
 pub mod documents;
+pub(crate) mod labels;
 pub mod list;
+pub(crate) mod parts;
 pub mod posture;
+pub mod risks;

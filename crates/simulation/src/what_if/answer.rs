@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use itertools::Itertools as _;
 use selvage_domain::Time;
-use selvage_findings::{Change, FindingType};
+use selvage_findings::{Change, FindingType, without_regrouping};
 use selvage_queries::findings::documents::{Finding, describe};
 use selvage_queries::names::summaries;
 use selvage_revisions::boxed;
@@ -67,7 +67,7 @@ pub(crate) async fn finding_fates(
     let moment = moment(&Stamp::on_paper(snapshot, now), None);
 
     let [mut closed, mut surviving, mut opened] = [const { Vec::new() }; 3];
-    for Change { id, before, after } in changes {
+    for Change { id, before, after } in without_regrouping(changes) {
         let (fate, mut observation) = match (before, after) {
             (Some(_), Some(after)) => (&mut surviving, after),
             (None, Some(after)) => (&mut opened, after),

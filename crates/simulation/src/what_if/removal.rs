@@ -34,6 +34,7 @@ impl Simulation {
 
     pub(crate) fn erase(&mut self, removals: &Removals) -> Derived {
         self.engine.stage_entities(&removals.entities);
+        removals.edges.iter().for_each(|edge| self.engine.assessor.bar_trust(edge, true));
         self.engine.stage_edges(&removals.edges);
         removals.links.iter().for_each(|link| self.engine.materializer.estate_mut().withdraw_link(link));
         removals.steps.iter().for_each(|&(from, to)| self.engine.materializer.estate_mut().bar_step(from, to, true));
@@ -42,6 +43,7 @@ impl Simulation {
 
     /// Puts back the edges and links of a removal that has no entity.
     pub(crate) fn restore(&mut self, removals: Removals) {
+        removals.edges.iter().for_each(|edge| self.engine.assessor.bar_trust(edge, false));
         self.engine.stage_edges(&removals.edges.into_iter().map(|edge| Edge { removal: None, ..edge }).collect_vec());
         removals.links.iter().for_each(|link| self.engine.materializer.estate_mut().stage_link(link));
         removals.steps.iter().for_each(|&(from, to)| self.engine.materializer.estate_mut().bar_step(from, to, false));

@@ -28,6 +28,7 @@ mod reading;
 mod resource;
 mod ruling;
 mod search;
+mod setups;
 mod statement;
 mod tally;
 

@@ -1,12 +1,13 @@
-//! What findings need to know about AWS's principals: their accounts, and whom a role really trusts.
+//! What findings need to know about AWS's entities: their accounts, whom they stand for, and whom a role really trusts.
 
 use selvage_authority::linking::Record;
-use selvage_authority::{Openness, Party, Profile};
-use selvage_aws_policy::Arn;
+use selvage_authority::{Editing, Exposure, Manager, Openness, Outsider, Party, People, Profile};
+use selvage_aws_policy::{Arn, Audience};
 use selvage_domain::EntityType;
 use selvage_wildcards::literal_start;
 
 use crate::linking::{Trust, Trusted, trusts_of};
+use crate::setups;
 
 /// Issuers that give a token to anyone who signs up.
 const PUBLIC_ISSUERS: [&str; 5] = [
@@ -17,7 +18,11 @@ const PUBLIC_ISSUERS: [&str; 5] = [
     "cognito-identity.amazonaws.com",
 ];
 
+/// Is part of the estate once any organisation is.
+const ANY_ORGANIZATION: &str = "aws-organization";
+
 pub(crate) fn fill(record: &Record<'_>, profile: &mut Profile) {
+    let trusts = trusts_of(record);
     let entity_type = record.entity.entity_type;
     let is_principal =
         entity_type == EntityType::Identity || (entity_type == EntityType::Role && record.has("trust_policy"));
@@ -25,8 +30,82 @@ pub(crate) fn fill(record: &Record<'_>, profile: &mut Profile) {
         // AWS makes service-linked roles for its own use, and their owners cannot take their access away.
         profile.watchers = arn.resource.starts_with("role/aws-service-role/").then(Vec::new);
         profile.places.push(account_place(&arn.account));
+        profile.setup = setups::recognise(record, &arn, &trusts, manager);
+        let is_whole_account = |trust: &Trust| {
+            matches!(&trust.trusted, Trusted::Account { account_id, principal: None } if *account_id != arn.account)
+                && trust.guards.is_empty()
+        };
+        if trusts.iter().any(is_whole_account) || setups::is_for_permission_set(&arn) {
+            profile.exposure = Exposure::Broad;
+        }
     }
-    profile.trusts.extend(trusts_of(record).into_iter().filter_map(judge));
+    profile.trusts.extend(trusts.into_iter().filter_map(judge));
+    if record.entity.source_system.starts_with("aws") || record.entity.source_system == "oidc" {
+        by_subtype(record, profile);
+    }
+}
+
+fn by_subtype(record: &Record<'_>, profile: &mut Profile) {
+    match record.text("subtype").unwrap_or_default().as_str() {
+        "iam_user" => profile.people = Some(People::User),
+        "iam_group" => profile.people = Some(People::Group),
+        "assigned_permission_set" => {
+            (profile.people, profile.setup) = (Some(People::PermissionSet), Some(setups::IDENTITY_CENTER));
+        }
+        "agentcore_runtime" => profile.exposure = Exposure::Agent,
+        "managed_policy" => {
+            let is_awss = record.text("policy_arn").is_some_and(|arn| arn.contains(":iam::aws:policy/"));
+            profile.editing = if is_awss { Editing::Fixed } else { Editing::Shared };
+        }
+        "organization" => {
+            profile.places.extend([ANY_ORGANIZATION.to_owned(), member_place(&record.entity.source_id)]);
+            let management = record.text("management_account_id").map(|id| manager(setups::MANAGEMENT, &id));
+            profile.places.extend(management.into_iter().flat_map(|it| [it.confirming_place, it.telling_place]));
+        }
+        "aws_account" => profile.places.push(member_place(&record.entity.source_id)),
+        "outsider" => {
+            if let Some((exposure, outsider)) = outsider(record) {
+                (profile.exposure, profile.outsider) = (exposure, Some(outsider));
+            }
+        }
+        _ => {}
+    }
+}
+
+/// `None` for one of AWS's services, which acts only for the resources that are set up to use it.
+fn outsider(record: &Record<'_>) -> Option<(Exposure, Outsider)> {
+    let named = |party| Outsider { party: Some(party), ..Outsider::default() };
+    if let Some((issuer, pattern)) = record.text("issuer").zip(record.text("subject")) {
+        let provider = issuer.trim_start_matches("https://").to_owned();
+        let exposure = if PUBLIC_ISSUERS.contains(&provider.as_str()) { Exposure::Public } else { Exposure::Broad };
+        return Some((exposure, named(Party::Subjects { provider, pattern })));
+    }
+    Some(match record.text("audience")?.parse().ok()? {
+        Audience::Anyone => (Exposure::Public, named(Party::Anyone)),
+        Audience::Organization(id) => {
+            let (own_place, telling_place) = (Some(member_place(&id)), Some(ANY_ORGANIZATION.to_owned()));
+            (Exposure::External, Outsider { own_place, telling_place, ..named(Party::Anyone) })
+        }
+        audience => {
+            let id = audience.account()?.to_owned();
+            (Exposure::External, Outsider { own_place: Some(member_place(&id)), ..named(Party::AwsAccount { id }) })
+        }
+    })
+}
+
+fn manager(part: &'static str, account: &str) -> Manager {
+    Manager {
+        part,
+        account: account.to_owned(),
+        scanned_place: account_place(account),
+        confirming_place: format!("aws-{part}/{account}"),
+        telling_place: format!("aws-{part}"),
+    }
+}
+
+/// Of an organisation that has been read, or of an account in one.
+fn member_place(id: &str) -> String {
+    format!("{ANY_ORGANIZATION}/{id}")
 }
 
 /// `None` stands for service principals that were imported without saying whose they are.

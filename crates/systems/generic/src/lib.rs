@@ -5,6 +5,7 @@
 mod endpoint;
 mod github;
 mod people;
+mod profile;
 mod rules;
 mod tokens;
 
@@ -13,7 +14,7 @@ pub use github::Repository;
 pub use people::EMAIL_LOWER;
 pub use rules::RULES;
 use selvage_authority::linking::Record;
-use selvage_authority::{About, Entrance, Evaluator, Holder, Plain, Reading, Surroundings, System};
+use selvage_authority::{About, Entrance, Evaluator, Holder, Plain, Profile, Reading, Surroundings, System};
 
 pub static SYSTEM: Generic = Generic;
 
@@ -42,5 +43,9 @@ impl System for Generic {
 
     fn entrance_to(&self, target: &Reading, _: &dyn Surroundings) -> Entrance {
         Entrance { callers: tokens::narrower_keys(target), ..Entrance::default() }
+    }
+
+    fn profile(&self, record: &Record<'_>, profile: &mut Profile) {
+        profile::fill(record, profile);
     }
 }

@@ -1,7 +1,8 @@
-//! The tenants and hosts that an entity shows to be part of the estate, and the log that would show its use.
+//! The tenants and hosts that an entity shows to be part of the estate, who can make it act, and the log that would
+//! show its use.
 
 use selvage_authority::linking::Record;
-use selvage_authority::{Profile, site};
+use selvage_authority::{Editing, Exposure, Profile, Setup, SetupRights, site};
 use selvage_domain::EntityType;
 use selvage_system_aws::entra_tenant_place;
 use url::Url;
@@ -18,15 +19,40 @@ const HOSTS: [(&str, &[&str]); 5] = [
     ("microsoft.web/sites", &["azurewebsites.net"]),
 ];
 
+/// The tenants that publish Microsoft's own applications.
+const OWN_PUBLISHERS: [&str; 2] = ["f8cdef31-a31e-4b4a-93e4-5f571e91255a", "72f988bf-86f1-41af-91ab-2d7cd011db47"];
+
 pub(crate) fn fill(record: &Record<'_>, profile: &mut Profile) {
     profile.places.extend(record.text("arm_id").into_iter().flat_map(|arm_id| sites(&arm_id)));
-    if record.entity.source_system != "entra_id" {
+    let source_system = record.entity.source_system.as_str();
+    // A role here is an assignment, and what it allows is in a definition that is most often built in.
+    if record.entity.entity_type == EntityType::Role && matches!(source_system, "entra_id" | "azure") {
+        profile.editing = Editing::Fixed;
+    }
+    if source_system != "entra_id" {
         return;
     }
     let tenant = record.text("tenant_id").map(|id| id.to_lowercase());
     let is_principal = || ["principal_id", "object_id", "app_id"].iter().any(|key| record.text(key).is_some());
     if record.entity.entity_type == EntityType::Identity && is_principal() {
         profile.places.push(entra_tenant_place(tenant.as_deref()));
+    }
+    if record.text("subtype").is_some_and(|subtype| matches!(subtype.as_str(), "agent_identity" | "agent_user")) {
+        profile.exposure = Exposure::Agent;
+    }
+    if record.text("user_type").is_some_and(|kind| kind.eq_ignore_ascii_case("guest")) {
+        profile.exposure = Exposure::External;
+    }
+    match record.text("publisher_tenant_id") {
+        Some(publisher) if OWN_PUBLISHERS.contains(&publisher.as_str()) => {
+            profile.setup =
+                Some(Setup { name: "Microsoft's applications", rights: SetupRights::Limited, manager: None });
+        }
+        // Its publisher holds the credentials.
+        Some(publisher) if tenant.as_ref().is_some_and(|own| *own != publisher) => {
+            profile.exposure = Exposure::External
+        }
+        _ => {}
     }
     // The log of service principals' sign-ins leaves managed identities out.
     let is_application = record.text("service_principal_type").is_some_and(|it| it.eq_ignore_ascii_case("application"));

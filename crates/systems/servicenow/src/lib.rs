@@ -9,6 +9,7 @@ mod gaps;
 mod instance;
 mod keys;
 mod matching;
+mod profile;
 mod rules;
 mod shares;
 mod shelves;
@@ -17,7 +18,7 @@ pub use keys::{LOGIN_USER_NAME, OAUTH_CLIENT_ID_LOWER, OIDC_CLIENT_USER_NAME};
 pub use rules::RULES;
 use selvage_authority::linking::Record;
 use selvage_authority::{
-    About, Address, Entrance, Evaluator, Holder, Profile, Reading, Relation, SourceSystem, Surroundings, System, site,
+    About, Address, Entrance, Evaluator, Holder, Profile, Reading, Relation, SourceSystem, Surroundings, System,
 };
 
 use crate::evaluator::AclEvaluator;
@@ -115,12 +116,7 @@ impl System for ServiceNow {
         Instance::table_at(asked, around).map(|table| gaps::of_table(table, action)).unwrap_or_default()
     }
 
-    /// An instance is the `acme` of `acme.service-now.com`, or else a whole host name.
     fn profile(&self, record: &Record<'_>, profile: &mut Profile) {
-        let is_ours = record.entity.source_system == "servicenow";
-        if let Some(instance) = is_ours.then(|| record.text("instance")).flatten() {
-            let domain = if instance.contains('.') { "" } else { ".service-now.com" };
-            profile.places.push(site(&format!("{instance}{domain}")));
-        }
+        profile::fill(record, profile);
     }
 }

@@ -5,17 +5,17 @@ mod tenant;
 
 use std::cmp::Reverse;
 
-use selvage_pipeline::{AuthorityPath, ConnectorSync, Finding, Fix, FixList, List, PathGroup, TenantStatus};
+use selvage_pipeline::{AuthorityPath, ConnectorSync, List, PathGroup, Risk, RiskList, TenantStatus};
 pub(super) use tenant::warn_if_mixing;
 
-use super::{ingest, paths, what_if};
+use super::{ingest, paths, risks};
 use crate::client::{Client, Request};
 use crate::context::Context;
 use crate::failure::{Exit, Result};
 use crate::inputs::CheckedScan;
 use crate::output::{Block, bold, text};
 use crate::views::trail::{self, Actions};
-use crate::views::{findings, words};
+use crate::views::{self, words};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {}
@@ -67,25 +67,20 @@ async fn tour(context: &Context<'_>, client: &Client, scans: &[CheckedScan]) -> 
     if let Some(path) = longest {
         block.section("Why the longest holds", trail::path(path, Actions::Many));
         block.section("A path is as sure as its weakest hop", trail::legend());
-        let fix = findings_and_fix(client, &mut block).await?;
-        block.part(next_steps(context, client, path, fix).await);
+        let found: RiskList = client.send(Request::get("/risks")).await?;
+        block.section("What to fix first", views::risks::list(&found, false));
+        block.part(next_steps(context, client, path, found.items.first()).await);
     }
     Ok(block)
 }
 
-/// Gives the change that closes the most.
-async fn findings_and_fix(client: &Client, block: &mut Block) -> Result<Option<Fix>> {
-    let found: List<Finding> = client.pages(Request::get("/findings"), usize::MAX).gather().await?;
-    let mut fixes: FixList = client.send(Request::get("/what-if/ranking").param("limit", Some(1))).await?;
-    block.section("Findings", findings::table(&found.items));
-    block.section("The one change that closes the most", findings::fixes(&fixes));
-    Ok(fixes.items.pop())
-}
-
-async fn next_steps(context: &Context<'_>, client: &Client, path: &AuthorityPath, fix: Option<Fix>) -> Block {
+async fn next_steps(context: &Context<'_>, client: &Client, path: &AuthorityPath, worst: Option<&Risk>) -> Block {
     let trail = &path.trail;
     let linked = trail.hops.iter().find(|hop| hop.edge_type.is_none()).map_or(trail.identity_id, |hop| hop.from_id);
-    let mut steps = vec![(context.suggest("paths --stitched"), "each of these paths, hop by hop")];
+    let mut steps = vec![
+        (context.suggest("risks"), "these risks, and from there their findings"),
+        (context.suggest("paths --stitched"), "each of these paths, hop by hop"),
+    ];
     for (command, id, purpose) in [
         ("reach", path.workload_id, "all that the agent can reach"),
         ("who-can", trail.destination_id, "everyone who can get there"),
@@ -95,9 +90,7 @@ async fn next_steps(context: &Context<'_>, client: &Client, path: &AuthorityPath
             steps.push((context.suggest(command).operand(context.handle(client, entity).await), purpose));
         }
     }
-    if let Some(fix) = fix {
-        steps.push((what_if::try_out(&fix, client, context).await, "try that change on paper"));
-    }
+    steps.extend(worst.and_then(|risk| risks::try_out(risk, context)).map(|it| (it, "try the first fix on paper")));
     let mut block = Block::default();
     block.next_steps(steps).section("Then your own account, apart from the demo", tenant::own_data(&context.target));
     block

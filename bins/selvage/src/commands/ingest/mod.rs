@@ -132,6 +132,7 @@ async fn outlook(client: &Client, context: &Context<'_>) -> Block {
         _ => (context.suggest("paths --grouped"), "what each workload can reach"),
     };
     block.next_steps([
+        (context.suggest("risks"), "what to fix first"),
         first,
         (context.suggest("reach NAME"), "what a person, role or workload can reach"),
         (context.suggest("who-can RESOURCE"), "who can get to a name, an ARN or an ARM id"),

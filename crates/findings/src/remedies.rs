@@ -1,0 +1,145 @@
+//! What to change, in plain words. It names only what the customer can change.
+
+use itertools::Itertools;
+use selvage_authority::Party;
+use selvage_domain::EntityId;
+
+use crate::wording::{capitalised, counted, more};
+use crate::{Detail, Edit, EditKind, Labels, Observation, Risk};
+
+/// How many kinds of edit one fix spells out.
+const MOST_WORDED: usize = 3;
+
+impl Labels<'_> {
+    /// With the entity that it asks to change.
+    pub(crate) fn remediation(self, observation: &Observation) -> (String, EntityId) {
+        let name = &|id| self.exact(id);
+        let Some(cause) = observation.cause.as_deref().filter(|_| observation.witness.is_some()) else {
+            return (self.without_edits(observation, name), observation.entity_id);
+        };
+        let mut text = self.fix(observation, &[observation], &cause.edits, name);
+        text.extend(self.alternatives(observation, &cause.edits));
+        (text, cause.edits.first().map_or(observation.entity_id, Edit::object_id))
+    }
+
+    pub fn risk_fix(self, risk: &Risk<'_>) -> String {
+        let all = risk.findings.iter().map(|(_, observation)| *observation).collect_vec();
+        match risk.lead() {
+            lead if lead.cause.is_some() && lead.witness.is_some() => {
+                self.fix(lead, &all, &risk.edits(), &|id| self.placed(id))
+            }
+            lead => self.without_edits(lead, &|id| self.placed(id)),
+        }
+    }
+
+    /// For a trust, and for a finding that an earlier release stored.
+    fn without_edits(self, observation: &Observation, name: &dyn Fn(EntityId) -> String) -> String {
+        let itself = name(observation.entity_id);
+        match &*observation.detail {
+            Detail::Trust { party, .. } => format!("In the trust policy of {itself}, {}.", party.remedy()),
+            _ => format!("Remove {itself}, or take away its access."),
+        }
+    }
+
+    fn fix(
+        self,
+        lead: &Observation,
+        all: &[&Observation],
+        edits: &[Edit],
+        name: &dyn Fn(EntityId) -> String,
+    ) -> String {
+        match lead.detail.first() {
+            Detail::Orphaned { .. } => return format!("Give {} an active owner, or remove it.", name(lead.entity_id)),
+            Detail::Egress { host } => {
+                let connections = edits.iter().take(MOST_WORDED).map(|edit| name(edit.to_id)).join(", ");
+                let others = more(edits.len().saturating_sub(MOST_WORDED) as u64, "more", "more");
+                return format!(
+                    "Remove the connection {connections}{others}, or add {host} to `own_domains` if it is yours."
+                );
+            }
+            _ => {}
+        }
+        let trusted = |observation: &'_ Observation| match &*observation.detail {
+            Detail::Trust { party, .. } => Some(party.clone()),
+            _ => observation.party.clone(),
+        };
+        let party = all.iter().find_map(|observation| trusted(observation));
+        // Edits that differ in only one of their entities make one phrase.
+        let subject = |edit: &Edit| match edit.kind {
+            EditKind::Narrow | EditKind::Unassign | EditKind::Stop => (edit.kind, edit.from_id),
+            _ => (edit.kind, edit.to_id),
+        };
+        let alike = edits.iter().into_group_map_by(|edit| subject(edit));
+        let kinds = edits.iter().map(subject).unique().collect_vec();
+        let phrases = kinds.iter().take(MOST_WORDED).map(|kind| self.phrase(lead, party.as_ref(), &alike[kind], name));
+        let left = kinds.len().saturating_sub(MOST_WORDED) as u64;
+        let left = (left > 0).then(|| format!("make {} like these", counted(left, "more change", "more changes")));
+        let mut text = capitalised(&phrases.chain(left).join("; and ")) + ".";
+        if let Some(provisioner) = lead.cause.as_ref().and_then(|cause| cause.provisioner.as_ref()) {
+            text += &format!(" The role comes from a permission set, so make the change in {provisioner}.");
+        }
+        text
+    }
+
+    /// `edits` are of one kind, and share an entity.
+    fn phrase(
+        self,
+        lead: &Observation,
+        party: Option<&Party>,
+        edits: &[&Edit],
+        name: &dyn Fn(EntityId) -> String,
+    ) -> String {
+        let (Edit { kind, from_id, to_id, owner_id }, others) =
+            (*edits[0], more(edits.len() as u64 - 1, "other", "others"));
+        let (from, to) = (self.name(from_id), self.name(to_id));
+        let statement = |id| name(id) + &owner_id.map(|id| format!(" of {}", self.placed(id))).unwrap_or_default();
+        let caller = self.0(from_id).party;
+        let party = caller.as_ref().or(party.filter(|_| kind == EditKind::Restrict));
+        match (kind, lead.detail.first()) {
+            (EditKind::Narrow, Detail::Sensitive { resource, resource_id, .. })
+                if *resource_id != Some(to_id) && !to.starts_with(resource.as_str()) =>
+            {
+                let resource = resource_id.map_or_else(|| resource.clone(), |id| self.name(id));
+                format!(
+                    "change {}, which applies to {to}{others}, so that it leaves out {resource}",
+                    statement(from_id)
+                )
+            }
+            (EditKind::Narrow, _) => format!("remove {to}{others} from {}", statement(from_id)),
+            (EditKind::Revoke, _) => format!("remove {}, or narrow it to what is needed", statement(to_id)),
+            (EditKind::Detach, _) => {
+                format!("detach {to} from {}{others}, and grant only what is needed", name(from_id))
+            }
+            (EditKind::Unassign, _) => format!("replace the assignment of {from} to {to}{others} with a narrower one"),
+            (EditKind::Distrust | EditKind::Restrict, _) => match party {
+                Some(party) => format!("in the trust policy of {}, {}", name(to_id), party.remedy()),
+                None => format!("narrow the trust of {} so that it leaves out {}{others}", name(to_id), name(from_id)),
+            },
+            (EditKind::Stop, _) => format!("stop {} from using {to}{others}", name(from_id)),
+            (EditKind::Exclude, _) => format!("change the {to} so that it no longer admits {from}"),
+            (EditKind::Remove, _) => format!("remove {}, or take away its access", name(to_id)),
+        }
+    }
+
+    /// A way can be cut at its grant or at a trust. These are the one that the edits are not.
+    fn alternatives(self, observation: &Observation, edits: &[Edit]) -> Option<String> {
+        let witness = observation.witness.as_ref()?;
+        let holder = witness.holder_id()?;
+        match (edits.first()?.kind, &witness.route[..], &witness.chain[..]) {
+            (EditKind::Remove | EditKind::Unassign, ..) => None,
+            (EditKind::Distrust | EditKind::Restrict | EditKind::Stop, _, [role, _, _, ..]) => Some(format!(
+                " Or, if nobody needs that access, detach {} from {}.",
+                self.name(*role),
+                self.exact(holder)
+            )),
+            (EditKind::Distrust | EditKind::Restrict | EditKind::Stop, ..) => None,
+            (EditKind::Narrow, [_], [role, _, _, ..]) => Some(format!(" Or detach {} from it.", self.name(*role))),
+            (_, [.., caller, _], _) => Some(format!(
+                " If others need that, stop {} from acting through {}.",
+                self.name(*caller),
+                self.name(holder)
+            )),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! What findings and risks call the entities that they name.
+
+use std::collections::BTreeMap;
+
+use selvage_authority::linking::Record;
+use selvage_domain::{Entity, EntityId, EntitySummary, EntityType};
+use selvage_findings::{Label, Name, Party};
+use selvage_revisions::error::Result;
+use selvage_rows::stored::Snapshot;
+
+use crate::names::summarise;
+
+pub(crate) struct Directory(BTreeMap<EntityId, (EntitySummary, Label)>);
+
+impl Directory {
+    pub(crate) async fn load(snapshot: &Snapshot, ids: Vec<EntityId>) -> Result<Self> {
+        let entities: Vec<Entity> = snapshot.get_many(ids).await?;
+        let named = entities.iter().zip(summarise(snapshot, &entities).await?);
+        Ok(Self(named.map(|(entity, summary)| (entity.id, (summary.clone(), label(entity, summary)))).collect()))
+    }
+
+    pub(crate) fn label(&self, id: EntityId) -> Label {
+        let purged = || Name { display: id.to_string(), source_id: id.to_string() }.into();
+        self.0.get(&id).map_or_else(purged, |(_, label)| label.clone())
+    }
+
+    /// One that was purged is left out.
+    pub(crate) fn summaries(&self, ids: impl Iterator<Item = EntityId>) -> BTreeMap<EntityId, EntitySummary> {
+        ids.filter_map(|id| Some((id, self.0.get(&id)?.0.clone()))).collect()
+    }
+}
+
+fn label(entity: &Entity, summary: EntitySummary) -> Label {
+    let record = Record::new(entity);
+    let address = selvage_systems::read(&record).and_then(|reading| reading.address);
+    let address = address.filter(|address| address.system.about().realm_source.is_some());
+    let short = address
+        .as_ref()
+        .filter(|address| address.text == summary.display_name)
+        .and_then(|address| address.system.label(&address.system.whole(address)).map(|(_, name)| name.to_owned()));
+    // The account whose policy names a resource need not be its own.
+    let is_placed = entity.entity_type != EntityType::Resource || record.has("exists") || record.has("sensitivity");
+    let realm = address
+        .and_then(|it| it.realm.clone().filter(|id| is_placed || it.system.is_wide(&it) || it.text.contains(id)));
+    let party = selvage_systems::profile(&record).outsider.and_then(|outsider| outsider.party);
+    let tokens = party.as_ref().filter(|party| matches!(party, Party::Subjects { .. })).map(Party::any_member);
+    Label {
+        short: short.or(tokens).unwrap_or_else(|| summary.display_name.clone()),
+        party,
+        account: realm.map(|id| summary.account_name.unwrap_or(id)),
+        name: Name { display: summary.display_name, source_id: summary.source_id },
+    }
+}
