@@ -7,6 +7,7 @@
 mod about;
 mod address;
 mod award;
+mod escalation;
 mod explanation;
 mod level;
 pub mod linking;
@@ -19,6 +20,7 @@ mod system;
 pub use about::{About, SourceSystem};
 pub use address::{InvalidAddress, Relation};
 pub use award::{Award, Passage, Via};
+pub use escalation::{CROWD, Escalation, Targets, Technique};
 pub use explanation::{Explanation, LayerDecision, LayerOutcome, StatementRef};
 pub use level::{Level, Levels};
 pub use permit::Permit;

@@ -27,6 +27,12 @@ pub struct Permit {
 }
 
 impl Permit {
+    pub fn allowing(actions: &[&str], data_actions: Option<&[&str]>) -> Self {
+        let list = |actions: &[&str]| actions.iter().map(|&action| action.to_owned()).collect::<Arc<_>>();
+        let data = data_actions.map(|actions| ActionList::new(list(actions), Vec::new()));
+        Self { actions: list(actions), data, ..Self::default() }
+    }
+
     pub fn read(map: &Map<String, Value>) -> Self {
         let [actions, not_actions, not_resources] =
             ["actions", "not_actions", "not_resources"].map(|key| texts(map.get(key)));

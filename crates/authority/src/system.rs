@@ -10,6 +10,7 @@ use url::Url;
 use crate::about::About;
 use crate::address::{InvalidAddress, Relation};
 use crate::award::{Award, Passage, Via};
+use crate::escalation::{Escalation, Targets, Technique};
 use crate::explanation::Explanation;
 use crate::level::{Level, Levels};
 use crate::linking::Record;
@@ -42,6 +43,22 @@ pub trait System: Sync {
     /// The same for those who may have a step to an entity that no edge or link offers.
     fn entrance_to(&self, _target: &Reading, _around: &dyn Surroundings) -> Entrance {
         Entrance::default()
+    }
+
+    fn techniques(&self) -> Vec<&'static Technique> {
+        Vec::new()
+    }
+
+    /// Where to look for those who may escalate to an entity. Resources and scopes among the `callers` stand for
+    /// whoever may take control of them.
+    fn escalators(&self, _target: &Reading, _around: &dyn Surroundings) -> Vec<Entrance> {
+        Vec::new()
+    }
+
+    /// What whoever takes control of a resource or scope may do to it. `None` for one that no escalation leads to. It is
+    /// asked often, so it must be quick.
+    fn control(&self, _resource: &Reading) -> Option<&'static Permit> {
+        None
     }
 
     /// Whether its evaluator reads the permit's own conditions, and so has no use for those of its `GRANTS` edge.
@@ -129,6 +146,16 @@ pub trait Evaluator<'a> {
         Vec::new()
     }
 
+    /// The same where one step leads to each of a [crowd](crate::CROWD).
+    fn crowds(&self) -> Vec<(Targets, EdgeType, Passage)> {
+        Vec::new()
+    }
+
+    /// How the holder can gain rights by using those that it has. Of two that are as sure, the earlier is shown.
+    fn escalations(&self) -> Vec<Escalation> {
+        Vec::new()
+    }
+
     /// The real resources that the holder may have something on.
     fn resources(&self) -> Vec<Known<'a>> {
         Vec::new()
@@ -180,7 +207,7 @@ pub struct Reading {
     pub holds_for_groups: bool,
     /// It stands for callers outside the estate.
     pub is_outsider: bool,
-    /// What [`Surroundings`] find it under. They may lie on two [shelves](shelf) at most.
+    /// What [`Surroundings`] find it under. They may lie on three [shelves](shelf) at most.
     pub keys: Vec<String>,
     pub properties: Properties,
     detail: OnceLock<Box<dyn Any + Send + Sync>>,
@@ -254,6 +281,13 @@ pub struct Scope {
 /// A store files an entity by the part of each key before `#`. So many fine keys cost one index entry.
 pub fn shelf(key: &str) -> &str {
     key.split_once('#').map_or(key, |(shelf, _)| shelf)
+}
+
+impl Holder<'_> {
+    /// It is a resource or scope that stands for whoever has taken control of it, with [`System::control`] on itself.
+    pub fn is_controlled(&self) -> bool {
+        self.offers.iter().any(|offer| offer.permission_id == self.id)
+    }
 }
 
 impl Reading {

@@ -12,6 +12,7 @@ use crate::blocklist::Blocklist;
 use crate::ledger::{Conclusion, Ledger, Receipt};
 use crate::linker::Matcher;
 use crate::matched::{Match, Origin, Step};
+use crate::meshes::Meshes;
 use crate::prefix_join::PrefixJoin;
 use crate::{Cause, Rule};
 use selvage_authority::linking::{Effect, Hop};
@@ -24,6 +25,7 @@ pub(crate) struct Decisions {
     principals: HashMap<EntityId, Box<dyn Candidate>>,
     invitations: PrefixJoin,
     requests: PrefixJoin,
+    meshes: Meshes,
     staged: BTreeSet<EntityId>,
     /// By `[caller, role]`.
     receipts: BTreeMap<[EntityId; 2], Receipt>,
@@ -42,13 +44,16 @@ impl Matcher for Decisions {
             let [invitations, requests] = old.terms();
             self.invitations.remove(id, invitations);
             self.requests.remove(id, requests);
+            self.meshes.leave(id, &*old);
         }
+        new.iter().for_each(|new| self.meshes.join(id, &**new));
         self.principals.extend(new.map(|new| (id, new)));
         self.staged.insert(id);
     }
 
     fn settle(&mut self, blocklist: &Blocklist, ledger: &mut Ledger) {
-        let staged = std::mem::take(&mut self.staged);
+        let mut staged = std::mem::take(&mut self.staged);
+        staged.extend(self.meshes.settle());
         staged.iter().for_each(|&id| self.retract(id, ledger));
         for id in staged {
             let Some([invitations, requests]) = self.principals.get(&id).map(|principal| principal.terms()) else {
@@ -67,8 +72,8 @@ impl Matcher for Decisions {
 
 impl Decisions {
     pub(crate) fn new(origin: Origin, rule: &'static Rule, decider: &'static Decider) -> Self {
-        let (principals, invitations, requests, staged, receipts, by_role) = Default::default();
-        Self { origin, rule, decider, principals, invitations, requests, staged, receipts, by_role }
+        let (principals, invitations, requests, meshes, staged, receipts, by_role) = Default::default();
+        Self { origin, rule, decider, principals, invitations, requests, meshes, staged, receipts, by_role }
     }
 
     fn read(&self, record: &Record<'_>) -> Option<Box<dyn Candidate>> {
@@ -87,8 +92,8 @@ impl Decisions {
     }
 
     fn decide(&self, caller_id: EntityId, role_id: EntityId, blocklist: &Blocklist) -> Option<Conclusion> {
-        let Admitted { key, how, doubt } =
-            self.principals.get(&caller_id)?.enter(&**self.principals.get(&role_id)?).ok()?;
+        let (caller, role) = (&**self.principals.get(&caller_id)?, &**self.principals.get(&role_id)?);
+        let Admitted { key, how, doubt } = (!self.meshes.is_crowded(caller, role)).then(|| caller.enter(role))?.ok()?;
         let Effect::BridgeFromB(edge_type, Hop(assurance, lead)) = self.rule.effect else { return None };
         let (origin, key) = (self.origin, key.into());
         let step = Step { assurance, reason: format!("{lead} {how}").into() }.resting_on(doubt.as_deref());

@@ -8,6 +8,7 @@ use selvage_domain::{CorrelationId, Entity, EntityId, Link};
 use serde::{Deserialize, Serialize};
 
 use crate::blocklist::Blocklist;
+use crate::meshes::shared_meshes;
 use crate::{Cause, CorrelationSettings, RULES, Rule, Setback, Side};
 use selvage_authority::linking::Pairing;
 
@@ -150,7 +151,14 @@ impl Case<'_> {
         }
         let is_blocked = Blocklist::new(self.settings).blocks(self.a.entity.id, self.b.entity.id);
         let cause = is_blocked.then_some(Cause::Blocked).or_else(|| self.setback());
-        let pending = || (Verdict::Pending, "they match, but no stitch run has applied the rule to them".to_owned());
+        let read = |record| self.rule.decider().and_then(|decider| (decider.read)(record));
+        let is_mesh = read(self.b).zip(read(self.a)).is_some_and(|(b, a)| shared_meshes(&*b, &*a).next().is_some());
+        let or = if is_mesh {
+            ", or too many match alike for each pair to have a link. `can` tells of the step"
+        } else {
+            ""
+        };
+        let pending = || (Verdict::Pending, format!("they match, but no stitch run has applied the rule to them{or}"));
         mismatch.or(cause.map(|cause| (cause.into(), cause.reason().to_owned()))).unwrap_or_else(pending)
     }
 

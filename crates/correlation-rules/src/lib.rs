@@ -15,6 +15,7 @@ mod linker;
 mod lookups;
 mod manual;
 mod matched;
+mod meshes;
 mod prefix_join;
 mod registry;
 

@@ -73,6 +73,8 @@ impl EdgeType {
     pub const AUTHENTICATES_TO: Self = Self::fixed("AUTHENTICATES_TO");
     pub const CONNECTS_TO: Self = Self::fixed("CONNECTS_TO");
     pub const TRUSTED_BY: Self = Self::fixed("TRUSTED_BY");
+    /// A hop that an evaluator derives from rights. No connector reports it.
+    pub const ESCALATES_TO: Self = Self::fixed("ESCALATES_TO");
     pub const HAS_ROLE: Self = Self::fixed("HAS_ROLE");
     pub const GRANTS: Self = Self::fixed("GRANTS");
     pub const APPLIES_TO: Self = Self::fixed("APPLIES_TO");

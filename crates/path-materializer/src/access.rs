@@ -9,8 +9,10 @@ use selvage_domain::{Assurance, EntityId};
 use selvage_wildcards::glob_covers;
 
 use crate::graph::{Leg, Node, Presence};
+use crate::network::Direction;
 use crate::offers::Offers;
-use crate::search::{Direction, Search};
+use crate::search::Search;
+use crate::surplus::without_surplus;
 use crate::{Cover, Estate, Grant, Route, Target};
 
 /// One way in which an entity gets to another.
@@ -111,7 +113,8 @@ impl Estate {
         if let Some(actor) = inquiry.entered().and_then(|id| self.live_node(id)) {
             found.extend(self.access_to(actor, &[None]).into_iter().filter(|access| !access.route.steps.is_empty()));
         }
-        sorted(found)
+        // Each grant is narrowed to the one thing that is asked about.
+        sorted(without_surplus(found, |access| access.route.origin_id))
     }
 
     /// The principals that a resource's own policy may admit.
@@ -126,24 +129,25 @@ impl Estate {
         let Some(origin) = self.live_node(origin) else { return Vec::new() };
         let search = Search::run(self.network(), origin, Leg::Route, Direction::Forward);
         let mut found = Vec::new();
-        for holder in search.found() {
+        for holder in search.found().filter(|&holder| holder != origin || self.graph.control(holder).is_none()) {
             let grants = grants_of(&Offers::of(&self.graph, holder));
             if !grants.is_empty() {
-                let route = Arc::new(search.route(&self.graph, holder));
+                let route = Arc::new(search.route(holder));
                 let access =
                     |grant| Access { route: Arc::clone(&route), grant: Some(Arc::new(grant)), unresolved: false };
                 found.extend(grants.into_iter().map(access));
             }
         }
-        sorted(found)
+        sorted(without_surplus(found, |access| access.key()[2]))
     }
 
     fn access_to(&self, holder: Node, grants: &[Option<Arc<Grant>>]) -> Vec<Access> {
         let search = Search::run(self.network(), holder, Leg::Route, Direction::Backward);
         // Nothing gets through an entity that nobody claims.
         let origins = search.found().filter(|&origin| origin == holder || !self.is_unclaimed(holder));
+        let origins = origins.filter(|&origin| self.graph.control(origin).is_none());
         let access = |origin| {
-            let (route, unresolved) = (Arc::new(search.route(&self.graph, origin)), self.is_unclaimed(origin));
+            let (route, unresolved) = (Arc::new(search.route(origin)), self.is_unclaimed(origin));
             grants.iter().map(move |grant| Access { route: Arc::clone(&route), grant: grant.clone(), unresolved })
         };
         origins.flat_map(access).collect()

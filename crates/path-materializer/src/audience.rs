@@ -11,8 +11,16 @@ use roaring::RoaringBitmap;
 use selvage_domain::{Assurance, EntityId};
 
 use crate::graph::{Leg, Node};
-use crate::search::{Direction, Search};
-use crate::{Access, Estate, Grant, Inquiry};
+use crate::network::Direction;
+use crate::search::Search;
+use crate::surplus::{Way, worth_listing};
+use crate::upstream::Upstream;
+use crate::{Access, Estate, Grant, Inquiry, Step};
+
+const FLOORS: [Assurance; 3] = [Assurance::Configured, Assurance::Conditional, Assurance::Inferred];
+
+/// The places of a holder and of one of its grants.
+type Rows = Arc<[(usize, usize)]>;
 
 /// What [`Estate::access_for`] lists, in the same order. It stands for the estate as it was when it was made.
 #[doc(hidden)]
@@ -42,26 +50,20 @@ struct Origin {
     reached: usize,
     /// The set of those that it gets to with a better one.
     surpassed: usize,
-}
-
-/// The entities that can get to a holder, and the steps between them. The holders come first.
-struct Upstream {
-    nodes: Vec<Node>,
-    holders: usize,
-    /// From and to, as places in `nodes`.
-    steps: Vec<(usize, usize, Assurance)>,
+    /// Set when it gains by escalation. Then these stand in for the two sets, as few of its ways are worth listing.
+    chosen: Option<Rows>,
 }
 
 impl Audience {
     /// With `wanted`, only the access that has exactly this assurance.
     pub fn of(estate: &Estate, inquiry: &Inquiry<'_>, grants: Vec<Grant>, wanted: Option<Assurance>) -> Self {
         let holders = Holder::all(estate, inquiry, grants);
-        let upstream = Upstream::of(estate, &holders);
+        let upstream = Upstream::of(estate, holders.iter().map(|holder| holder.node).collect());
         let mut sets = vec![RoaringBitmap::new()];
         let is_enough = |assurance| wanted.is_none_or(|wanted| assurance >= wanted);
         let is_better = |assurance| wanted.is_some_and(|wanted| assurance > wanted);
         let [reached, surpassed] = [&is_enough as &dyn Fn(Assurance) -> bool, &is_better].map(|passes| {
-            let own = upstream.sets(passes, &mut sets);
+            let own = upstream.sets(&|step| passes(step.assurance()) && step.escalation().is_none(), &mut sets);
             let weights = holders.iter().map(|it| it.grants.iter().filter(|it| passes(assurance_of(it))).count());
             let (weights, mut sums) = (weights.collect_vec(), HashMap::new());
             let sum = |&set: &usize| sets[set].iter().map(|holder| weights[holder as usize]).sum::<usize>();
@@ -69,16 +71,21 @@ impl Audience {
         });
 
         let (mut origins, mut total) = (Vec::new(), 0);
-        for (place, &node) in upstream.nodes.iter().enumerate() {
+        let mut chosen = if upstream.has_escalation() { choose(&upstream, &holders, wanted) } else { HashMap::new() };
+        let nodes = upstream.nodes.iter().enumerate().filter_map(|(place, node)| Some((place, (*node)?)));
+        for (place, node) in nodes.filter(|&(_, node)| estate.graph.control(node).is_none()) {
             let ((reached, enough), (surpassed, better)) = (reached[place], surpassed[place]);
             // Nothing is listed for being able to act as itself.
             let is_actor = holders.get(place).is_some_and(|holder| holder.grants.contains(&None));
-            let count = enough - better - usize::from(is_actor && !is_better(Assurance::Configured));
+            let (plain, chosen) = (enough - better, chosen.remove(&place));
+            let count = chosen.as_ref().map_or(plain, |it| it.len())
+                - usize::from(is_actor && !is_better(Assurance::Configured));
             total += count;
-            origins.extend((count > 0).then(|| Origin { id: estate.graph.id(node), node, reached, surpassed }));
+            origins.extend((count > 0).then(|| Origin { id: estate.graph.id(node), node, reached, surpassed, chosen }));
         }
         origins.sort_unstable_by_key(|origin| origin.id);
-        let systems = upstream.nodes.iter().filter_map(|&node| estate.graph.facts(node)).map(|it| it.system.clone());
+        let systems =
+            upstream.nodes.iter().flatten().filter_map(|&node| estate.graph.facts(node)).map(|it| it.system.clone());
         Self { holders, origins, sets, wanted, total, source_systems: systems.collect() }
     }
 
@@ -94,7 +101,7 @@ impl Audience {
         let mut routes = HashMap::new();
         for (root, others) in rows.iter().map(|it| ends(it.0, it.1)).dedup().into_group_map() {
             let search = Search::run(estate.network(), root, Leg::Route, direction);
-            routes.extend(others.into_iter().map(|it| ((root, it), Arc::new(search.route(&estate.graph, it)))));
+            routes.extend(others.into_iter().map(|it| ((root, it), Arc::new(search.route(it)))));
         }
         let access = |(origin, holder, grant): (Node, Node, &Option<Arc<Grant>>)| Access {
             route: Arc::clone(&routes[&ends(origin, holder)]),
@@ -109,7 +116,13 @@ impl Audience {
         origin: &'a Origin,
         after: Option<[EntityId; 3]>,
     ) -> impl Iterator<Item = (Node, Node, &'a Option<Arc<Grant>>)> {
-        self.sets[origin.reached].iter().flat_map(move |place| {
+        let chosen = origin.chosen.iter().flat_map(|rows| rows.iter()).filter_map(move |&(holder, grant)| {
+            let (holder, grant) = (&self.holders[holder], &self.holders[holder].grants[grant]);
+            let is_next = Some([origin.id, holder.id, destination_of(grant, holder.id)]) > after;
+            (is_next && (grant.is_some() || origin.id != holder.id)).then_some((origin.node, holder.node, grant))
+        });
+        let reached = &self.sets[if origin.chosen.is_some() { 0 } else { origin.reached }];
+        chosen.chain(reached.iter().flat_map(move |place| {
             let holder = &self.holders[place as usize];
             let is_surpassed = self.sets[origin.surpassed].contains(place);
             let is_wanted = move |own| self.wanted.is_none_or(|it| own == it || (own > it && !is_surpassed));
@@ -118,8 +131,41 @@ impl Audience {
             grants
                 .filter(move |grant| is_wanted(assurance_of(grant)) && (grant.is_some() || origin.id != holder.id))
                 .map(|grant| (origin.node, holder.node, grant))
-        })
+        }))
     }
+}
+
+/// By their places, the origins that gain by escalation, with what is listed for each. Those that go alike share it.
+fn choose(upstream: &Upstream, holders: &[Holder], wanted: Option<Assurance>) -> HashMap<usize, Rows> {
+    let mut sets = vec![RoaringBitmap::new()];
+    // In the order in which a search prefers routes.
+    let kinds = FLOORS.into_iter().cartesian_product([false, true]).collect_vec();
+    let takes =
+        |step: &Step, (floor, escalates)| step.assurance() >= floor && (escalates || step.escalation().is_none());
+    let by_kind = kinds.iter().map(|&kind| upstream.sets(&|step| takes(step, kind), &mut sets)).collect_vec();
+    let without_code = upstream.sets(&|step| !step.is_by_code(), &mut sets);
+
+    let rows = |(own, without_code): &(Vec<usize>, usize)| {
+        own.chunks(2).any(|pair| sets[pair[0]] != sets[pair[1]]).then_some(())?;
+        let mut all = Vec::new();
+        for holder in &sets[*own.last()?] {
+            let (floor, escalates) = kinds[own.iter().position(|&set| sets[set].contains(holder))?];
+            let is_by_code = !sets[*without_code].contains(holder);
+            all.extend(holders[holder as usize].grants.iter().enumerate().map(|(place, grant)| {
+                let assurance = floor.min(assurance_of(grant));
+                ((holder as usize, place), Way { grant: grant.as_deref(), assurance, escalates, is_by_code })
+            }));
+        }
+        let (places, ways): (Vec<_>, Vec<_>) = all.into_iter().unzip();
+        let listed = worth_listing(&ways).filter(|&way| wanted.is_none_or(|wanted| ways[way].assurance == wanted));
+        Some(listed.map(|way| places[way]).collect::<Rows>())
+    };
+    let mut known = HashMap::new();
+    let of = |place: usize| {
+        let own = (by_kind.iter().map(|sets| sets[place]).collect(), without_code[place]);
+        Some((place, known.entry(own).or_insert_with_key(rows).clone()?))
+    };
+    (0..upstream.nodes.len()).filter_map(of).collect()
 }
 
 impl Holder {
@@ -142,68 +188,4 @@ fn assurance_of(grant: &Option<Arc<Grant>>) -> Assurance {
 
 fn destination_of(grant: &Option<Arc<Grant>>, holder: EntityId) -> EntityId {
     grant.as_ref().map_or(holder, |grant| grant.destination_id)
-}
-
-impl Upstream {
-    fn of(estate: &Estate, holders: &[Holder]) -> Self {
-        let mut nodes = holders.iter().map(|holder| holder.node).collect_vec();
-        let mut places: HashMap<Node, usize> = nodes.iter().copied().zip(0..).collect();
-        let (mut steps, mut to) = (Vec::new(), 0);
-        while let Some(&node) = nodes.get(to) {
-            // Nothing gets through an entity that nobody claims.
-            if !estate.is_unclaimed(node) {
-                for (source, step) in estate.network().neighbours(node, Leg::Route, Direction::Backward) {
-                    let from = *places.entry(source).or_insert(nodes.len());
-                    nodes.extend((from == nodes.len()).then_some(source));
-                    steps.push((from, to, step.assurance()));
-                }
-            }
-            to += 1;
-        }
-        Self { nodes, holders: holders.len(), steps }
-    }
-
-    /// For each entity, the set of the holders that it gets to by the steps that pass. `sets` starts with the empty one.
-    fn sets(&self, passes: &dyn Fn(Assurance) -> bool, sets: &mut Vec<RoaringBitmap>) -> Vec<usize> {
-        let (mut targets, mut sources) = (vec![Vec::new(); self.nodes.len()], vec![Vec::new(); self.nodes.len()]);
-        for &(from, to, _) in self.steps.iter().filter(|step| passes(step.2)) {
-            targets[from].push(to);
-            sources[to].push(from);
-        }
-        let (mut own, mut known) = (vec![0; self.nodes.len()], HashMap::new());
-        for cycle in components(&targets, &sources) {
-            let held = cycle.iter().filter(|&&place| place < self.holders).map(|&place| place as u32).collect_vec();
-            let beyond = cycle.iter().flat_map(|&place| &targets[place]).map(|&to| own[to]).filter(|&set| set != 0);
-            let set = match (held.is_empty(), beyond.sorted_unstable().dedup().collect_vec()) {
-                (true, beyond) if beyond.len() <= 1 => beyond.first().copied().unwrap_or_default(),
-                (_, beyond) => *known.entry((held, beyond)).or_insert_with_key(|(held, beyond)| {
-                    sets.push(beyond.iter().fold(held.iter().collect(), |all: RoaringBitmap, &set| all | &sets[set]));
-                    sets.len() - 1
-                }),
-            };
-            cycle.into_iter().for_each(|place| own[place] = set);
-        }
-        own
-    }
-}
-
-/// The strongly connected components, each after all those that it leads to. This is Kosaraju's algorithm.
-fn components(targets: &[Vec<usize>], sources: &[Vec<usize>]) -> Vec<Vec<usize>> {
-    let finish = |start: usize, next: &[Vec<usize>], seen: &mut [bool]| {
-        let mut finished = Vec::new();
-        let mut stack = Vec::from_iter((!std::mem::replace(&mut seen[start], true)).then(|| (start, 0)));
-        while let Some((place, done)) = stack.pop() {
-            let Some(&neighbour) = next[place].get(done) else {
-                finished.push(place);
-                continue;
-            };
-            stack.push((place, done + 1));
-            stack.extend((!std::mem::replace(&mut seen[neighbour], true)).then_some((neighbour, 0)));
-        }
-        finished
-    };
-    let mut seen = vec![false; targets.len()];
-    let order = (0..targets.len()).flat_map(|start| finish(start, sources, &mut seen)).collect_vec();
-    seen.fill(false);
-    order.into_iter().rev().map(|start| finish(start, targets, &mut seen)).filter(|it| !it.is_empty()).collect()
 }

@@ -9,8 +9,9 @@ use selvage_domain::{Assurance, EntityId};
 
 use crate::access::Inquiry;
 use crate::graph::{Leg, Node};
+use crate::network::Direction;
 use crate::offers::{Chain, Offers, deciding};
-use crate::search::{Direction, Search};
+use crate::search::Search;
 use crate::{Access, Estate, Grant, Route};
 
 #[doc(hidden)]
@@ -21,7 +22,7 @@ pub struct Decided {
     /// `None` when it is refused.
     pub grant: Option<Grant>,
     pub explanation: Explanation,
-    /// For a principal that is not surely allowed itself, a surer way through another holder.
+    /// A surer way: by escalation or, for a principal that is not surely allowed itself, through another holder.
     pub otherwise: Option<Access>,
 }
 
@@ -43,12 +44,16 @@ impl Estate {
         let ways = search.found().filter_map(|holder| {
             let offers = Offers::of(graph, holder);
             let grant = offers.hearing(system_for(holder)?, &around, is_chosen).grants(&question).pop();
-            Some((holder, through_code(search.route(graph, holder)), grant, offers.chains.is_empty()))
+            let route = search.route(holder);
+            let routes = route.without_escalation.as_deref().cloned().into_iter().chain([route]);
+            let is_idle = offers.chains.is_empty();
+            Some(routes.map(move |route| (holder, through_code(route), grant.clone(), is_idle)))
         });
-        let mut ways = ways.sorted_by_key(|(holder, route, grant, is_idle)| {
+        let mut ways = ways.flatten().sorted_by_key(|(holder, route, grant, is_idle)| {
             let assurance = grant.as_ref().map(|grant| grant.assurance.min(route.assurance));
             (
                 Reverse(assurance),
+                route.escalates(),
                 !is_principal(*holder),
                 *is_idle && !is_principal(*holder),
                 route.steps.len(),
@@ -56,7 +61,8 @@ impl Estate {
             )
         });
         let best = ways.next()?;
-        let own = (best.0 != origin && is_principal(origin)).then(|| ways.find(|way| way.0 == origin)).flatten();
+        let is_own = |holder, route: &Route| if is_principal(origin) { holder == origin } else { !route.escalates() };
+        let own = (!is_own(best.0, &best.1)).then(|| ways.find(|way| is_own(way.0, &way.1))).flatten();
         let ((holder, route, grant, _), other) = match own {
             Some(own) => (own, Some(best)),
             None => (best, None),

@@ -11,7 +11,7 @@ use selvage_domain::{Edge, EdgeType, Entity, EntityId, Link};
 
 use crate::facts::{Facts, Interner};
 use crate::graph::{Graph, Leg, Node, Presence};
-use crate::search::Network;
+use crate::network::Network;
 use crate::{CorrelationEvidence, Evidence};
 
 /// A tenant's graph, or the part of it that one question needs. The order of staging makes no difference, except that
@@ -182,12 +182,15 @@ impl Estate {
     }
 
     pub(crate) fn network(&self) -> Network<'_> {
-        let passages = self.passages.get_or_init(|| {
+        Network { overrides: Some(&self.passages().overrides), ..Network::of(&self.graph) }
+    }
+
+    pub(crate) fn passages(&self) -> &Passages {
+        self.passages.get_or_init(|| {
             let mut passages = std::mem::take(&mut *self.outdated.lock().unwrap_or_else(PoisonError::into_inner));
             passages.update(&self.graph, &self.needs);
             passages
-        });
-        Network { overrides: Some(&passages.overrides), ..Network::of(&self.graph) }
+        })
     }
 
     pub(crate) fn passages_mut(&mut self) -> &mut Passages {

@@ -10,8 +10,8 @@ use selvage_authority::{Award, Evaluator, Question, Rights, Surroundings, System
 use selvage_domain::{Assurance, EdgeType, EntityId};
 
 use crate::graph::{Leg, Node};
+use crate::network::closure;
 use crate::offers::{Chain, Offers};
-use crate::search::closure;
 use crate::step::weakest;
 use crate::{Grant, Step};
 
@@ -111,7 +111,8 @@ impl Hearing<'_, '_> {
             false => Arc::clone(&chain.granting),
         };
         let mut steps = self.offers.roles.way(chain.granter, granting.assurance().min(chain.applying.assurance()));
-        steps.extend([granting, Arc::clone(&chain.applying)]);
+        steps.push(granting);
+        steps.extend((chain.permission != self.offers.holder).then(|| Arc::clone(&chain.applying)));
         steps
     }
 

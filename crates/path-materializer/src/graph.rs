@@ -1,7 +1,7 @@
 //! The entities and the steps between them, indexed in both directions.
 
 use foldhash::HashMap as FastMap;
-use selvage_authority::{Known, Reading};
+use selvage_authority::{Known, Permit, Reading};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
@@ -110,6 +110,12 @@ impl Graph {
 
     pub(crate) fn known(&self, node: Node) -> Option<Known<'_>> {
         Some(Known { id: self.id(node), reading: self.reading(node)?, stale: self.is_stale(node) })
+    }
+
+    /// What whoever takes control of a resource or scope may do to it.
+    pub(crate) fn control(&self, node: Node) -> Option<&'static Permit> {
+        let reading = self.reading(node).filter(|reading| reading.entity_type == EntityType::Resource)?;
+        reading.system.control(reading)
     }
 
     /// `None` unless the entity is live.

@@ -12,19 +12,23 @@ mod facts;
 mod grants;
 mod graph;
 mod halves;
+mod hubs;
 mod ledger;
 mod loading;
 mod lookups;
 mod materializer;
+mod network;
 mod offers;
 mod passages;
 mod path;
 mod probe;
-
 mod search;
+mod spokes;
 mod step;
 mod supports;
+mod surplus;
 mod target;
+mod upstream;
 
 pub use access::Access;
 pub use changes::{Change, HolderSize, PathChanges};
@@ -43,6 +47,6 @@ pub use {
     decision::Decided,
     loading::shelves,
     lookups::{Need, Readers},
-    step::Judgement,
+    step::{Escalated, Judgement},
     supports::Support,
 };

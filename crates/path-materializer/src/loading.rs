@@ -1,21 +1,24 @@
 //! What an estate that is loaded on demand says about the part of the graph that it still needs.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use itertools::Itertools;
 use selvage_authority::{Reading, Surroundings, shelf};
 use selvage_domain::{Entity, EntityId};
 
 use crate::graph::Leg;
 use crate::lookups::{Need, Needs};
-use crate::search::Direction;
+use crate::network::Direction;
 use crate::{Estate, Step, Target};
 
 /// Where a store files an entity, so that a [`Need`] finds it.
 #[doc(hidden)]
-pub fn shelves(entity: &Entity) -> [Option<String>; 2] {
+pub fn shelves(entity: &Entity) -> [Option<String>; 3] {
     let reading = entity.is_live().then(|| selvage_systems::read(&selvage_authority::linking::Record::new(entity)));
     let keys = reading.flatten().map(|reading| reading.keys).unwrap_or_default();
     let mut shelves = keys.iter().map(|key| shelf(key).to_owned()).unique();
-    [shelves.next(), shelves.next()]
+    [shelves.next(), shelves.next(), shelves.next()]
 }
 
 #[doc(hidden)]
@@ -27,6 +30,11 @@ impl Estate {
         estate
     }
 
+    /// Call it before anything is staged.
+    pub fn ignore_escalation(&mut self) {
+        self.passages_mut().ignores_escalation = true;
+    }
+
     /// What has been looked up since the last call, whether it was there or not.
     pub fn take_needs(&self) -> Vec<Need> {
         self.needs.take()
@@ -36,24 +44,50 @@ impl Estate {
         self.graph.reading(self.graph.find(id)?)
     }
 
-    /// The open steps of routes that leave an entity.
-    pub fn steps_from(&self, id: EntityId) -> Vec<std::sync::Arc<Step>> {
-        let steps = self.graph.find(id).map(|node| self.network().neighbours(node, Leg::Route, Direction::Forward));
-        steps.into_iter().flatten().map(|(_, step)| step).collect()
+    /// The open steps of routes that leave an entity. Of those to one entity, an escalation comes last.
+    pub fn steps_from(&self, id: EntityId) -> Vec<Arc<Step>> {
+        let (Some(node), network) = (self.graph.find(id), self.network()) else { return Vec::new() };
+        let own = network.neighbours(node, Leg::Route, Direction::Forward).into_iter().map(|(_, step)| step);
+        let shared = network.through_hubs(node, Direction::Forward, &mut HashSet::new(), |_| true).into_iter();
+        let shared = shared.filter(|&(to, _)| to != node).map(|(to, step)| Step::towards(step, self.graph.id(to)));
+        own.chain(shared).collect()
     }
 
-    /// The entities that have an open step to it.
-    pub fn sources_of(&self, id: EntityId) -> Vec<EntityId> {
-        let steps = self.graph.find(id).map(|node| self.network().neighbours(node, Leg::Route, Direction::Backward));
-        steps.into_iter().flatten().map(|(from, _)| self.graph.id(from)).collect()
+    /// The entities that an open step leads to from one of these.
+    pub fn next_after(&self, ids: &[EntityId]) -> Vec<EntityId> {
+        self.beside(ids, Direction::Forward)
     }
 
-    /// For a step to an entity that no edge or link offers: who may have one, and what grant would give one.
-    pub fn entrance_to(&self, id: EntityId) -> (Vec<EntityId>, Option<(Target, Vec<String>)>) {
-        let (Some(reading), around) = (self.reading(id), self.around()) else { return (Vec::new(), None) };
-        let entrance = reading.system.entrance_to(reading, &around);
-        let callers = entrance.callers.iter().flat_map(|key| around.under(key)).map(|known| known.id).collect();
-        (callers, entrance.needs.map(|(address, actions)| (Target(address), actions)))
+    /// The entities that have an open step to one of these.
+    pub fn next_before(&self, ids: &[EntityId]) -> Vec<EntityId> {
+        self.beside(ids, Direction::Backward)
+    }
+
+    /// For the steps to these entities that no edge or link offers: who may have one, and what grants would give one.
+    pub fn entrances_to(&self, ids: &[EntityId]) -> (Vec<EntityId>, Vec<(Target, Vec<String>)>) {
+        let (around, escalates) = (self.around(), !self.passages().ignores_escalation);
+        let entrances = ids.iter().filter_map(|&id| self.reading(id)).flat_map(|reading| {
+            let escalators = escalates.then(|| reading.system.escalators(reading, &around));
+            escalators.into_iter().flatten().chain([reading.system.entrance_to(reading, &around)])
+        });
+        let (keys, needs): (Vec<_>, Vec<_>) = entrances.map(|entrance| (entrance.callers, entrance.needs)).unzip();
+        let callers = keys.iter().flatten().unique().flat_map(|key| around.under(key)).map(|known| known.id);
+        let needs = needs.into_iter().flatten().unique_by(|(it, actions)| (it.text.clone(), actions.clone()));
+        (callers.collect(), needs.map(|(address, actions)| (Target(address), actions)).collect())
+    }
+
+    /// Whether it is a resource or scope that an escalation could lead to.
+    pub fn is_controllable(&self, id: EntityId) -> bool {
+        self.graph.find(id).is_some_and(|node| self.graph.control(node).is_some())
+    }
+
+    fn beside(&self, ids: &[EntityId], direction: Direction) -> Vec<EntityId> {
+        let (network, mut spent, mut found) = (self.network(), HashSet::new(), Vec::new());
+        for node in ids.iter().filter_map(|&id| self.graph.find(id)) {
+            found.extend(network.neighbours(node, Leg::Route, direction).into_iter().map(|(next, _)| next));
+            found.extend(network.through_hubs(node, direction, &mut spent, |_| true).into_iter().map(|(next, _)| next));
+        }
+        found.into_iter().unique().map(|node| self.graph.id(node)).collect()
     }
 
     /// False for a permission that surely gives none of the actions on the target.

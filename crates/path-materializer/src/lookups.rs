@@ -7,6 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use foldhash::{HashMap, HashSet};
 use selvage_authority::{Known, Surroundings, shelf};
 
+use selvage_domain::EntityId;
+
 use crate::graph::Graph;
 
 /// The graph as a system sees it. It notes the keys that are asked for.
@@ -23,6 +25,8 @@ pub enum Need {
     All(String),
     /// Any one of them.
     One(String),
+    /// The edges and links that leave an entity, and what they lead to.
+    Steps(EntityId),
 }
 
 /// `None` unless somebody loads on demand.
@@ -38,14 +42,20 @@ impl<'a> Around<'a> {
         Self { graph, needs, read: RefCell::default() }
     }
 
-    pub(crate) fn into_keys(self) -> impl Iterator<Item = Box<str>> + use<> {
-        self.read.into_inner().into_iter()
+    pub(crate) fn take_keys(&self) -> impl Iterator<Item = Box<str>> + use<> {
+        self.read.take().into_iter()
     }
 
-    fn note(&self, key: &str, need: fn(String) -> Need) {
-        if let Some(needs) = &self.needs.0 {
-            needs.lock().unwrap_or_else(PoisonError::into_inner).insert(need(shelf(key).to_owned()));
-        }
+    pub(crate) fn need_all(&self, key: &str) {
+        self.needs.note(|| Need::All(shelf(key).to_owned()));
+        self.depend_on(key);
+    }
+
+    pub(crate) fn need_steps(&self, id: EntityId) {
+        self.needs.note(|| Need::Steps(id));
+    }
+
+    pub(crate) fn depend_on(&self, key: &str) {
         if !self.read.borrow().contains(key) {
             self.read.borrow_mut().insert(key.into());
         }
@@ -54,12 +64,13 @@ impl<'a> Around<'a> {
 
 impl Surroundings for Around<'_> {
     fn under(&self, key: &str) -> Vec<Known<'_>> {
-        self.note(key, Need::All);
+        self.need_all(key);
         self.graph.under(key).filter_map(|node| self.graph.known(node)).collect()
     }
 
     fn has_any(&self, key: &str) -> bool {
-        self.note(key, Need::One);
+        self.needs.note(|| Need::One(shelf(key).to_owned()));
+        self.depend_on(key);
         self.graph.under(key).next().is_some()
     }
 }
@@ -67,6 +78,12 @@ impl Surroundings for Around<'_> {
 impl Needs {
     pub(crate) fn noted() -> Self {
         Self(Some(Arc::default()))
+    }
+
+    fn note(&self, need: impl FnOnce() -> Need) {
+        if let Some(needs) = &self.0 {
+            needs.lock().unwrap_or_else(PoisonError::into_inner).insert(need());
+        }
     }
 
     pub(crate) fn take(&self) -> Vec<Need> {

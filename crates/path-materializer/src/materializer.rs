@@ -3,7 +3,7 @@
 use crate::lookups::Readers;
 use crate::offers::Offers;
 use selvage_authority::Question;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::mem::take;
 use std::sync::Arc;
 
@@ -11,8 +11,8 @@ use selvage_domain::{EntityId, EntityType};
 
 use crate::graph::{Leg, Node};
 use crate::halves::Halves;
-
-use crate::search::{Direction, Search, closure};
+use crate::network::Direction;
+use crate::search::Search;
 use crate::{Change, Estate, Grant, HolderSize, PathChanges, Route};
 
 /// Stage any number of changes on its [`Estate`], then [`settle`](Self::settle). A full run is everything staged on a
@@ -63,6 +63,7 @@ impl Materializer {
         self.revisited = Revisited::default();
         self.estate.network();
         rerouted.extend(take(&mut self.estate.passages_mut().changed));
+        let recontrolled = take(&mut self.estate.passages_mut().recontrolled);
         let graph = &self.estate.graph;
         let can_step = |node: &Node| {
             let types = [EntityType::Workload, EntityType::Permission, EntityType::Resource];
@@ -70,7 +71,7 @@ impl Materializer {
         };
         self.revisited.stepping.extend(rerouted.iter().copied().filter(can_step).map(|node| graph.id(node)));
         let mut holders = self.estate.graph.holders_above(touched.grants);
-        holders.extend(self.readers.take(&touched.keys));
+        holders.extend(self.readers.take(&touched.keys).into_iter().chain(recontrolled));
         self.revisited.keys.extend(touched.keys);
         for holder in holders {
             self.revisited.holders.push(self.estate.graph.id(holder));
@@ -80,7 +81,9 @@ impl Materializer {
                 rerouted.insert(holder);
             }
         }
-        for workload in self.upstream_of(rerouted) {
+        // Searching the new graph is enough: the first broken step of an old route starts at a touched entity, and the
+        // steps before it still stand.
+        for workload in self.estate.network().upstream(rerouted) {
             self.revisited.origins.push(self.estate.graph.id(workload));
             self.reroute(workload, &mut changes.routes);
         }
@@ -96,19 +99,13 @@ impl Materializer {
         let may_be_admitted = graph.reading(holder).is_some_and(|reading| reading.is_principal);
         let around = self.estate.around();
         let mut grants = Vec::new();
-        if (has_any || may_be_admitted) && graph.can_hold(holder) {
+        if (has_any || may_be_admitted || self.estate.passages().controlled.contains(&holder)) && graph.can_hold(holder)
+        {
             let all = Offers::of(graph, holder).grants(&Question::default(), &around, |_| true).into_iter();
             grants.extend(all.filter_map(|grant| Some((graph.find(grant.destination_id)?, grant))));
         }
-        self.readers.note(&holder, around.into_keys());
+        self.readers.note(&holder, around.take_keys());
         self.grants.replace(graph, holder, grants, changes);
-    }
-
-    /// Searching the new graph is enough: the first broken step of an old route starts at a touched entity, and the
-    /// steps before it still stand.
-    fn upstream_of(&self, touched: HashSet<Node>) -> HashSet<Node> {
-        let network = self.estate.network();
-        closure(touched, |node| network.sources(node, Leg::Route))
     }
 
     fn reroute(&mut self, node: Node, changes: &mut Vec<Change<Route>>) {
@@ -116,8 +113,9 @@ impl Materializer {
         let mut routes = Vec::new();
         if graph.facts(node).is_some_and(|facts| facts.entity_type == EntityType::Workload) {
             let search = Search::run(self.estate.network(), node, Leg::Route, Direction::Forward);
-            let holders = search.found().filter(|&holder| self.grants.count_from(holder) > 0);
-            routes.extend(holders.map(|holder| (holder, search.route(graph, holder))));
+            let holders =
+                search.found().filter(|&holder| self.grants.count_from(holder) > 0 && search.is_stored(holder));
+            routes.extend(holders.map(|holder| (holder, search.route(holder))));
         }
         self.routes.replace(graph, node, routes, changes);
     }

@@ -10,14 +10,15 @@ use selvage_domain::{Assurance, EdgeType};
 use crate::Step;
 use crate::facts::Facts;
 use crate::graph::{Graph, Leg, Node, Presence};
-use crate::search::{Direction, Network, Search};
+use crate::network::{Direction, Network};
+use crate::search::Search;
 
 static UNSTATED: LazyLock<Permit> = LazyLock::new(Permit::default);
 
 pub(crate) struct Offers<'g> {
     pub(crate) graph: &'g Graph,
     pub(crate) holder: Node,
-    pub(crate) roles: Search,
+    pub(crate) roles: Search<'g>,
     pub(crate) chains: Vec<Chain<'g>>,
 }
 
@@ -44,11 +45,12 @@ impl<'g> Offers<'g> {
     /// The holder itself need not be live.
     pub(crate) fn of(graph: &'g Graph, holder: Node) -> Self {
         let roles = Search::run(Network::of(graph), holder, Leg::Role, Direction::Forward);
-        let mut chains = Vec::new();
+        let mut chains = Vec::from_iter(Chain::of_control(graph, holder));
         for granter in roles.found().sorted_by_key(|&node| graph.id(node)) {
             let way = LazyCell::new(|| roles.way(granter, Assurance::Configured));
             let above = LazyCell::new(|| way.iter().flat_map(|it| it.doubts()).collect_vec());
             let is_membership = |step: &&Arc<Step>| step.evidence.iter().all(|it| it.is_edge(&EdgeType::MEMBER_OF));
+            let memberships = LazyCell::new(|| way.iter().filter(is_membership).count());
             for (permission, granting) in graph.steps(granter, Leg::Permission).sorted_by_key(|(_, step)| step.to_id) {
                 for (permit, granting, definition) in terms(graph, permission, granting) {
                     for (destination, applying) in
@@ -63,7 +65,7 @@ impl<'g> Offers<'g> {
                             definition,
                             destination,
                             permit,
-                            memberships: way.iter().filter(is_membership).count(),
+                            memberships: *memberships,
                             granting,
                             applying,
                             system,
@@ -112,6 +114,26 @@ impl<'g> Offers<'g> {
             offers: chains.iter().map(offer).collect(),
         };
         (system.evaluator(holder, around), chains)
+    }
+}
+
+impl Chain<'_> {
+    /// A resource or scope that can be taken control of is its own permission and destination.
+    fn of_control(graph: &Graph, holder: Node) -> Option<Self> {
+        let (permit, facts) = (graph.control(holder)?, graph.facts(holder)?);
+        let step = Arc::new(Step::derived(graph.id(holder), EdgeType::GRANTS, facts.reporter()?));
+        Some(Self {
+            granter: holder,
+            permission: holder,
+            definition: None,
+            destination: holder,
+            permit,
+            memberships: 0,
+            granting: Arc::clone(&step),
+            applying: step,
+            system: facts.reading()?.system,
+            doubt: None,
+        })
     }
 }
 

@@ -1,22 +1,27 @@
 //! The steps of routes as their systems judge them: closed, in doubt, or there though no edge or link offers them.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::mem::take;
 use std::sync::Arc;
 
-use selvage_authority::{Evaluator, Known, Passage, Via};
+use itertools::Itertools;
+use selvage_authority::{Evaluator, Known, Passage, Reading, Via};
 use selvage_domain::{Assurance, EntityType};
 
 use crate::graph::{Graph, Leg, Node};
+use crate::hubs::HubId;
 use crate::lookups::{Around, Needs, Readers};
-use crate::offers::{Chain, Offers};
-use crate::search::Overrides;
+use crate::network::Overrides;
+use crate::offers::Offers;
+use crate::spokes::{LEAVING, Spoking, leaves};
 use crate::step::Judgement;
 use crate::{Evidence, Step};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Passages {
     pub(crate) overrides: Overrides,
+    pub(crate) ignores_escalation: bool,
     /// Steps that are taken away on paper.
     pub(crate) barred: BTreeSet<(Node, Node)>,
     /// What has changed since the last update.
@@ -24,38 +29,64 @@ pub(crate) struct Passages {
     pub(crate) touched_keys: HashSet<String>,
     /// The entities whose steps differ since this was last taken.
     pub(crate) changed: HashSet<Node>,
+    /// The resources and scopes that somebody can take control of.
+    pub(crate) controlled: foldhash::HashSet<Node>,
+    /// Those that have joined or left them since this was last taken.
+    pub(crate) recontrolled: HashSet<Node>,
+    leaving: HashSet<Node>,
     readers: Readers<Node>,
 }
 
 impl Passages {
     pub(crate) fn update(&mut self, graph: &Graph, needs: &Needs) {
-        let mut nodes = graph.holders_above(std::mem::take(&mut self.touched));
-        nodes.extend(self.readers.take(&std::mem::take(&mut self.touched_keys)));
-        for from in nodes {
-            let around = Around::new(graph, needs);
-            let mut steps = judge_all(graph, from, &around, &|_| true);
-            steps.extend(self.barred.range((from, Node::MIN)..=(from, Node::MAX)).map(|&(_, to)| (to, None)));
-            self.readers.note(&from, around.into_keys());
-            self.changed.extend(self.overrides.replace(from, steps).then_some(from));
+        for &node in &self.touched {
+            if if leaves(graph, node) { self.leaving.insert(node) } else { self.leaving.remove(&node) } {
+                self.touched_keys.insert(LEAVING.to_owned());
+            }
         }
+        let mut nodes = graph.holders_above(take(&mut self.touched));
+        nodes.extend(self.readers.take(&take(&mut self.touched_keys)));
+        let mut hubs = HashMap::new();
+        // What is taken control of has steps of its own, which may lead to more.
+        while !nodes.is_empty() {
+            nodes.drain().for_each(|from| self.rejudge(graph, needs, from, &mut hubs));
+            let controlled = self.overrides.hubs.controlled(graph);
+            nodes.extend(controlled.symmetric_difference(&self.controlled));
+            self.recontrolled.extend(&nodes);
+            self.controlled = controlled;
+        }
+        self.overrides.hubs.sweep();
+    }
+
+    /// `None` for an entity whose system has no say in its steps.
+    pub(crate) fn acting<'g>(&self, graph: &'g Graph, node: Node) -> Option<&'g Reading> {
+        let is_passive = |entity_type| matches!(entity_type, EntityType::Resource | EntityType::Permission);
+        graph.reading(node).filter(|it| !is_passive(it.entity_type) || self.controlled.contains(&node))
+    }
+
+    fn rejudge(&mut self, graph: &Graph, needs: &Needs, from: Node, known: &mut HashMap<(String, bool), HubId>) {
+        let around = &Around::new(graph, needs);
+        let barred = &self.barred.range((from, Node::MIN)..=(from, Node::MAX)).map(|&(_, to)| to).collect_vec();
+        let (mut steps, mut spokes) = (BTreeMap::new(), Vec::new());
+        if let Some(reading) = self.acting(graph, from) {
+            let offers = &Offers::of(graph, from);
+            let (evaluator, chains) = offers.evaluator(reading.system, around, |_| true);
+            steps = judge_all(graph, from, &*evaluator);
+            let mut spoking = Spoking { offers, around, barred, hubs: &mut self.overrides.hubs, known };
+            spokes = spoking.spokes(&*evaluator, &chains, !self.ignores_escalation);
+        }
+        steps.extend(barred.iter().map(|&to| (to, None)));
+        self.readers.note(&from, around.take_keys());
+        let has_changed = self.overrides.replace(from, steps) | self.overrides.hubs.replace(from, spokes);
+        self.changed.extend(has_changed.then_some(from));
     }
 }
 
 /// `None` stands for a step that is closed.
-pub(crate) fn judge_all(
-    graph: &Graph,
-    from: Node,
-    around: &Around<'_>,
-    is_chosen: &dyn Fn(&Chain<'_>) -> bool,
-) -> BTreeMap<Node, Option<Arc<Step>>> {
-    let can_act =
-        |it: &&selvage_authority::Reading| !matches!(it.entity_type, EntityType::Resource | EntityType::Permission);
-    let Some(reading) = graph.reading(from).filter(can_act) else { return BTreeMap::new() };
-    let offers = Offers::of(graph, from);
-    let (evaluator, _) = offers.evaluator(reading.system, around, is_chosen);
+pub(crate) fn judge_all<'a>(graph: &'a Graph, from: Node, evaluator: &dyn Evaluator<'a>) -> BTreeMap<Node, Option<Arc<Step>>> {
     let mut steps = BTreeMap::new();
     for (to, step) in graph.steps(from, Leg::Route) {
-        steps.extend(graph.known(to).and_then(|known| judge(&*evaluator, known, &step)).map(|step| (to, step)));
+        steps.extend(graph.known(to).and_then(|known| judge(evaluator, known, &step)).map(|step| (to, step)));
     }
     for (to_id, edge_type, passage) in evaluator.passages() {
         let Some(to) = graph.find(to_id).filter(|&to| to != from && graph.step(from, Leg::Route, to).is_none()) else {
@@ -101,7 +132,8 @@ fn revised(old: &Step, passages: impl IntoIterator<Item = Option<Passage>>) -> O
                     }
                     (Evidence::Correlation(_), None) => {}
                 }
-                step.judgement = (by_code || !rests_on.is_empty()).then(|| Arc::new(Judgement { by_code, rests_on }));
+                let judgement = Judgement { by_code, rests_on, ..Judgement::default() };
+                step.judgement = (judgement != Judgement::default()).then(|| Arc::new(judgement));
             }
         }
         step.evidence.push(evidence);

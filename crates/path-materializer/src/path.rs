@@ -26,6 +26,12 @@ pub struct Route {
     pub source_systems: Vec<Arc<str>>,
     /// Whether any entity on it is stale.
     pub stale: bool,
+    /// The best route with no escalation, where there is one and this is surer.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub without_escalation: Option<Arc<Route>>,
+    #[serde(skip)]
+    pub(crate) is_left_out: bool,
 }
 
 /// What one holder may do to one destination, over all the chains of roles and permissions between them.
@@ -76,9 +82,29 @@ pub struct PathId {
 }
 
 impl Route {
+    /// Whether a step of it gains rights by using them.
+    pub fn escalates(&self) -> bool {
+        self.steps.iter().any(|step| step.escalation().is_some())
+    }
+
+    /// Whether a workload with this route has stored paths for it. Past a step to a crowd, it has those only to an
+    /// administrator, and to holders outside the crowd's account.
+    #[doc(hidden)]
+    pub fn is_stored(&self) -> bool {
+        !self.is_left_out
+    }
+
     /// From the origin to the holder, both included.
     pub fn entity_ids(&self) -> impl Iterator<Item = EntityId> {
         once(self.origin_id).chain(self.steps.iter().map(|step| step.to_id))
+    }
+}
+
+impl Grant {
+    /// Its holder is a resource or scope, and stands for whoever takes control of that.
+    #[doc(hidden)]
+    pub fn is_control(&self) -> bool {
+        matches!(&self.chain[..], [only] if only.to_id == self.holder_id)
     }
 }
 

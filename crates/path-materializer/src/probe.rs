@@ -1,14 +1,14 @@
 //! Narrow questions about one holder or one origin, for callers that keep their own conclusions up to date.
 
+use crate::network::{Direction, Network};
 use crate::offers::{Chain, Offers};
-use crate::search::Network;
 use itertools::Itertools;
 use selvage_authority::Question;
 use selvage_domain::EntityId;
 
 use crate::graph::Leg;
 
-use crate::search::{Direction, Search, closure};
+use crate::search::Search;
 use crate::{Estate, Grant, Route, Target};
 
 /// Which part of a holder's grants is asked about.
@@ -80,13 +80,12 @@ impl Estate {
         let Some(origin) = self.live_node(origin) else { return Vec::new() };
         let search = Search::run(network, origin, Leg::Route, Direction::Forward);
         let ends = search.found().filter(|&node| wanted(self.graph.id(node)));
-        ends.map(|end| search.route(&self.graph, end)).sorted_by_key(|route| route.holder_id).collect()
+        ends.map(|end| search.route(end)).sorted_by_key(|route| route.holder_id).collect()
     }
 
     /// The entities and all that have a route to one of them, in no order.
     pub fn upstream_of(&self, ids: impl IntoIterator<Item = EntityId>) -> Vec<EntityId> {
         let seeds = ids.into_iter().filter_map(|id| self.graph.find(id));
-        let network = self.network();
-        closure(seeds, |node| network.sources(node, Leg::Route)).into_iter().map(|node| self.graph.id(node)).collect()
+        self.network().upstream(seeds).into_iter().map(|node| self.graph.id(node)).collect()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use selvage_domain::{Assurance, ConnectorId, CorrelationId, EdgeType, EntityId};
 use serde::{Deserialize, Serialize};
@@ -23,12 +24,40 @@ pub struct Step {
 }
 
 #[doc(hidden)]
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Judgement {
     /// The caller gets only what the code at the other end chooses to do.
     pub by_code: bool,
     /// The statements that allow the step, and the limits that bear on it.
     pub rests_on: Vec<EntityId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub escalation: Option<Escalated>,
+    /// The same step leads to each of a [crowd](selvage_authority::CROWD).
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_to_crowd: bool,
+}
+
+/// How a step gains rights by using them.
+#[doc(hidden)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Escalated {
+    pub technique: String,
+    /// The actions or roles that it takes.
+    pub rights: Vec<String>,
+    /// The chains that give those: the holder's roles, a permission and its destination. The one to take away is first.
+    pub grants: Vec<Vec<EntityId>>,
+}
+
+impl Escalated {
+    pub fn permission_ids(&self) -> impl Iterator<Item = EntityId> {
+        self.grants.iter().filter_map(|chain| chain.iter().rev().nth(1).copied()).unique()
+    }
+
+    /// Ends the sentence "It can …".
+    pub fn means(&self) -> String {
+        let means = selvage_systems::technique(&self.technique).map_or(self.technique.as_str(), |it| it.means);
+        if self.rights.is_empty() { means.to_owned() } else { format!("{means} (with {})", self.rights.join(", ")) }
+    }
 }
 
 /// One reason to believe that a step can be taken.
@@ -72,6 +101,35 @@ impl Step {
     /// Whether it calls a function or an agent, which gives only what its code chooses to do.
     pub fn is_by_code(&self) -> bool {
         self.judgement.as_ref().is_some_and(|judgement| judgement.by_code)
+    }
+
+    #[doc(hidden)]
+    pub fn escalation(&self) -> Option<&Escalated> {
+        self.judgement.as_ref()?.escalation.as_ref()
+    }
+
+    /// The permissions that allow it, the one to take away first, and the limits that bear on it.
+    #[doc(hidden)]
+    pub fn rests_on(&self) -> impl Iterator<Item = EntityId> {
+        let judged = self.judgement.iter().flat_map(|judgement| judgement.rests_on.iter().copied());
+        self.escalation().into_iter().flat_map(Escalated::permission_ids).chain(judged)
+    }
+
+    /// The edges of the grants that an escalation from this entity rests on.
+    #[doc(hidden)]
+    pub fn grant_edges(&self, from: EntityId) -> impl Iterator<Item = (EntityId, EntityId)> {
+        let grants = self.escalation().into_iter().flat_map(|escalation| &escalation.grants);
+        grants.flat_map(move |chain| [from].into_iter().chain(chain.iter().copied()).zip(chain.iter().copied()))
+    }
+
+    #[doc(hidden)]
+    pub fn is_to_crowd(&self) -> bool {
+        self.judgement.as_ref().is_some_and(|judgement| judgement.is_to_crowd)
+    }
+
+    /// A step through a hub is shared by all its members until it is taken.
+    pub(crate) fn towards(step: &Arc<Self>, to_id: EntityId) -> Arc<Self> {
+        if step.to_id == to_id { Arc::clone(step) } else { Arc::new(Self { to_id, ..Self::clone(step) }) }
     }
 
     /// What it rests on, as whole sentences.

@@ -1,6 +1,6 @@
 //! Every permission that a grant or a step rests on, so that a caller can say what would take it away.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use itertools::Itertools;
 use selvage_authority::{Award, Question};
@@ -8,7 +8,9 @@ use selvage_domain::{Assurance, EntityId};
 
 use crate::graph::Leg;
 use crate::offers::{Chain, Offers};
+use crate::hubs::Hubs;
 use crate::passages::judge_all;
+use crate::spokes::Spoking;
 use crate::{Estate, Grant, Route};
 
 /// One permission on one destination, as a holder has it.
@@ -60,10 +62,18 @@ impl Estate {
     pub fn steps_without(&self, from: EntityId, permissions: &BTreeSet<EntityId>) -> Vec<(EntityId, Vec<EntityId>)> {
         let (graph, Some(from)) = (&self.graph, self.live_node(from)) else { return Vec::new() };
         let is_kept = |chain: &Chain<'_>| !permissions.contains(&graph.id(chain.permission));
-        let mut steps = judge_all(graph, from, &self.around(), &is_kept);
+        let (mut steps, mut spokes, hubs) = (BTreeMap::new(), Vec::new(), &mut Hubs::default());
+        if let Some(reading) = self.passages().acting(graph, from) {
+            let (offers, around) = (&Offers::of(graph, from), &self.around());
+            let (evaluator, chains) = offers.evaluator(reading.system, around, is_kept);
+            steps = judge_all(graph, from, &*evaluator);
+            let mut spoking = Spoking { offers, around, barred: &[], hubs, known: &mut HashMap::new() };
+            spokes = spoking.spokes(&*evaluator, &chains, !self.passages().ignores_escalation);
+        }
         graph.steps(from, Leg::Route).for_each(|(to, step)| _ = steps.entry(to).or_insert(Some(step)));
-        let rests_on = |step: &crate::Step| step.judgement.as_ref().map(|it| it.rests_on.clone()).unwrap_or_default();
-        steps.into_values().flatten().map(|step| (step.to_id, rests_on(&step))).collect()
+        let own = steps.iter().filter_map(|(&to, step)| Some((to, step.as_ref()?)));
+        let shared = spokes.iter().flat_map(|spoke| hubs.members(spoke.hub).iter().map(|&to| (to, &spoke.step)));
+        own.chain(shared).filter(|&(to, _)| to != from).map(|(to, step)| (graph.id(to), step.rests_on().collect())).collect()
     }
 
     /// One holder's grants, as a [`Materializer`](crate::Materializer) would keep them.
@@ -78,13 +88,13 @@ impl Estate {
     pub fn route_at(&self, id: EntityId) -> Option<Route> {
         let facts = self.graph.facts(self.graph.find(id)?)?;
         let (source_systems, assurance) = (vec![facts.system.clone()], Assurance::Configured);
-        Some(Route { origin_id: id, holder_id: id, steps: Vec::new(), assurance, source_systems, stale: facts.stale })
+        Some(Route { origin_id: id, holder_id: id, steps: Vec::new(), assurance, source_systems, stale: facts.stale, without_escalation: None, is_left_out: false })
     }
 
     /// The entities themselves, and whatever has one of them as a role.
     pub fn holders_of(&self, ids: impl IntoIterator<Item = EntityId>) -> Vec<EntityId> {
         let seeds = ids.into_iter().filter_map(|id| self.graph.find(id));
-        let holders = crate::search::closure(seeds, |node| self.graph.sources(node, Leg::Role));
+        let holders = crate::network::closure(seeds, |node| self.graph.sources(node, Leg::Role));
         holders.into_iter().map(|node| self.graph.id(node)).collect()
     }
 }

@@ -89,7 +89,7 @@ impl Estate {
         let keys = target.0.system.entrance(&target.0, &around).destinations;
         let found = keys.iter().flat_map(|key| around.under(key)).map(|known| known.id).sorted().dedup();
         let related = found.map(|id| (id, self.relation(id, target, &around))).filter(|(_, it)| *it != Relation::Apart);
-        (related.collect(), around.into_keys().collect())
+        (related.collect(), around.take_keys().collect())
     }
 
     pub fn assumed_account(&self, target: &Target) -> Option<String> {

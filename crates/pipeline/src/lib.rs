@@ -70,7 +70,7 @@ pub use selvage_queries::manifests::{AuditStatus, ManifestDocument, ManifestQuer
 pub use selvage_queries::paths::access_documents::{Access, AccessList, DestinationKind, ReachQuery, WhoCanQuery};
 pub use selvage_queries::paths::decision::{AccessDecision, CanQuery, RequestDecision};
 pub use selvage_queries::paths::documents::{AuthorityPath, PathGroup, PathList, PathQuery, PathStatusFilter};
-pub use selvage_queries::paths::trail::{Hop, Trail};
+pub use selvage_queries::paths::trail::{Escalation, Hop, Trail};
 pub use selvage_queries::proof::{PathUsage, Proof};
 pub use selvage_queries::recording::{RecordedJob, RecordedStep};
 pub use selvage_queries::sensitive::{SensitivityQuery, SensitivitySuggestion, SensitivitySuggestions};

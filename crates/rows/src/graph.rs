@@ -44,7 +44,7 @@ impl Stored for Entity {
     const TABLE: &Table = &Table {
         name: "entities",
         kind: TableKind::Revisioned,
-        indexes: &["type", "source_id", "name", "address", "shelf", "second_shelf"],
+        indexes: &["type", "source_id", "name", "address", "shelf", "second_shelf", "third_shelf"],
     };
 
     fn key(&self) -> String {
@@ -52,7 +52,7 @@ impl Stored for Entity {
     }
 
     fn index_values(&self) -> Vec<Option<String>> {
-        let [shelf, second_shelf] = shelves(self).map(|shelf| Some(fingerprint(&shelf?)));
+        let [shelf, second_shelf, third_shelf] = shelves(self).map(|shelf| Some(fingerprint(&shelf?)));
         vec![
             Some(self.entity_type.to_string()),
             Some(name_index(&self.source_id)),
@@ -60,6 +60,7 @@ impl Stored for Entity {
             address(self).map(|address| name_index(&address)),
             shelf,
             second_shelf,
+            third_shelf,
         ]
     }
 }
@@ -95,7 +96,7 @@ pub fn address(entity: &Entity) -> Option<String> {
 /// The live entities that their systems file on these shelves. With a limit, at most so many from each index.
 pub async fn shelved(snapshot: &Snapshot, shelves: &[String], limit: Option<usize>) -> Result<Vec<Entity>> {
     let (values, mut found) = (Vec::from_iter(shelves.iter().map(|shelf| fingerprint(shelf))), Vec::new());
-    for index in ["shelf", "second_shelf"] {
+    for index in ["shelf", "second_shelf", "third_shelf"] {
         found.extend(match limit {
             Some(limit) => snapshot.read::<Entity>(&Select::Index(index, values.clone()), &Page::first(limit)).await?,
             None => snapshot.by_index(index, &values).await?,

@@ -112,9 +112,11 @@ impl Half for Grant {
 impl Dependencies {
     pub fn along(start: EntityId, steps: &[Arc<Step>]) -> Self {
         let entities: Vec<_> = once(start).chain(steps.iter().map(|step| step.to_id)).collect();
-        let edges = entities.iter().copied().zip(steps.iter().map(|step| step.to_id)).collect();
+        let mut edges: Vec<_> = entities.iter().copied().zip(steps.iter().map(|step| step.to_id)).collect();
+        let granted: Vec<_> = entities.iter().zip(steps).flat_map(|(&from, step)| step.grant_edges(from)).collect();
+        edges.extend(&granted);
         let judged = steps.iter().flat_map(|step| &step.judgement).flat_map(|judgement| &judgement.rests_on);
-        let entities = entities.into_iter().chain(judged.copied()).collect();
+        let entities = entities.into_iter().chain(judged.copied()).chain(granted.iter().map(|&(_, to)| to)).collect();
         Self { entities, edges, correlations: steps.iter().flat_map(|step| step.correlation_ids()).collect() }
     }
 }

@@ -4,7 +4,7 @@
 
 pub use selvage_authority::SourceSystem;
 use selvage_authority::linking::{Record, Rule};
-use selvage_authority::{Address, InvalidAddress, Profile, Reading, System};
+use selvage_authority::{Address, InvalidAddress, Profile, Reading, System, Technique};
 use selvage_domain::Entity;
 pub use selvage_system_generic::{EMAIL_LOWER, Repository};
 
@@ -35,6 +35,11 @@ pub fn profile(record: &Record<'_>) -> Profile {
     let mut profile = Profile::default();
     SYSTEMS.iter().for_each(|system| system.profile(record, &mut profile));
     profile
+}
+
+/// `None` for one that only another release knows.
+pub fn technique(id: &str) -> Option<&'static Technique> {
+    SYSTEMS.iter().flat_map(|system| system.techniques()).find(|technique| technique.id == id)
 }
 
 /// What the entity's own system calls it, as its connector spelt it.

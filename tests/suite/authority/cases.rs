@@ -110,8 +110,11 @@ async fn an_export_has_the_path_that_a_finding_rests_on(world: World) {
 async fn calling_a_function_or_agent_leads_on_but_makes_no_administrator(world: World) {
     let functions = case(&world, "invoke").await;
     let secret = [("resource", "arn:aws:secretsmanager:us-east-1:222222222222:secret:s-AbCdEf")];
-    assert_eq!(functions.who(&secret).await, ["adm", "f", "named", "star"].map(|it| format!("{it} configured")));
-    assert_eq!(functions.found("admin_access").await, ["adm high", "f critical"]);
+    assert_eq!(
+        functions.who(&secret).await,
+        ["adm", "editor", "f", "named", "star"].map(|it| format!("{it} configured"))
+    );
+    assert_eq!(functions.found("admin_access").await, ["adm high", "editor high", "f critical"]);
     assert_eq!(functions.items("/entities/star/reach?level=manage").await[0]["hops"][0]["by_code"], true);
     let cut = json!({"remove": [{"edge": {"from": "star", "to": "f"}}]});
     let closed = &functions.post("/what-if", cut).await["access_changes"]["items"][0];

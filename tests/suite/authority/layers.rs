@@ -14,7 +14,7 @@ on_both_stores!(
     reach_leads_with_real_and_sensitive_resources,
     an_answer_of_nothing_says_why,
     not_even_an_administrator_changes_what_aws_looks_after,
-    power_over_many_functions_is_not_followed_and_the_answer_says_so,
+    power_over_many_functions_is_followed_only_as_escalation_and_the_answer_says_so,
 );
 
 const BUCKET: &str = "arn:aws:s3:::data";
@@ -194,7 +194,7 @@ async fn an_answer_of_nothing_says_why(world: World) {
     assert!(early.body.to_string().contains("there is no data"), "{}", early.body);
 }
 
-async fn power_over_many_functions_is_not_followed_and_the_answer_says_so(world: World) {
+async fn power_over_many_functions_is_followed_only_as_escalation_and_the_answer_says_so(world: World) {
     let role = |name, action, resource| Role::new(PROD, name, json!([statement("Allow", action, resource)]));
     let reader = role("reader", "s3:GetObject", OBJECT);
     let functions = |count| {
@@ -211,14 +211,16 @@ async fn power_over_many_functions_is_not_followed_and_the_answer_says_so(world:
     let owns_all = Role::new(PROD, "owns-all", json!([statement("Allow", "lambda:*", "*"), others]));
     let callers = [role("calls", "lambda:Invoke*", "*"), owns_all, role("owns-some", "lambda:*", &some)];
     let company = Company::new(callers.into_iter().chain([reader.clone()]));
-    let says_so = async |path: String| world.get(&path).await["not_evaluated"].to_string().contains("not followed");
-    let asked = [("resource", OBJECT), ("account", PROD)];
+    let says_so =
+        async |path: String| world.get(&path).await["not_evaluated"].to_string().contains("only as escalation");
+    let asked = [("resource", OBJECT), ("account", PROD), ("no_escalation", "true")];
 
     for (count, expected) in [(25, &["calls", "f0", "owns-all", "owns-some"][..]), (26, &["calls", "f0", "owns-some"])]
     {
         world.import(&company.clone().file(&format!("{PROD}/{REGION}/functions.json"), functions(count)).files()).await;
         let expected = expected.iter().chain(&["reader"]).map(|name| format!("{name} configured"));
         assert_eq!(world.who(&asked).await, Vec::from_iter(expected));
+        assert!(world.who(&asked[..2]).await.contains(&"owns-all configured".to_owned()));
         assert_eq!(says_so(route("/who-can", &asked)).await, count > 25);
         assert_eq!(says_so("/entities/owns-all/reach".to_owned()).await, count > 25);
     }

@@ -5,6 +5,7 @@ mod blast;
 mod cases;
 mod changes;
 pub(crate) mod company;
+mod escalation;
 mod laws;
 mod layers;
 mod microsoft;

@@ -15,6 +15,9 @@ const FOLDED: usize = 1000;
 pub(crate) struct Args {
     /// An entity, an email for all of a person's accounts, or github:OWNER/REPO for every token that it can get
     who: String,
+    /// Leave out the access that takes an escalation
+    #[arg(long)]
+    no_escalation: bool,
     /// Draw each way hop by hop, with all its actions
     #[arg(long)]
     hops: bool,
@@ -27,7 +30,7 @@ pub(crate) struct Args {
 pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
     let client = context.connect().await?;
     let request = Request::get("/blast").param("who", Some(&args.who)).param("as_of", args.moment.as_of);
-    let request = request.doing("Searching");
+    let request = request.param("no_escalation", args.no_escalation.then_some(true)).doing("Searching");
     let listed = if context.screen.is_json() || args.hops || args.extent.is_given() {
         let view = async |found: &Blast| {
             blast::answer(&args.who, found, if args.hops { blast::drawn(found) } else { blast::listed(found) })

@@ -37,6 +37,9 @@ pub(crate) struct Args {
     /// Only paths that span systems or use a correlation
     #[arg(long)]
     stitched: bool,
+    /// Leave out the paths that take an escalation
+    #[arg(long)]
+    no_escalation: bool,
     /// One line for each path, by workload
     #[arg(long, conflicts_with = "format")]
     grouped: bool,
@@ -58,6 +61,7 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
         .param("level", args.level)
         .param("status", args.status)
         .param("stitched", args.stitched.then_some(true))
+        .param("no_escalation", args.no_escalation.then_some(true))
         .param("as_of", args.moment.as_of);
 
     if args.grouped {
@@ -115,7 +119,10 @@ fn summary(workload: Text, path: &AuthorityPath) -> [Text; 6] {
     row![
         workload,
         names.name(trail.destination_id),
-        Text::maybe((trail.identity_id != path.workload_id).then(|| names.name(trail.identity_id))),
+        text![
+            Text::maybe((trail.identity_id != path.workload_id).then(|| names.name(trail.identity_id))),
+            Text::maybe(trail.escalation.then(|| caution(" by escalation")))
+        ],
         trail::assurance(trail.assurance),
         trail.source_systems_traversed.join(" → "),
         Text::maybe((path.status != PathStatus::Active).then(|| caution(words::spoken(path.status)))),

@@ -33,6 +33,9 @@ pub(super) struct AccessOptions {
     /// Only actions at this level or above
     #[arg(long, value_parser = LEVELS)]
     level: Option<String>,
+    /// Leave out the access that takes an escalation
+    #[arg(long)]
+    no_escalation: bool,
     /// Draw each way hop by hop, with all its actions
     #[arg(long, conflicts_with = "format")]
     hops: bool,
@@ -81,6 +84,7 @@ fn reaches(list: &AccessList) -> String {
 impl AccessOptions {
     pub(super) fn narrow(&self, request: Request) -> Request {
         let request = request.param("assurance", self.assurance.as_ref()).param("level", self.level.as_ref());
+        let request = request.param("no_escalation", self.no_escalation.then_some(true));
         request.param("as_of", self.moment.as_of).doing("Searching")
     }
 
@@ -89,7 +93,8 @@ impl AccessOptions {
             Text::maybe(self.assurance.as_ref().map(|assurance| text![" Only ", assurance, " access is counted."]));
         let level =
             Text::maybe(self.level.as_ref().map(|level| text![" Only actions from ", level, " up are counted."]));
-        let mut block = Block::of(text![heading, only, level]);
+        let plain = Text::maybe(self.no_escalation.then(|| " Escalation is not counted.".into()));
+        let mut block = Block::of(text![heading, only, level, plain]);
         block
             .part(if self.hops { access::drawn(list, Actions::All) } else { summary(list) })
             .part(access::unresolved(&list.unresolved))

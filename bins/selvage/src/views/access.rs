@@ -2,7 +2,7 @@
 
 use itertools::Itertools as _;
 use selvage_domain::{EntityId, Reference};
-use selvage_pipeline::{Access, AccessList};
+use selvage_pipeline::{Access, AccessList, Trail};
 use selvage_pipeline::{DestinationKind, Levels};
 use std::cmp::Reverse;
 
@@ -38,7 +38,8 @@ fn folded(list: &AccessList, wildcards: &[&Access]) -> Block {
         let more = Text::maybe((group.len() > 1).then(|| dim(format!(" and {} more", group.len() - 1))));
         let source = text![
             clause("from ", trail::roles(first, names, Actions::Few)),
-            clause("  through ", trail::between(first, names))
+            clause("  through ", trail::between(first, names)),
+            gained(first)
         ];
         let assurance = group.iter().map(|access| access.trail.assurance).max().unwrap_or(first.assurance);
         (Reverse(levels.highest()), [trail::assurance(assurance), trail::levels(levels), text![shortest, more], source])
@@ -123,7 +124,15 @@ fn way(access: &Access, names: Names<'_>, suffix: Text) -> [Text; 3] {
     let roles = clause("  from ", trail::roles(trail, names, Actions::Few));
     let route = clause("  through ", trail::between(trail, names));
     let stale = Text::maybe(access.stale.then(|| caution("  stale")));
-    [trail::assurance(trail.assurance), trail::levels(trail.levels), text![may, suffix, parts, roles, route, stale]]
+    [
+        trail::assurance(trail.assurance),
+        trail::levels(trail.levels),
+        text![may, suffix, parts, roles, route, gained(trail), stale],
+    ]
+}
+
+fn gained(trail: &Trail) -> Text {
+    trail::escalations(trail.hops.iter().filter_map(|hop| hop.escalation.as_ref()))
 }
 
 fn clause(label: &str, words: Text) -> Text {

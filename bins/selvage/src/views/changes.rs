@@ -44,7 +44,7 @@ pub(crate) fn table(changes: &[AccessChange], with_syncs: bool) -> Block {
             } else {
                 Text::maybe(change.sync_id.as_ref().filter(|_| with_syncs))
             },
-            actions(change),
+            text![actions(change), trail::escalations(change.escalations.iter())],
         ]
     };
     Block::table(["CHANGE", "WHO", "AS", "REACHES", "ASSURANCE", "SYNC", "ACTIONS"], changes.iter().map(row).sorted())

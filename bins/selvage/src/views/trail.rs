@@ -3,7 +3,7 @@
 use itertools::Itertools as _;
 use selvage_domain::Assurance;
 use selvage_pipeline::{AccessLimit, Levels};
-use selvage_pipeline::{AuthorityPath, Hop, PathStatus, Trail};
+use selvage_pipeline::{AuthorityPath, Escalation, Hop, PathStatus, Trail};
 use wildmatch::WildMatch;
 
 use super::entity::Names;
@@ -69,6 +69,7 @@ fn step(hop: &Hop) -> Text {
     let how = match &hop.edge_type {
         // The reason of a grant already says that it is one.
         Some(_) if hop.reason.starts_with("granted") => Text::default(),
+        Some(_) if hop.escalation.is_some() => caution("escalation: "),
         Some(edge_type) => text![words::spoken(edge_type), ": "],
         None => "same identity: ".into(),
     };
@@ -100,13 +101,21 @@ pub(crate) fn actions(trail: &Trail, shown: Actions) -> Text {
     text![words::some_of(&wide.chain(narrow).collect_vec(), shown as usize), Text::maybe(except), Text::maybe(doubt)]
 }
 
+/// How a way gains rights by using them. Nothing if it does not.
+pub(crate) fn escalations<'a>(all: impl Iterator<Item = &'a Escalation>) -> Text {
+    let means = all.map(|escalation| &escalation.means).join(", then ");
+    Text::maybe((!means.is_empty()).then(|| text![caution("  by escalation:"), " it can ", means]))
+}
+
 /// The entities between a trail's ends. Namesakes get their systems.
 pub(crate) fn between(trail: &Trail, names: Names<'_>) -> Text {
     let name = |&id| {
         let has_namesake = trail.route.iter().any(|&other| other != id && names.name(other) == names.name(id));
         if has_namesake { names.described(id) } else { names.name(id) }
     };
-    Text::join(trail.route.iter().skip(1).take(trail.route.len().saturating_sub(2)).map(name), " → ")
+    // What is taken control of is both the holder and the destination.
+    let between = trail.route.iter().skip(1).filter(|&&id| id != trail.destination_id);
+    Text::join(between.map(name), " → ")
 }
 
 /// The roles and policies that the actions come from, taken together.

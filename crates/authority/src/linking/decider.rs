@@ -19,6 +19,12 @@ pub trait Candidate: Any + Debug + Send + Sync {
     /// seeks an A.
     fn terms(&self) -> [Terms; 2];
 
+    /// The meshes that it is in as a B, and as an A. Where one has a [crowd](crate::CROWD) on both sides, its pairs get
+    /// no links, and the evaluator gives [their steps](crate::Evaluator::crowds).
+    fn meshes(&self) -> [&[String]; 2] {
+        [&[], &[]]
+    }
+
     fn is_same(&self, other: &dyn Candidate) -> bool;
 
     /// How this B gets into `target`, or why it does not.

@@ -131,6 +131,7 @@ fn access_change(change: &AccessChange, tense: Tense) -> Markup {
             }
             td {
                 (trail::some_actions(&change.actions))
+                @for escalation in &change.escalations { div.muted { "By escalation: it can " (escalation.means) } }
                 @if let Some(before) = &change.previous_actions { div.muted { "was " (trail::some_actions(before)) } }
             }
             td { (badge::assurance(change.assurance)) }

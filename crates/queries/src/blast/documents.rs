@@ -17,6 +17,8 @@ pub struct BlastQuery {
     /// An entity's name or id, an email for all of that person's records, or `github:OWNER/REPO` for every token that
     /// the repository can get.
     pub who: String,
+    /// Leaves out the access that takes an escalation.
+    pub no_escalation: Option<bool>,
     pub as_of: Option<AsOf>,
     pub limit: Option<Limit>,
     pub cursor: Option<Cursor>,

@@ -42,7 +42,7 @@ struct Way {
 #[boxed]
 pub async fn blast(latest: &Snapshot, listings: &Listings, query: &BlastQuery) -> Result<Blast> {
     let snapshot = journal::snapshot_for(latest, query.as_of, query.cursor.as_ref()).await?;
-    let question = format!("blast {:?}", query.who);
+    let question = format!("blast {:?}", (&query.who, query.no_escalation));
     let found = match listings.resume(&snapshot, &question, query.cursor.as_ref()) {
         Some(found) => found,
         None => Arc::new(gaps::or_no_data(&snapshot, find(&snapshot, query).await).await?),
@@ -54,7 +54,7 @@ pub async fn blast(latest: &Snapshot, listings: &Listings, query: &BlastQuery) -
 
 async fn find(snapshot: &Snapshot, query: &BlastQuery) -> Result<Found> {
     let (origins, caveat) = origins::of(snapshot, &query.who).await?;
-    let Reached { mut closure, rows, not_evaluated } = Reached::from(snapshot, &origins, None).await?;
+    let Reached { mut closure, rows, not_evaluated } = Reached::from(snapshot, &origins, None, query.no_escalation != Some(true)).await?;
     let access = rows.iter().map(|row| row.access.clone()).collect_vec();
     let administered = closure.ask(|estate| administered(estate, &access)).await?;
     let covered = covered(snapshot, &mut closure, &access).await?;

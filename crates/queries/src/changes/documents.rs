@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use selvage_domain::{Assurance, EntityId, EntitySummary, Revision, SyncId};
-use selvage_path_materializer::{Grant, PathId};
+use selvage_path_materializer::{Grant, PathId, Route};
 use selvage_revisions::page::{AsOf, Cursor, Limit};
 use serde::{Deserialize, Serialize};
+
+use crate::paths::trail::Escalation;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -72,6 +74,12 @@ pub struct AccessChange {
     #[serde(default)]
     pub closed_parts: Vec<String>,
     pub assurance: Assurance,
+    /// Whether the way there gains rights by using them.
+    #[serde(default)]
+    pub escalation: bool,
+    /// How it does, hop by hop.
+    #[serde(default)]
+    pub escalations: Vec<Escalation>,
     /// Null when no sync caused it, as when a rule was switched.
     pub sync_id: Option<SyncId>,
     /// No scan caused it: a new release of Selvage derives this access differently.
@@ -121,6 +129,11 @@ pub enum AccessKind {
 }
 
 impl AccessChange {
+    pub(crate) fn along(self, route: &Route) -> Self {
+        let escalations = route.steps.iter().filter_map(|step| Escalation::of(step)).collect();
+        Self { escalation: route.escalates(), escalations, ..self }
+    }
+
     pub(crate) fn new(change: AccessChangeKind, kind: AccessKind, origin_id: EntityId, grant: &Grant) -> Self {
         Self {
             change,
@@ -136,6 +149,8 @@ impl AccessChange {
             opened_parts: Vec::new(),
             closed_parts: Vec::new(),
             assurance: grant.assurance,
+            escalation: false,
+            escalations: Vec::new(),
             sync_id: None,
             by_upgrade: false,
             entities: BTreeMap::new(),

@@ -41,9 +41,9 @@ pub(crate) async fn list(
     for batch in origins.chunks(ORIGINS_PER_BATCH) {
         let known: Vec<Entity> =
             if let After::Stored(after) = after { after } else { before }.get_many(batch.to_vec()).await?;
-        let workloads: HashSet<_> =
-            known.iter().filter(|it| it.entity_type == EntityType::Workload).map(|it| it.id).collect();
-        let origins = batch.iter().copied().filter(|id| !workloads.contains(id)).collect_vec();
+        let is_told_otherwise = |it: &&Entity| matches!(it.entity_type, EntityType::Workload | EntityType::Resource);
+        let others: HashSet<_> = known.iter().filter(is_told_otherwise).map(|it| it.id).collect();
+        let origins = batch.iter().copied().filter(|id| !others.contains(id)).collect_vec();
         let mut old = Graph::Stored(Box::new(Closure::below(before, &origins).await?));
         let mut new = match after {
             After::OnPaper(estate) => Graph::OnPaper(estate),
@@ -112,5 +112,5 @@ fn item(pair: EitherOrBoth<&Access>, [old, new]: [&Side; 2], comparison: &Compar
     let sync_id = comparison.steps.get(&origin)?.get(&next).or(by_own_grants)?.clone();
     let by_upgrade = sync_id.is_none() && comparison.upgraded.contains(&(origin, next));
     let item = AccessChange::new(change, AccessKind::Indirect, origin, access.grant.as_ref()?);
-    Some(AccessChange { sync_id, by_upgrade, assurance: access.assurance(), ..item })
+    Some(AccessChange { sync_id, by_upgrade, assurance: access.assurance(), ..item.along(&access.route) })
 }

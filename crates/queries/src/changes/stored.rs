@@ -48,7 +48,11 @@ fn list_paths(holder: EntityId, deltas: &HolderDeltas, comparison: &Comparison, 
             if let Some(verdict) = path_verdict(route, grant) {
                 let path = Path { route: &route.after.value, grant: &grant.after.value };
                 let item = item(verdict, AccessKind::Path, origin, grant, comparison);
-                page.offer(AccessChange { path_id: Some(path.id()), assurance: path.assurance(), ..item });
+                page.offer(AccessChange {
+                    path_id: Some(path.id()),
+                    assurance: path.assurance(),
+                    ..item.along(path.route)
+                });
             }
             page.compared(1, AccessKind::Path, [holder, origin, grant.after.value.destination_id]);
         }
@@ -89,6 +93,8 @@ fn path_verdict<'a>(route: &'a Delta<Route>, grant: &'a Delta<Grant>) -> Option<
 }
 
 fn grant_verdict(grant: &Delta<Grant>) -> Option<Verdict<'_>> {
+    // A resource gains nothing by holding what its controller may do. That is told of the controller.
+    (!grant.after.value.is_control()).then_some(())?;
     let spans = [grant.before.as_ref(), Some(&grant.after)].map(|row| row?.spans.latest());
     let differs = grant.actions_differ() || !grant.assurances(|grant| grant.assurance).iter().all_equal();
     verdict(spans, difference(grant, differs).map(|kind| (kind, grant.after.changed_by.as_ref())))

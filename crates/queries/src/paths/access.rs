@@ -60,15 +60,15 @@ enum Rows {
 impl WhoCanQuery {
     #[doc(hidden)]
     pub fn into_search(self) -> (Search, ReachQuery) {
-        let Self { resource, action, account, assurance, level, as_of, limit, cursor, format } = self;
-        (Search::To { resource, action, account }, ReachQuery { assurance, level, as_of, limit, cursor, format })
+        let Self { resource, action, account, no_escalation, assurance, level, as_of, limit, cursor, format } = self;
+        (Search::To { resource, action, account }, ReachQuery { no_escalation, assurance, level, as_of, limit, cursor, format })
     }
 }
 
 #[boxed]
 pub async fn search(latest: &Snapshot, listings: &Listings, search: &Search, query: &ReachQuery) -> Result<AccessList> {
     let snapshot = journal::snapshot_for(latest, query.as_of, query.cursor.as_ref()).await?;
-    let question = format!("{search:?} {:?} {:?}", query.assurance, query.level);
+    let question = format!("{search:?} {:?}", (query.assurance, query.level, query.no_escalation));
     let found = match listings.resume(&snapshot, &question, query.cursor.as_ref()) {
         Some(found) => found,
         None => Arc::new(gaps::or_no_data(&snapshot, find(&snapshot, search, query).await).await?),
@@ -90,7 +90,7 @@ async fn find(snapshot: &Snapshot, search: &Search, query: &ReachQuery) -> Resul
 
 async fn reach(snapshot: &Snapshot, who: &str, query: &ReachQuery) -> Result<Found> {
     let origin = resolve(snapshot, who).await?;
-    let Reached { closure, mut rows, not_evaluated } = Reached::from(snapshot, from_ref(&origin), query.level).await?;
+    let Reached { closure, mut rows, not_evaluated } = Reached::from(snapshot, from_ref(&origin), query.level, query.no_escalation != Some(true)).await?;
     rows.retain(|row| query.assurance.is_none_or(|wanted| row.access.assurance() == wanted));
     rows.sort_by_key(|row| (rank(row), row.access.key()));
     Ok(Found {
@@ -103,7 +103,8 @@ async fn reach(snapshot: &Snapshot, who: &str, query: &ReachQuery) -> Result<Fou
 }
 
 async fn who_can(snapshot: &Snapshot, subject: &Subject, action: Option<&str>, query: &ReachQuery) -> Result<Found> {
-    let (inquiry, mut closure) = (subject.inquiry(action, query.level), Closure::new(snapshot));
+    let inquiry = subject.inquiry(action, query.level);
+    let mut closure = Closure::following(snapshot, query.no_escalation != Some(true));
     let grants = grants_on(&mut closure, &inquiry).await?;
     closure.routes_to(grants.iter().map(|grant| grant.holder_id).chain(inquiry.entered()).unique().collect()).await?;
     let destinations = grants.iter().map(|grant| grant.destination_id).chain(inquiry.entered()).unique().collect_vec();

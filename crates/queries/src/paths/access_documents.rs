@@ -12,6 +12,8 @@ use crate::paths::trail::Trail;
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ReachQuery {
+    /// Leaves out the access that takes an escalation.
+    pub no_escalation: Option<bool>,
     pub assurance: Option<Assurance>,
     /// Only actions at this level or above.
     pub level: Option<Level>,
@@ -32,6 +34,8 @@ pub struct WhoCanQuery {
     pub action: Option<String>,
     /// The resource's AWS account, where its ARN has none.
     pub account: Option<String>,
+    /// Leaves out the access that takes an escalation.
+    pub no_escalation: Option<bool>,
     pub assurance: Option<Assurance>,
     /// Only actions at this level or above.
     pub level: Option<Level>,

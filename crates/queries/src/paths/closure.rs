@@ -30,6 +30,14 @@ impl<'a> Closure<'a> {
         Self { snapshot, estate: Estate::on_demand(), references, met, followed, incoming, supplied }
     }
 
+    pub(crate) fn following(snapshot: &'a Snapshot, escalation: bool) -> Self {
+        let mut closure = Self::new(snapshot);
+        if !escalation {
+            closure.estate.ignore_escalation();
+        }
+        closure
+    }
+
     /// All that these entities can get to.
     pub(crate) async fn below(snapshot: &'a Snapshot, origins: &[EntityId]) -> Result<Self> {
         let mut closure = Self::new(snapshot);
@@ -41,8 +49,8 @@ impl<'a> Closure<'a> {
         while !level.is_empty() {
             self.follow(level, onward(Leg::Route)).await?;
             let on_routes = self.followed.iter().filter(|(_, leg)| *leg == Leg::Route).map(|(id, _)| *id).collect_vec();
-            let steps = self.ask(|estate| on_routes.iter().flat_map(|&id| estate.steps_from(id)).collect_vec()).await?;
-            level = steps.iter().map(|it| it.to_id).filter(|&id| !self.followed.contains(&(id, Leg::Route))).collect();
+            level = self.ask(|estate| estate.next_after(&on_routes)).await?;
+            level.retain(|&id| !self.followed.contains(&(id, Leg::Route)));
         }
         Ok(())
     }
@@ -51,21 +59,24 @@ impl<'a> Closure<'a> {
     pub(crate) async fn ask<T>(&mut self, question: impl Fn(&Estate) -> T) -> Result<T> {
         loop {
             let answer = question(&self.estate);
-            let (mut all, mut found) = (Vec::new(), Vec::new());
+            let (mut all, mut found, mut stepping) = (Vec::new(), Vec::new(), Vec::new());
             for need in
                 self.estate.take_needs().into_iter().filter(|need| self.supplied.insert(need.clone())).collect_vec()
             {
                 match need {
                     Need::All(shelf) => all.push(shelf),
+                    Need::Steps(id) => stepping.push(id),
                     Need::One(shelf) => found.extend(shelved(self.snapshot, &[shelf], Some(1)).await?),
                 }
             }
             found.extend(shelved(self.snapshot, &all, None).await?);
             found.retain(|entity| !self.met.contains_key(&entity.id));
-            if found.is_empty() {
+            stepping.retain(|&id| !self.followed.contains(&(id, Leg::Route)));
+            if found.is_empty() && stepping.is_empty() {
                 return Ok(answer);
             }
             found.iter().for_each(|entity| self.stage(entity));
+            self.first_steps(stepping).await?;
         }
     }
 
@@ -104,11 +115,14 @@ impl<'a> Closure<'a> {
             let mut callers = self.sources(&level, Leg::Route).await?;
             let linked = self.link(&level).await?.into_iter().filter(|[_, to]| level.contains(to));
             callers.extend(linked.map(|[from, _]| from));
-            let entrances = self.ask(|estate| level.iter().map(|&id| estate.entrance_to(id)).collect_vec()).await?;
-            self.holders_on(&entrances.into_iter().filter_map(|(_, needs)| needs).collect_vec()).await?;
-            self.complete(callers).await?;
-            let sources = self.ask(|estate| level.iter().flat_map(|&id| estate.sources_of(id)).collect_vec()).await?;
-            level = sources.into_iter().filter(|&id| seen.insert(id)).collect();
+            let (entrants, needs) = self.ask(|estate| estate.entrances_to(&level)).await?;
+            self.holders_on(&needs).await?;
+            // A resource has steps only once somebody is known to take control of it, so it is searched from first.
+            let controllable = entrants.iter().copied().filter(|&id| self.estate.is_controllable(id)).collect_vec();
+            self.complete([callers, entrants].concat()).await?;
+            let all = seen.iter().copied().filter(|&id| self.is_live(id)).collect_vec();
+            let sources = self.ask(|estate| estate.next_before(&all)).await?;
+            level = sources.into_iter().chain(controllable).filter(|&id| seen.insert(id)).collect();
         }
         Ok(())
     }
@@ -134,6 +148,17 @@ impl<'a> Closure<'a> {
     /// What edges say of the entities that were met and that no connector claims.
     pub(crate) fn unclaimed(&self) -> Vec<Reference> {
         self.references.values().filter(|reference| self.met.get(&reference.id) == Some(&None)).cloned().collect()
+    }
+
+    /// Loads the steps of routes that leave these entities, and nothing beyond.
+    async fn first_steps(&mut self, ids: Vec<EntityId>) -> Result<()> {
+        let mut ends = self.link(&ids).await?.into_flattened();
+        let edges: Vec<Edge> = self.snapshot.by_prefix(ids).await?;
+        for edge in edges.iter().filter(|edge| edge.is_live() && edge.edge_type.is_forwarding()) {
+            self.estate.stage_edge(edge);
+            ends.push(edge.to_id);
+        }
+        self.meet(ends).await
     }
 
     async fn holders_of(&mut self, mut permissions: Vec<EntityId>) -> Result<()> {

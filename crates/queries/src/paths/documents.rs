@@ -65,6 +65,8 @@ pub struct PathQuery {
     pub status: Option<PathStatusFilter>,
     /// Only paths that span systems or use a correlation, or only those that do neither.
     pub stitched: Option<bool>,
+    /// Leaves out the paths that take an escalation.
+    pub no_escalation: Option<bool>,
     pub as_of: Option<AsOf>,
     pub limit: Option<Limit>,
     pub cursor: Option<Cursor>,

@@ -95,6 +95,12 @@ impl<'a> Join<'a> {
             let limit = (page.limit * 4).min(Select::MAX_VALUES);
             self.page = Some(Page { after: routes.last().map(Stored::key), limit, ..page });
         }
+        if self.query.no_escalation == Some(true) {
+            routes.retain_mut(|route| {
+                route.value = route.value.without_escalation.as_ref().unwrap_or(&route.value).clone();
+                !route.value.escalates()
+            });
+        }
         routes.retain(|route| self.may_match(route));
         self.load_grants(routes.iter().map(|route| route.value.holder_id).collect()).await?;
         self.routes = routes;

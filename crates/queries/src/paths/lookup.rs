@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use itertools::Itertools as _;
-use selvage_domain::EntityId;
+use selvage_domain::{EdgeType, EntityId};
 use selvage_path_materializer::{Estate, PathId};
 use selvage_revisions::boxed;
 use selvage_revisions::error::Result;
@@ -51,10 +51,11 @@ pub async fn hops_along(snapshot: &Snapshot, ids: Vec<EntityId>) -> Result<Vec<H
     Ok([trail.hops, trail.grant_chain].concat())
 }
 
-/// Whether an evaluator lets one entity call another.
+/// The type of a step that an evaluator gives, whether or not an edge or a link offers it.
 #[boxed]
-pub async fn has_step(snapshot: &Snapshot, from: EntityId, to: EntityId) -> Result<bool> {
-    Ok(judged_steps(snapshot, &[[from, to]]).await?.pop().flatten().is_some_and(|step| step.is_by_code()))
+pub async fn derived_step(snapshot: &Snapshot, from: EntityId, to: EntityId) -> Result<Option<EdgeType>> {
+    let step = judged_steps(snapshot, &[[from, to]]).await?.pop().flatten().filter(|step| step.judgement.is_some());
+    Ok(step.and_then(|step| step.evidence.first()?.edge_type().cloned()))
 }
 
 /// Each step of a route as its system judges it. `None` for one that is closed.
@@ -62,6 +63,9 @@ pub async fn has_step(snapshot: &Snapshot, from: EntityId, to: EntityId) -> Resu
 pub async fn judged_steps(snapshot: &Snapshot, steps: &[[EntityId; 2]]) -> Result<Vec<Option<Arc<Step>>>> {
     let mut closure = Closure::new(snapshot);
     closure.steps(steps).await?;
+    // A resource has steps only once somebody is known to take control of it.
+    let controlled = steps.iter().map(|[from, _]| *from).filter(|&id| closure.estate.is_controllable(id)).collect();
+    closure.routes_to(controlled).await?;
     let judge = |estate: &Estate| {
         let leaving: HashMap<_, _> =
             steps.iter().map(|[from, _]| *from).unique().map(|id| (id, estate.steps_from(id))).collect();

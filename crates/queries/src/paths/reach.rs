@@ -32,9 +32,10 @@ pub(crate) struct Row {
 }
 
 impl<'a> Reached<'a> {
-    pub(crate) async fn from(snapshot: &'a Snapshot, origins: &[Entity], level: Option<Level>) -> Result<Self> {
+    pub(crate) async fn from(snapshot: &'a Snapshot, origins: &[Entity], level: Option<Level>, escalation: bool) -> Result<Self> {
         let ids = origins.iter().map(|origin| origin.id).collect_vec();
-        let mut closure = Closure::below(snapshot, &ids).await?;
+        let mut closure = Closure::following(snapshot, escalation);
+        closure.routes_from(ids.clone()).await?;
         let access = closure.ask(|it| ids.iter().flat_map(|&id| it.reach_resources(id, level)).collect_vec()).await?;
         let holders = access.iter().map(|it| it.route.holder_id).chain(ids).unique().collect_vec();
         let marks = sensitivity::of_entities(snapshot, access.iter().map(|it| it.key()[2]).collect()).await?;

@@ -64,6 +64,9 @@ pub struct Trail {
     #[serde(default)]
     pub sensitivity: Option<Sensitivity>,
     pub assurance: Assurance,
+    /// Whether a hop gains rights by using them. That hop says how.
+    #[serde(default)]
+    pub escalation: bool,
     /// In order of first appearance.
     pub source_systems_traversed: Vec<String>,
     pub contributing_correlation_ids: Vec<CorrelationId>,
@@ -91,7 +94,35 @@ pub struct Hop {
     /// It calls a function or an agent, which gives only what its code chooses to do.
     #[serde(default)]
     pub by_code: bool,
+    /// Set when it gains rights by using them.
+    #[serde(default)]
+    pub escalation: Option<Escalation>,
 }
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Escalation {
+    pub technique: String,
+    /// What it does, with the rights that it takes. Ends the sentence "It can …".
+    pub means: String,
+    /// The actions or roles that it takes.
+    pub rights: Vec<String>,
+    /// The permissions that give those. Take the first away to close it, unless another gives the same.
+    pub permission_ids: Vec<EntityId>,
+}
+
+impl Escalation {
+    pub(crate) fn of(step: &Step) -> Option<Self> {
+        let escalation = step.escalation()?;
+        Some(Self {
+            technique: escalation.technique.clone(),
+            means: escalation.means(),
+            rights: escalation.rights.clone(),
+            permission_ids: escalation.permission_ids().collect(),
+        })
+    }
+}
+
 
 /// The names and linked identities for one page of trails.
 pub(crate) struct Legend {
@@ -141,6 +172,7 @@ impl Legend {
             parts: Vec::new(),
             sensitivity: None,
             assurance: route.assurance,
+            escalation: route.escalates(),
             source_systems_traversed: route.source_systems.iter().map(ToString::to_string).collect(),
             stitched: route.source_systems.len() > 1 || !correlation_ids.is_empty(),
             contributing_correlation_ids: correlation_ids,
@@ -193,6 +225,7 @@ impl Legend {
             |id: &EntityId| self.names.get(id).is_some_and(|it| it.subtype.as_deref() == Some("resource_policy"));
         let mut how = match grant.chain.first().map(|step| step.to_id).filter(is_policy) {
             Some(policy) => format!("granted by the {}", name(policy)),
+            None if grant.is_control() => "granted by taking control of it".to_owned(),
             None if roles.is_empty() => "granted directly".to_owned(),
             None => format!("granted through {roles}"),
         };
@@ -208,6 +241,7 @@ impl Legend {
             assurance: grant.assurance,
             reason: [how].into_iter().chain(grant.chain.iter().flat_map(|step| step.doubts()).unique()).join("; "),
             by_code: false,
+            escalation: None,
             evidence: grant.chain.iter().flat_map(|step| &step.evidence).dedup().cloned().collect(),
         }
     }
@@ -218,7 +252,8 @@ fn mentioned(route: &Route, grant: Option<&Grant>) -> impl Iterator<Item = Entit
     let roles = grant.into_iter().flat_map(|grant| grant.via_roles.iter().chain(grant.definitions.values()));
     let limits =
         grant.into_iter().flat_map(|it| it.terms.limits.iter().map(|limit| limit.entity_id).chain([it.destination_id]));
-    route.entity_ids().chain(chain).chain(roles.copied()).chain(limits)
+    let rights = route.steps.iter().filter_map(|step| step.escalation()).flat_map(|it| it.permission_ids());
+    route.entity_ids().chain(rights).chain(chain).chain(roles.copied()).chain(limits)
 }
 
 fn hops(start: EntityId, steps: &[Arc<Step>]) -> Vec<Hop> {
@@ -229,11 +264,14 @@ fn hops(start: EntityId, steps: &[Arc<Step>]) -> Vec<Hop> {
 fn hop(from_id: EntityId, step: &Step) -> Hop {
     let best = step.evidence.first();
     let edge_type = best.and_then(Evidence::edge_type);
+    let escalation = Escalation::of(step);
     let (rule_id, why) = match best {
+        _ if let Some(escalation) = &escalation => (None, format!("it can {}", escalation.means)),
         Some(Evidence::Correlation(correlation)) => (Some(correlation.rule_id.clone()), correlation.reason.clone()),
         _ if step.is_by_code() => {
             (None, "its policies let it call this, which gives what the code chooses to do".to_owned())
         }
+        _ if step.is_to_crowd() => (None, "the policies on both sides allow it, as they do for many others".to_owned()),
         _ => {
             let alike = step.evidence.iter().filter(|evidence| evidence.edge_type() == edge_type);
             (None, format!("reported by {}", alike.filter_map(Evidence::connector_id).join(", ")))
@@ -248,6 +286,7 @@ fn hop(from_id: EntityId, step: &Step) -> Hop {
         assurance: step.assurance(),
         reason: [why].into_iter().chain(step.doubts()).join("; "),
         by_code: step.is_by_code(),
+        escalation,
         evidence: step.evidence.clone(),
     }
 }

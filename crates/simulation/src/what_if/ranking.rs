@@ -108,6 +108,7 @@ fn title(from: &EntitySummary, edge_type: Option<&EdgeType>, to: &EntitySummary)
         Some("TRUSTED_BY") => format!("Stop {to} from trusting {from}"),
         Some("RUNS_AS") => format!("Stop {from} from running as {to}"),
         Some("CALLS" | "INVOKES" | "CONNECTS_TO") => format!("Stop {from} from calling {to}"),
+        Some("ESCALATES_TO") => format!("Stop {from} from taking over {to}"),
         Some("USES") => format!("Stop {from} from using {to}"),
         _ => format!("Stop {from} from signing in as {to}"),
     }

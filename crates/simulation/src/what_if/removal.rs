@@ -5,7 +5,7 @@ use selvage_domain::{Edge, EdgeType, Entity, EntityId, EntityStatus, Link, Remov
 use selvage_jobs::stitch::engine::{Derived, Engine};
 use selvage_path_materializer::Materializer;
 use selvage_queries::names::resolve;
-use selvage_queries::paths::lookup::has_step;
+use selvage_queries::paths::lookup::derived_step;
 use selvage_revisions::error::{Error, Result};
 use selvage_rows::graph::edges_touching;
 use selvage_rows::links::{CorrelationRow, links_touching};
@@ -23,8 +23,8 @@ pub(crate) struct Removals {
     entities: Vec<Entity>,
     edges: Vec<Edge>,
     links: Vec<Link>,
-    /// Steps that only an evaluator gives, such as calling a function.
-    steps: Vec<(EntityId, EntityId)>,
+    /// Steps that only an evaluator gives, such as calling a function or an escalation.
+    steps: Vec<(EntityId, EntityId, EdgeType)>,
 }
 
 impl Simulation {
@@ -37,7 +37,7 @@ impl Simulation {
         removals.edges.iter().for_each(|edge| self.engine.assessor.bar_trust(edge, true));
         self.engine.stage_edges(&removals.edges);
         removals.links.iter().for_each(|link| self.engine.materializer.estate_mut().withdraw_link(link));
-        removals.steps.iter().for_each(|&(from, to)| self.engine.materializer.estate_mut().bar_step(from, to, true));
+        removals.steps.iter().for_each(|&(from, to, _)| self.engine.materializer.estate_mut().bar_step(from, to, true));
         self.engine.settle()
     }
 
@@ -46,7 +46,10 @@ impl Simulation {
         removals.edges.iter().for_each(|edge| self.engine.assessor.bar_trust(edge, false));
         self.engine.stage_edges(&removals.edges.into_iter().map(|edge| Edge { removal: None, ..edge }).collect_vec());
         removals.links.iter().for_each(|link| self.engine.materializer.estate_mut().stage_link(link));
-        removals.steps.iter().for_each(|&(from, to)| self.engine.materializer.estate_mut().bar_step(from, to, false));
+        removals
+            .steps
+            .iter()
+            .for_each(|&(from, to, _)| self.engine.materializer.estate_mut().bar_step(from, to, false));
         self.engine.settle();
     }
 
@@ -110,8 +113,10 @@ impl Removals {
         let mut edges: Vec<Edge> = snapshot.by_prefix([format!("{from}/{to}/")]).await?;
         edges.retain(|edge| fits(Some(&edge.edge_type)));
         removals.add_edges(edges, now)?;
-        if removals.links.is_empty() && fits(Some(&EdgeType::INVOKES)) && has_step(snapshot, from, to).await? {
-            removals.steps.push((from, to));
+        let is_grant = removals.edges.iter().any(|edge| !edge.edge_type.is_forwarding());
+        if removals.links.is_empty() && !is_grant {
+            let derived = derived_step(snapshot, from, to).await?.filter(|edge_type| fits(Some(edge_type)));
+            removals.steps.extend(derived.map(|edge_type| (from, to, edge_type)));
         }
         Ok(removals)
     }
@@ -123,7 +128,7 @@ impl Removals {
         types
             .min_by_key(|&edge_type| (*edge_type == EdgeType::OWNED_BY, edge_type))
             .cloned()
-            .or_else(|| (!self.steps.is_empty()).then_some(EdgeType::INVOKES))
+            .or_else(|| self.steps.first().map(|(.., edge_type)| edge_type.clone()))
     }
 
     fn add_edges(&mut self, edges: Vec<Edge>, now: Time) -> Result<()> {

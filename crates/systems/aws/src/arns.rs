@@ -42,6 +42,20 @@ pub(crate) fn account(arn: &str) -> Option<&str> {
     Some(segments(arn)[4]).filter(|account| Arn::is_account_id(account))
 }
 
+pub(crate) fn is_service_linked(role: &str) -> bool {
+    segments(role)[5].starts_with("role/aws-service-role/")
+}
+
+/// Such as Identity Center's roles.
+pub(crate) fn is_reserved(role: &str) -> bool {
+    segments(role)[5].starts_with("role/aws-reserved/")
+}
+
+/// Whether AWS makes the role and looks after it.
+pub(crate) fn is_aws_s_own(role: &str) -> bool {
+    is_service_linked(role) || is_reserved(role)
+}
+
 pub(crate) fn is_in_bucket(arn: &str) -> bool {
     matches!(segments(arn), [_, _, "s3", "", "", _])
 }

@@ -3,6 +3,7 @@
 use selvage_authority::{Holder, Surroundings};
 use selvage_aws_policy::{Arn, Audience, AwsPrincipal, Effect, PrincipalKind};
 
+use crate::arns;
 use crate::conditions::Value;
 use crate::facts::{Facts, Kind};
 use crate::layer::{Layer, Placed};
@@ -97,7 +98,7 @@ impl<'a> Caller<'a> {
 
     /// Control policies pass over the roles that AWS makes for its own services.
     pub(crate) fn is_service_linked(&self) -> bool {
-        self.arn.as_ref().is_some_and(|arn| arn.resource.starts_with("role/aws-service-role/"))
+        self.arn.as_ref().and(self.facts).and_then(|facts| facts.arn.as_deref()).is_some_and(arns::is_service_linked)
     }
 
     /// The most direct way in which a statement's principals list it, whether under `Principal` or `NotPrincipal`.

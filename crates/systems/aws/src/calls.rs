@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use selvage_authority::Surroundings;
+use selvage_authority::{CROWD, Surroundings};
 use selvage_wildcards::glob_matches;
 
 use crate::actions::{CATALOGUE, Set};
@@ -10,10 +10,6 @@ use crate::facts::CALLABLE;
 use crate::principal::{Allow, Principal};
 use crate::reading::under;
 use crate::{arns, keys};
-
-/// A statement that may change as well as call more workloads than this is power over an account. Following it would
-/// join every route to its holder with all that runs there, and with all that those get to.
-const MOST_FOLLOWED: usize = 25;
 
 static CALL_AND_CHANGE: LazyLock<[[Set; 2]; 5]> = LazyLock::new(|| {
     CALLABLE.map(|(_, call, change)| [call, change].map(|action| CATALOGUE.matching(&action.to_lowercase())))
@@ -26,6 +22,7 @@ impl Principal<'_> {
         self.allows().filter(calls).partition(|allow| !self.sweeps(allow))
     }
 
+    /// One that may change as well as call a crowd of workloads is power over an account, which escalation tells of.
     fn sweeps(&self, allow: &Allow<'_>) -> bool {
         let changes = CALL_AND_CHANGE.iter().all(|[call, change]| !has(allow, call) || has(allow, change));
         let account = self.caller.account.filter(|&own| arns::account(allow.pattern).is_none_or(|it| it == own));
@@ -36,7 +33,7 @@ impl Principal<'_> {
 /// Whether the pattern covers too many of the account's workloads to follow.
 pub(crate) fn is_crowded(account: &str, pattern: &str, around: &dyn Surroundings) -> bool {
     let arns = under(around, &keys::callables(account)).filter_map(|(_, facts)| facts.arn.as_deref());
-    arns.filter(|arn| glob_matches(pattern, arn)).nth(MOST_FOLLOWED).is_some()
+    arns.filter(|arn| glob_matches(pattern, arn)).nth(CROWD).is_some()
 }
 
 fn has(allow: &Allow<'_>, actions: &Set) -> bool {

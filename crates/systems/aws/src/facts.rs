@@ -52,6 +52,8 @@ pub(crate) struct Facts {
     pub(crate) audience: Option<Audience>,
     /// A trust, resource or control policy.
     pub(crate) policy: Document,
+    /// A role's trust policy as it is written, by which roles with the same one are told.
+    pub(crate) trust_text: Option<String>,
     pub(crate) denials: Document,
     pub(crate) boundary: Document,
     /// It has `sts_policy`, which says that its policies were read.
@@ -94,6 +96,7 @@ impl Facts {
             arn,
             audience,
             tags: tags.map(|tags| tags.into_iter().map(|(key, value)| (key.to_lowercase(), value)).collect()),
+            trust_text: policy.as_ref().filter(|_| kind == Kind::Role).map(Value::to_string),
             policy: Document::read(policy),
             denials: Document::read(rest.remove("deny_policy")),
             boundary: Document::read(rest.remove("boundary_policy")),

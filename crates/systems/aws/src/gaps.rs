@@ -1,5 +1,7 @@
 //! What an answer could not take into account.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
 use selvage_authority::{Address, Surroundings};
 use selvage_aws_policy::Audience;
@@ -25,6 +27,12 @@ const WITH_POLICIES: [(&str, &str); 8] = [
     ("ecr", "repository"),
 ];
 const ACCOUNTS_NAMED: usize = 5;
+
+/// With these a principal that has a boundary can gain a part of its account, which no entity stands for.
+static LIFTING: LazyLock<Set> = LazyLock::new(|| {
+    let actions = ["iam:*permissionsboundary", "iam:put*policy", "iam:attach*policy", "iam:createpolicyversion"];
+    actions.iter().fold(Set::new(), |all, action| all | CATALOGUE.matching(action))
+});
 
 pub(crate) fn about_resource(asked: &Address, action: Option<&str>, around: &dyn Surroundings) -> Vec<String> {
     let resource = Resource::look_up(&asked.text, asked.realm.as_deref(), around);
@@ -81,12 +89,23 @@ impl Principal<'_> {
         let resources = with_policies.any(|arn| !Resource::look_up(arn, None, self.around).is_policy_read);
         let resources = resources.then(|| "The policies of some of the named resources have not been read.".to_owned());
         let sweep = (!self.calling().1.is_empty()).then(|| about_sweeping(account));
-        own.into_iter().chain(resources).chain(sweep).chain(about_controls(account, &caller.standing)).collect()
+        let may_lift = caller.bounded.is_some() && self.allows().any(|it| !it.rule.actions.known.is_disjoint(&LIFTING));
+        let lifted = name.filter(|_| may_lift).map(|name| {
+            format!("{name} may be able to change its own policies or boundary. Short of administering, that is not followed.")
+        });
+        own.into_iter()
+            .chain(resources)
+            .chain(sweep)
+            .chain(lifted)
+            .chain(about_controls(account, &caller.standing))
+            .collect()
     }
 }
 
 fn about_sweeping(account: &str) -> String {
-    format!("Whoever may change the code of account {account}'s many workloads is not followed through them.")
+    format!(
+        "Whoever may change the code of account {account}'s many workloads is followed through them only as escalation."
+    )
 }
 
 fn about_controls(account: &str, standing: &Standing<'_>) -> Option<String> {

@@ -46,6 +46,11 @@ pub(crate) fn sharing_with(audience: impl Display) -> String {
     format!("{SHARED}#{audience}")
 }
 
+/// Those that admit some role or user of another account by name.
+pub(crate) fn sharing_with_principals_of(account: &str) -> String {
+    sharing_with(format_args!("principals of {account}"))
+}
+
 /// An account's resource policies that have a trait. They lie on its own shelf, or else on the shared one.
 pub(crate) fn policies(account: &str, feature: impl Display) -> [String; 2] {
     [format!("aws:policies:{account}#{feature}"), format!("{SHARED}#{account} {feature}")]

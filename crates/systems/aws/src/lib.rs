@@ -11,6 +11,7 @@ mod caller;
 mod calls;
 mod conditions;
 mod context;
+mod escalation;
 mod explain;
 mod facts;
 mod gaps;
@@ -36,8 +37,9 @@ pub use linking::RULES;
 pub use profile::entra_tenant_place;
 use selvage_authority::linking::Record;
 use selvage_authority::{
-    About, Address, Award, Entrance, Evaluator, Explanation, Holder, InvalidAddress, Known, Passage, Permit, Profile,
-    Question, Reading, Relation, Scope, SourceSystem, Surroundings, System, Via,
+    About, Address, Award, Entrance, Escalation, Evaluator, Explanation, Holder, InvalidAddress, Known, Passage,
+    Permit, Plain, Profile, Question, Reading, Relation, Scope, SourceSystem, Surroundings, System, Targets, Technique,
+    Via,
 };
 use selvage_aws_policy::{ASSUME_ROLE, Arn};
 use selvage_domain::{EdgeType, EntityId};
@@ -86,6 +88,11 @@ impl System for Aws {
     }
 
     fn evaluator<'a>(&'static self, holder: Holder<'a>, around: &'a dyn Surroundings) -> Box<dyn Evaluator<'a> + 'a> {
+        // Whoever writes a resource's own policy can admit a caller that no limit of this account holds back.
+        if holder.is_controlled() && holder.reading.and_then(|it| it.address.as_ref()).is_some_and(|it| it.text != "*")
+        {
+            return Box::new(Plain { system: self, holder, around });
+        }
         Box::new(Principal::new(holder, around))
     }
 
@@ -109,13 +116,26 @@ impl System for Aws {
         search::entrance(asked, around)
     }
 
-    fn entrance_to(&self, target: &Reading, _: &dyn Surroundings) -> Entrance {
+    fn entrance_to(&self, target: &Reading, around: &dyn Surroundings) -> Entrance {
         let call = reading::facts(target)
             .and_then(|it| if let Kind::Callable(action) = it.kind { Some(action) } else { None });
         Entrance {
             needs: target.address.clone().zip(call.map(|action| vec![action.to_owned()])),
+            callers: escalation::entrants(target, around),
             ..Entrance::default()
         }
+    }
+
+    fn techniques(&self) -> Vec<&'static Technique> {
+        escalation::techniques()
+    }
+
+    fn escalators(&self, target: &Reading, around: &dyn Surroundings) -> Vec<Entrance> {
+        escalation::escalators(target, around)
+    }
+
+    fn control(&self, resource: &Reading) -> Option<&'static Permit> {
+        escalation::control(resource)
     }
 
     fn reads_conditions(&self, permit: &Permit) -> bool {
@@ -194,6 +214,14 @@ impl<'a> Evaluator<'a> for Principal<'a> {
 
     fn passages(&self) -> Vec<(EntityId, EdgeType, Passage)> {
         self.passages()
+    }
+
+    fn crowds(&self) -> Vec<(Targets, EdgeType, Passage)> {
+        self.meshes()
+    }
+
+    fn escalations(&self) -> Vec<Escalation> {
+        self.escalations()
     }
 
     fn resources(&self) -> Vec<Known<'a>> {

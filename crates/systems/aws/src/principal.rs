@@ -102,10 +102,12 @@ impl<'a> Principal<'a> {
         let mut wanted = Vec::new();
         if let Some(audience) = audience {
             wanted.extend(self.is_outside().then(|| keys::sharing_with(audience)));
-        } else if let Some((key, account)) = key.clone().zip(*account) {
-            let itself = Audience::Principal(key);
-            wanted.extend(keys::policies(account, &itself).into_iter().chain(keys::policies(account, keys::OPEN)));
-            wanted.extend([itself, Audience::Account(account.to_owned())].iter().map(keys::sharing_with));
+        } else if let Some(account) = account.filter(|_| key.is_some() || self.holder.is_controlled()) {
+            let itself = key.clone().map(Audience::Principal);
+            wanted.extend(
+                itself.iter().flat_map(|it| keys::policies(account, it)).chain(keys::policies(account, keys::OPEN)),
+            );
+            wanted.extend(itself.iter().chain([&Audience::Account(account.to_owned())]).map(keys::sharing_with));
             let organization = standing.organization.map(|id| Audience::Organization(id.to_owned()));
             wanted
                 .extend(organization.into_iter().chain([Audience::Anyone]).filter(|_| crowds).map(keys::sharing_with));

@@ -28,7 +28,7 @@ pub(crate) fn fill(record: &Record<'_>, profile: &mut Profile) {
         entity_type == EntityType::Identity || (entity_type == EntityType::Role && record.has("trust_policy"));
     if let Some(arn) = is_principal.then(|| record.text("arn")?.parse::<Arn>().ok()).flatten() {
         // AWS makes service-linked roles for its own use, and their owners cannot take their access away.
-        profile.watchers = arn.resource.starts_with("role/aws-service-role/").then(Vec::new);
+        profile.watchers = crate::arns::is_service_linked(&arn.to_string()).then(Vec::new);
         profile.places.push(account_place(&arn.account));
         profile.setup = setups::recognise(record, &arn, &trusts, manager);
         let is_whole_account = |trust: &Trust| {

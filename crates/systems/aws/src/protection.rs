@@ -41,9 +41,9 @@ impl Protection {
         let [_, _, "iam", _, account, name] = arns::segments(arn) else { return None };
         match () {
             () if account == "aws" && name.starts_with("policy/") => Some(&MANAGED_POLICY),
-            () if name.starts_with("role/aws-service-role/") => Some(&SERVICE_LINKED_ROLE),
+            () if arns::is_service_linked(arn) => Some(&SERVICE_LINKED_ROLE),
             // Identity Center keeps its roles up through a service-linked one.
-            () if name.starts_with("role/aws-reserved/") && !caller.is_service_linked() => Some(&RESERVED_ROLE),
+            () if arns::is_reserved(arn) && !caller.is_service_linked() => Some(&RESERVED_ROLE),
             () => None,
         }
     }

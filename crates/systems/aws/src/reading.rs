@@ -7,7 +7,7 @@ use selvage_wildcards::has_wildcard;
 
 use crate::facts::{Facts, Kind};
 use crate::keys::{self, ANY};
-use crate::{ABOUT, arns};
+use crate::{ABOUT, arns, escalation};
 
 const LIMITS: [&str; 2] = ["deny_policy", "boundary_policy"];
 /// The ends of the source ids of `FullAWSAccess` and `RCPFullAWSAccess`.
@@ -18,10 +18,13 @@ pub(crate) fn read(system: &'static dyn System, record: &Record<'_>) -> Option<R
     let (arn, has_limits) = (record.text("arn"), LIMITS.iter().any(|key| record.has(key)));
     let subtype = entity.source_system.starts_with("aws").then(|| record.text("subtype")).flatten().unwrap_or_default();
     let kind = Kind::of(entity.entity_type, &subtype, arn.as_deref());
-    if arn.is_none() && !has_limits && matches!(kind, Kind::Other | Kind::Resource | Kind::Callable(_)) {
+    let is_unknown = arn.is_none() && !has_limits && matches!(kind, Kind::Other | Kind::Resource | Kind::Callable(_));
+    let account = || arn.as_deref().and_then(arns::account).map(str::to_owned).or_else(|| record.text("account_id"));
+    let account = (!is_unknown).then(account).flatten();
+    let as_target = escalation::file(record, kind, &subtype, arn.as_deref().zip(account.as_deref()));
+    if is_unknown && as_target.is_empty() {
         return None;
     }
-    let account = arn.as_deref().and_then(arns::account).map(str::to_owned).or_else(|| record.text("account_id"));
     let mut reading = Reading::new(system, record);
     reading.keys = match (&arn, kind) {
         (_, Kind::ResourcePolicy) => policy_keys(record, account.as_deref()?)?,
@@ -33,6 +36,7 @@ pub(crate) fn read(system: &'static dyn System, record: &Record<'_>) -> Option<R
         (Some(arn), _) => address_keys(record, kind, arn, account.as_deref()),
         (None, _) => Vec::new(),
     };
+    reading.keys.extend(as_target);
     reading.is_principal = has_limits || matches!(kind, Kind::Role | Kind::User | Kind::Outsider);
     reading.holds_for_groups = has_limits || kind == Kind::User;
     reading.is_outsider = kind == Kind::Outsider;
@@ -94,10 +98,12 @@ fn policy_keys(record: &Record<'_>, account: &str) -> Option<Vec<String>> {
     let features = named.chain(traits.map(|(_, name)| name.to_owned()));
     let shelf = usize::from(!foreign.is_empty());
     let own_keys = features.map(|feature| keys::policies(account, feature)[shelf].clone());
+    let named = foreign.iter().filter(|it| matches!(it, Audience::Principal(_))).filter_map(Audience::account);
     Some(
         [keys::at(&arns::whole(&resource))]
             .into_iter()
             .chain(own_keys)
+            .chain(named.map(keys::sharing_with_principals_of))
             .chain(foreign.iter().map(keys::sharing_with))
             .collect(),
     )

@@ -89,6 +89,23 @@ impl Tally {
         self.regions.is_empty()
     }
 
+    /// For one action: what the surest way to have it rests on, and the offers that give it so. `None` if it is refused.
+    pub(crate) fn surest(&self) -> Option<(Option<&str>, Vec<usize>)> {
+        let doubt = self.doubtful.keys().filter(|_| self.sure.is_empty()).min_by_key(|doubt| doubt.len());
+        let offers = self.offers.iter().filter(|(_, is_sure)| **is_sure || doubt.is_some()).map(|(&offer, _)| offer);
+        (!self.is_empty()).then(|| (doubt.map(String::as_str), offers.collect()))
+    }
+
+    /// The resource policy that gives some of it, and the limits that bear on it.
+    pub(crate) fn entity_ids(&self) -> impl Iterator<Item = EntityId> {
+        self.policy.map(|(id, _)| id).into_iter().chain(self.limits.keys().map(|limit| limit.entity_id))
+    }
+
+    /// Whether it holds on all of these regions, with nothing carved out.
+    pub(crate) fn is_whole(&self, wholes: &[String]) -> bool {
+        wholes.iter().all(|it| self.regions.contains(it)) && self.limits.values().all(|taken| taken.parts.is_empty())
+    }
+
     /// The actions that it has so far, sure or not.
     pub(crate) fn all(&self) -> Set {
         self.doubtful.values().fold(self.sure.clone(), |all, set| all | set)

@@ -81,6 +81,14 @@ impl Attachments {
         let documents: Vec<_> = inline.chain(attached().filter_map(|arn| policies.document(arn))).collect();
         let denials: Vec<_> = documents.iter().flat_map(|it| it.policy.with_effect(Effect::Deny)).collect();
         let node = draft.scan.claim(principal).set("policies_in_graph", true);
+        let own: BTreeSet<_> = attached().filter(|arn| arn.split(':').nth(4) == Some(policies.account)).collect();
+        if !own.is_empty() || policies.must_say_none() {
+            node.set("customer_policies", Vec::from_iter(own));
+        }
+        let manages = documents.iter().any(|document| document.manages_identity_center);
+        if manages || policies.must_say_none() {
+            node.set("manages_identity_center", manages);
+        }
         if !denials.is_empty() || (policies.must_say_none() && unknown.is_empty()) {
             node.set("deny_policy", masking::policy(denials));
         }

@@ -168,6 +168,7 @@ fn claim_instance_profiles(draft: &mut Draft, account: &str, detail: &RoleDetail
         let node = draft.scan.claim(&profile).name(format!("{name} (instance profile)"));
         node.set("subtype", "instance_profile").set("arn", arn.as_str()).set("account_id", account);
         draft.scan.edge(&profile, EdgeType::RUNS_AS, &detail.role.arn.record);
+        draft.scan.claim(&detail.role.arn.record).set("has_instance_profile", true);
         draft.take("instance profiles");
     }
 }

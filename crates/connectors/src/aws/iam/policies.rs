@@ -51,6 +51,8 @@ pub(super) struct Document {
     pub(super) about_assuming: Vec<Statement>,
     /// The functions that it lets its holder invoke by name.
     pub(super) functions: BTreeSet<Record>,
+    /// It spells out a right to give access in Identity Center, as a mere `*` does not.
+    pub(super) manages_identity_center: bool,
     masked: OnceCell<Value>,
 }
 
@@ -139,6 +141,10 @@ impl<'a> Policies<'a> {
             }
             resources => resources.iter().flat_map(list).collect(),
         };
+        // Whoever can make itself an administrator gets the account's `*`, though no statement may name that.
+        if statement.actions.negated || spells_out(statement, &["iam:", "sso", "*"]) {
+            claim_pattern(draft, self.account, "*");
+        }
         for pattern in patterns {
             let resource = claim_pattern(draft, self.account, &pattern);
             draft.scan.edge(permission, EdgeType::APPLIES_TO, &resource);
@@ -156,8 +162,28 @@ impl From<Policy> for Document {
     fn from(policy: Policy) -> Self {
         let about_assuming = policy.statements().iter().filter(|statement| statement.actions.matches(ASSUME_ROLE));
         let functions = policy.with_effect(Effect::Allow).flat_map(invoked_functions).collect();
-        Self { about_assuming: about_assuming.cloned().collect(), functions, policy, masked: OnceCell::new() }
+        let manages_identity_center = policy.with_effect(Effect::Allow).any(gives_access_in_identity_center);
+        let about_assuming = about_assuming.cloned().collect();
+        Self { about_assuming, functions, manages_identity_center, policy, masked: OnceCell::new() }
     }
+}
+
+fn gives_access_in_identity_center(statement: &Statement) -> bool {
+    let rights = [
+        "sso:CreateAccountAssignment",
+        "sso:ProvisionPermissionSet",
+        "identitystore:CreateGroupMembership",
+        "sso-directory:AddMemberToGroup",
+    ];
+    spells_out(statement, &["sso", "identitystore"]) && rights.iter().any(|action| statement.actions.matches(action))
+}
+
+/// Whether it lists an action by a name that starts in one of these ways.
+fn spells_out(statement: &Statement, starts: &[&str]) -> bool {
+    let starts_so = |action: &String| {
+        starts.iter().any(|it| action.get(..it.len()).is_some_and(|own| own.eq_ignore_ascii_case(it)))
+    };
+    !statement.actions.negated && statement.actions.patterns.iter().any(starts_so)
 }
 
 fn invoked_functions(statement: &Statement) -> impl Iterator<Item = Record> {

@@ -9,14 +9,19 @@
 use itertools::Itertools;
 use selvage_authority::linking::{Admitted, Candidate, Decider, Record, Terms};
 use selvage_aws_policy::{
-    ASSUME_ROLE, Arn, AwsPrincipal, Caller, Effect, Refusal, Statement, TrustingRole, has_wildcard, widen_variables,
+    ASSUME_ROLE, Arn, AwsPrincipal, Caller, Effect, Policy, Refusal, Statement, TrustingRole, has_wildcard,
+    widen_variables,
 };
 
-use super::principals::{caller, trusting_role};
+use super::principals::{caller, own_arn, trust_policy, trusting_role};
 
 /// Closes an address, so that seeking a whole one does not find the longer ones that start with it.
 const END: char = '\n';
 const ANY_ACCOUNT: &str = "*";
+
+/// Within one account: the roles that trust the account and the callers with a wildcard for roles, and the roles that
+/// trust `*` and every caller.
+pub(crate) const MESHES: [&str; 2] = ["account", "anyone"];
 
 pub(super) static ASSUMING: Decider = Decider { read, verb: "assume" };
 
@@ -24,11 +29,38 @@ pub(super) static ASSUMING: Decider = Decider { read, verb: "assume" };
 struct Principal {
     caller: Option<Caller>,
     role: Option<TrustingRole>,
+    meshes: [Vec<String>; 2],
 }
 
 fn read(record: &Record<'_>) -> Option<Box<dyn Candidate>> {
     let (caller, role) = (caller(record), trusting_role(record));
-    (caller.is_some() || role.is_some()).then(|| Box::new(Principal { caller, role }) as Box<dyn Candidate>)
+    let account = own_arn(record).map(|arn| arn.account).unwrap_or_default();
+    let meshes = meshes(record).map(|side| side.iter().map(|mesh| format!("{account} {mesh}")).collect());
+    (caller.is_some() || role.is_some()).then(|| Box::new(Principal { caller, role, meshes }) as Box<dyn Candidate>)
+}
+
+/// The [meshes](MESHES) that a principal is in as a caller, and as a role. The evaluator can stand in for a link only
+/// where it has the principal's policies.
+pub(crate) fn meshes(record: &Record<'_>) -> [Vec<&'static str>; 2] {
+    let is_known = record.flag("policies_in_graph") == Some(true);
+    let Some(arn) = is_known.then(|| record.text("arn")?.parse::<Arn>().ok()).flatten() else {
+        return Default::default();
+    };
+    if crate::arns::is_service_linked(&arn.to_string()) {
+        return Default::default();
+    }
+    let own = record
+        .json("sts_policy")
+        .filter(|json| json.contains(['*', '?']))
+        .and_then(|_| record.get::<Policy>("sts_policy"));
+    let mut starts = own.iter().flat_map(|policy| policy.about(Effect::Allow, ASSUME_ROLE)).flat_map(resource_starts);
+    let entered =
+        [starts.any(|start| !start.ends_with(END)), arn.principal_key().is_some() && record.has("sts_policy")];
+    let allows = trust_policy(record).into_iter().flat_map(|policy| policy.about(Effect::Allow, ASSUME_ROLE));
+    let trusted = allows.filter(|allow| pinned_callers(allow).is_none()).flat_map(|allow| &allow.principals);
+    let trusted = trusted.flat_map(|principals| principals.aws()).collect_vec();
+    let open = [AwsPrincipal::Account(arn.account), AwsPrincipal::Anyone].map(|party| trusted.contains(&party));
+    [entered, open].map(|side| MESHES.into_iter().zip(side).filter(|(_, is_in)| *is_in).map(|(mesh, _)| mesh).collect())
 }
 
 impl Candidate for Principal {
@@ -47,6 +79,10 @@ impl Candidate for Principal {
             }
         }
         [invitations, requests]
+    }
+
+    fn meshes(&self) -> [&[String]; 2] {
+        [&self.meshes[0], &self.meshes[1]]
     }
 
     fn is_same(&self, other: &dyn Candidate) -> bool {

@@ -1,0 +1,140 @@
+//! The graph with the steps of routes as their systems judge them, and who is next to whom in it.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use crate::Step;
+use crate::graph::{Graph, Leg, Node, Presence};
+use crate::hubs::{HubId, Hubs};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Direction {
+    Forward,
+    /// Unclaimed references are found too, but the search does not go on through them.
+    Backward,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Network<'a> {
+    pub(crate) graph: &'a Graph,
+    pub(crate) overrides: Option<&'a Overrides>,
+    /// Whether to follow the steps that give only what some code chooses to do.
+    pub(crate) follows_code: bool,
+}
+
+/// Steps that stand in for the graph's own, or beside them. `None` is a step that is closed.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Overrides {
+    from: HashMap<Node, BTreeMap<Node, Option<Arc<Step>>>>,
+    to: HashMap<Node, BTreeSet<Node>>,
+    pub(crate) hubs: Hubs,
+}
+
+impl<'a> Network<'a> {
+    pub(crate) fn of(graph: &'a Graph) -> Self {
+        Self { graph, overrides: None, follows_code: true }
+    }
+
+    /// But for those through hubs.
+    pub(crate) fn neighbours(self, node: Node, leg: Leg, direction: Direction) -> Vec<(Node, Arc<Step>)> {
+        let graph = self.graph;
+        let overrides = self.overrides.filter(|_| leg == Leg::Route);
+        let step = |from, to| match overrides.and_then(|overrides| overrides.from.get(&from)?.get(&to)) {
+            Some(step) => step.clone().filter(|step| self.follows_code || !step.is_by_code()),
+            None => graph.step(from, leg, to),
+        };
+        match (direction, overrides.and_then(|overrides| overrides.from.get(&node))) {
+            (Direction::Forward, None) => graph.steps(node, leg).collect(),
+            (Direction::Forward, Some(own)) => {
+                let targets = graph.targets(node, leg).merge(own.keys().copied()).dedup();
+                targets.filter(|&to| graph.facts(to).is_some()).filter_map(|to| Some((to, step(node, to)?))).collect()
+            }
+            (Direction::Backward, _) => {
+                let sources = self.sources(node, leg).filter(|&it| !matches!(graph.presence(it), Presence::Removed));
+                sources.filter_map(|from| Some((from, step(from, node)?))).collect()
+            }
+        }
+    }
+
+    /// The neighbours through the hubs that are not yet `spent`, by the steps that `admits` lets through. A search
+    /// goes through each hub once. The steps have no `to_id`.
+    pub(crate) fn through_hubs(
+        self,
+        node: Node,
+        direction: Direction,
+        spent: &mut HashSet<HubId>,
+        mut admits: impl FnMut(&Step) -> bool,
+    ) -> Vec<(Node, &'a Arc<Step>)> {
+        let (Some(Overrides { hubs, .. }), mut found) = (self.overrides, Vec::new()) else { return Vec::new() };
+        if direction == Direction::Forward {
+            for spoke in hubs.spokes(node).iter().filter(|spoke| admits(&spoke.step) && spent.insert(spoke.hub)) {
+                found.extend(hubs.members(spoke.hub).iter().map(|&member| (member, &spoke.step)));
+            }
+        } else {
+            for from in hubs.having(node).iter().filter(|&&hub| spent.insert(hub)).flat_map(|&hub| hubs.sources(hub)) {
+                found.extend(hubs.between(from, node).find(|spoke| admits(&spoke.step)).map(|it| (from, &it.step)));
+            }
+        }
+        found
+    }
+
+    /// The seeds, and all that has a step towards one of them, whether that is open or not.
+    pub(crate) fn upstream(self, seeds: impl IntoIterator<Item = Node>) -> HashSet<Node> {
+        let mut spent = HashSet::new();
+        closure(seeds, |node| {
+            let sharing = self.through_hubs(node, Direction::Backward, &mut spent, |_| true);
+            self.sources(node, Leg::Route).chain(sharing.into_iter().map(|(from, _)| from))
+        })
+    }
+
+    /// Whether an evaluator takes it for an account's administrator, or it stands for a whole account or the like.
+    pub(crate) fn administers(self, node: Node) -> bool {
+        let address = self.graph.control(node).and_then(|_| self.graph.facts(node)?.address());
+        address.is_some_and(|address| address.system.scope(address).is_some())
+            || self.overrides.is_some_and(|it| it.hubs.spokes(node).iter().any(|spoke| spoke.is_leaving))
+    }
+
+    /// Where steps to `to` come from, whether they are open or not.
+    fn sources(self, to: Node, leg: Leg) -> impl Iterator<Item = Node> + use<'a> {
+        let judged = self.overrides.filter(|_| leg == Leg::Route).and_then(|overrides| overrides.to.get(&to));
+        self.graph.sources(to, leg).merge(judged.into_iter().flatten().copied()).dedup()
+    }
+}
+
+impl Overrides {
+    /// Returns whether anything changed.
+    pub(crate) fn replace(&mut self, from: Node, steps: BTreeMap<Node, Option<Arc<Step>>>) -> bool {
+        let old = self.from.remove(&from).unwrap_or_default();
+        old.keys().for_each(|to| _ = self.to.get_mut(to).map(|sources| sources.remove(&from)));
+        steps.keys().for_each(|&to| _ = self.to.entry(to).or_default().insert(from));
+        let has_changed = old != steps;
+        self.from.extend((!steps.is_empty()).then_some((from, steps)));
+        has_changed
+    }
+}
+
+impl Graph {
+    /// The entities themselves, and whatever has a chain that runs through or to one of them.
+    pub(crate) fn holders_above(&self, mut nodes: HashSet<Node>) -> HashSet<Node> {
+        for leg in [Leg::Definition, Leg::Destination, Leg::Permission] {
+            let sources = nodes.iter().flat_map(|&node| self.sources(node, leg)).collect_vec();
+            nodes.extend(sources);
+        }
+        closure(nodes, |node| self.sources(node, Leg::Role))
+    }
+}
+
+/// The seeds, and all that `next` leads to from them.
+pub(crate) fn closure<I: Iterator<Item = Node>>(
+    seeds: impl IntoIterator<Item = Node>,
+    mut next: impl FnMut(Node) -> I,
+) -> HashSet<Node> {
+    let mut found: HashSet<_> = seeds.into_iter().collect();
+    let mut waiting = found.iter().copied().collect_vec();
+    while let Some(node) = waiting.pop() {
+        waiting.extend(next(node).filter(|&neighbour| found.insert(neighbour)));
+    }
+    found
+}

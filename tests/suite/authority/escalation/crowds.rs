@@ -1,0 +1,47 @@
+//! Many principals that can each become many roles are stored in proportion to the two, and answered for in full.
+
+use serde_json::{Value, json};
+
+use super::iam::{allow, dump, iam, role, with};
+use crate::authority::company::{Company, PROD, REGION, document, to};
+use crate::harness::World;
+
+on_both_stores!(passing_any_role_stores_no_route_to_each, roles_that_all_assume_each_other_get_no_link_for_each_pair);
+
+/// Each role has a function, the rights, and a bucket of its own.
+async fn import(world: &World, count: usize, rights: &str, trust: Option<Value>) {
+    let one = |number| {
+        let own = allow("s3:GetObject", &format!("arn:aws:s3:::b{number}/*"));
+        let role = role(&format!("r{number}"), "lambda", json!([allow(rights, "*"), own]));
+        trust.iter().fold(role, |role, trust| with(role, "AssumeRolePolicyDocument", document(trust)))
+    };
+    let function = |number| {
+        let arn = format!("arn:aws:lambda:{REGION}:{PROD}:function:f{number}");
+        json!({"FunctionName": format!("f{number}"), "FunctionArn": arn, "Role": iam(&format!("role/r{number}"))})
+    };
+    let company = Company::new([])
+        .file(&format!("{PROD}/iam.json"), dump((0..count).map(one)))
+        .file(&format!("{PROD}/{REGION}/f.json"), json!({"Functions": Vec::from_iter((0..count).map(function))}));
+    world.import(&company.files()).await;
+}
+
+async fn passing_any_role_stores_no_route_to_each(world: World) {
+    import(&world, 40, "iam:PassRole lambda:CreateFunction lambda:CreateEventSourceMapping", None).await;
+    assert_eq!(world.paths().await.len(), 2 * 40);
+    assert_eq!(world.object_readers("b7").await.map(|readers| readers.len()), [2 * 40, 2]);
+    let reached = world.items("/entities/f0/reach").await;
+    assert_eq!(reached.iter().filter(|item| item["escalation"] == true).count(), 39);
+}
+
+async fn roles_that_all_assume_each_other_get_no_link_for_each_pair(world: World) {
+    let trust = |whom| Some(json!([to(whom, json!({"Effect": "Allow", "Action": "sts:AssumeRole"}))]));
+    for (whom, rights) in [(PROD, "sts:AssumeRole"), ("*", "sqs:ListQueues")] {
+        let world = world.neighbour().await;
+        for (count, links) in [(25, 25 * 24), (26, 0)] {
+            import(&world, count, rights, trust(whom)).await;
+            assert_eq!(world.items("/correlations?limit=1000").await.len(), links, "{whom} {count}");
+            let outsiders = usize::from(whom == "*");
+            assert_eq!(world.object_readers("b7").await.map(|readers| readers.len()), [2 * count + outsiders; 2]);
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! Gaining rights by using them, in AWS.
+
+mod answers;
+mod crowds;
+mod iam;
+mod techniques;
