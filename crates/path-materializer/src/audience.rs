@@ -143,14 +143,17 @@ fn choose(upstream: &Upstream, holders: &[Holder], wanted: Option<Assurance>) ->
     let takes =
         |step: &Step, (floor, escalates)| step.assurance() >= floor && (escalates || step.escalation().is_none());
     let by_kind = kinds.iter().map(|&kind| upstream.sets(&|step| takes(step, kind), &mut sets)).collect_vec();
-    let without_code = upstream.sets(&|step| !step.is_by_code(), &mut sets);
+    let own = |&kind| upstream.sets(&|step| takes(step, kind) && !step.is_by_code(), &mut sets);
+    let without_code = kinds.iter().map(own).collect_vec();
 
-    let rows = |(own, without_code): &(Vec<usize>, usize)| {
-        own.chunks(2).any(|pair| sets[pair[0]] != sets[pair[1]]).then_some(())?;
+    let rows = |[own, without_code]: &[Vec<usize>; 2]| {
+        own.chunks(2).chain(without_code.chunks(2)).any(|pair| sets[pair[0]] != sets[pair[1]]).then_some(())?;
         let mut all = Vec::new();
         for holder in &sets[*own.last()?] {
-            let (floor, escalates) = kinds[own.iter().position(|&set| sets[set].contains(holder))?];
-            let is_by_code = !sets[*without_code].contains(holder);
+            let best = |among: &[usize]| Some(kinds[among.iter().position(|&set| sets[set].contains(holder))?]);
+            let (any, own) = (best(own)?, best(without_code));
+            let own = own.filter(|own| own.0 == any.0);
+            let ((floor, escalates), is_by_code) = (own.unwrap_or(any), own.is_none());
             all.extend(holders[holder as usize].grants.iter().enumerate().map(|(place, grant)| {
                 let assurance = floor.min(assurance_of(grant));
                 ((holder as usize, place), Way { grant: grant.as_deref(), assurance, escalates, is_by_code })
@@ -162,7 +165,7 @@ fn choose(upstream: &Upstream, holders: &[Holder], wanted: Option<Assurance>) ->
     };
     let mut known = HashMap::new();
     let of = |place: usize| {
-        let own = (by_kind.iter().map(|sets| sets[place]).collect(), without_code[place]);
+        let own = [&by_kind, &without_code].map(|all| all.iter().map(|sets| sets[place]).collect());
         Some((place, known.entry(own).or_insert_with_key(rows).clone()?))
     };
     (0..upstream.nodes.len()).filter_map(of).collect()

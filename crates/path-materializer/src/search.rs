@@ -1,9 +1,10 @@
 //! The best way between one entity and all the others: best assurance, then no escalation, then fewest hops, then
-//! lowest ids.
+//! lowest ids. Only a way that needs some code to play along yields to an escalation that does not.
 //!
 //! The best way to an entity need not extend the best way to the one before it. Once a later hop is weak, a weak and
 //! shorter prefix wins. So there is one breadth-first tree for each kind of step that may be taken, and not one in all.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::collections::hash_map::Entry;
 use std::iter::successors;
@@ -24,6 +25,7 @@ pub(crate) struct Search<'a> {
     direction: Direction,
     /// The one to prefer comes first. The last has all that is found, and stands for all weaker floors too.
     trees: Vec<Tree>,
+    without_code: OnceCell<Box<Search<'a>>>,
 }
 
 struct Tree {
@@ -37,7 +39,7 @@ struct Tree {
 
 impl<'a> Search<'a> {
     pub(crate) fn run(network: Network<'a>, root: Node, leg: Leg, direction: Direction) -> Self {
-        let mut search = Self { network, root, direction, trees: Vec::with_capacity(1) };
+        let mut search = Self { network, root, direction, trees: Vec::with_capacity(1), without_code: OnceCell::new() };
         for floor in [Assurance::Configured, Assurance::Conditional, Assurance::Inferred] {
             let plain = search.grow(leg, floor, false);
             let escalating = plain.met_escalation.then(|| search.grow(leg, floor, true));
@@ -68,7 +70,7 @@ impl<'a> Search<'a> {
     }
 
     pub(crate) fn route(&self, node: Node) -> Route {
-        let best = self.tree_of(node, true);
+        let best = self.tree_of(node, true).map(|best| self.own_way(best, node).unwrap_or(best));
         let plain = best.filter(|tree| tree.may_escalate).and_then(|_| self.tree_of(node, false));
         Route { without_escalation: plain.map(|_| Arc::new(self.route_in(plain, node))), ..self.route_in(best, node) }
     }
@@ -77,6 +79,15 @@ impl<'a> Search<'a> {
     pub(crate) fn is_stored(&self, node: Node) -> bool {
         self.tree_of(node, false).is_some_and(|tree| self.is_stored_in(tree, node))
             || self.tree_of(node, true).is_none_or(|tree| self.is_stored_in(tree, node))
+    }
+
+    /// The tree with an escalation that is as sure as a way by code, and calls none.
+    fn own_way(&self, best: &Tree, node: Node) -> Option<&Tree> {
+        let is_by_code = || self.lineage(best, node).any(|(_, step)| step.is_by_code());
+        (self.trees.iter().any(|tree| tree.may_escalate) && is_by_code()).then_some(())?;
+        let network = Network { follows_code: false, ..self.network };
+        let own = self.without_code.get_or_init(|| Box::new(Self::run(network, self.root, Leg::Route, self.direction)));
+        own.tree_of(node, true).filter(|tree| tree.may_escalate && tree.floor == best.floor)
     }
 
     fn is_stored_in(&self, tree: &Tree, node: Node) -> bool {

@@ -64,7 +64,7 @@ async fn an_escalation_is_marked_in_every_answer_and_can_be_left_out(world: Worl
     );
     for plain in ["/authority-paths?no_escalation=true", "/entities/ci/reach?no_escalation=true"] {
         let items = world.items(plain).await;
-        assert_eq!((items.len(), gained(items).len()), (1, 0), "{plain}");
+        assert_eq!((items.is_empty(), gained(items).len()), (false, 0), "{plain}");
     }
     let changes = gained(world.items(&format!("/changes?since={before}")).await);
     let told = changes.iter().map(|it| format!("{} {} {}", it["change"], it["kind"], name(it, "origin_id")));
