@@ -323,5 +323,5 @@ impl Exit {
 }
 
 fn rests_on(step: &Step) -> Vec<EntityId> {
-    step.judgement.as_ref().map(|judgement| judgement.rests_on.clone()).unwrap_or_default()
+    step.rests_on().collect()
 }

@@ -132,8 +132,8 @@ pub(crate) fn is_hop(step: &Step) -> bool {
     step.is_by_code() || is_trust(step) || is_escalation(step)
 }
 
-pub(crate) fn is_escalation(_: &Step) -> bool {
-    false
+pub(crate) fn is_escalation(step: &Step) -> bool {
+    step.escalation().is_some()
 }
 
 pub(crate) fn is_trust(step: &Step) -> bool {

@@ -83,7 +83,11 @@ impl Passages {
 }
 
 /// `None` stands for a step that is closed.
-pub(crate) fn judge_all<'a>(graph: &'a Graph, from: Node, evaluator: &dyn Evaluator<'a>) -> BTreeMap<Node, Option<Arc<Step>>> {
+pub(crate) fn judge_all<'a>(
+    graph: &'a Graph,
+    from: Node,
+    evaluator: &dyn Evaluator<'a>,
+) -> BTreeMap<Node, Option<Arc<Step>>> {
     let mut steps = BTreeMap::new();
     for (to, step) in graph.steps(from, Leg::Route) {
         steps.extend(graph.known(to).and_then(|known| judge(evaluator, known, &step)).map(|step| (to, step)));

@@ -19,17 +19,17 @@ use crate::step::{Escalated, Judgement};
 pub(crate) const LEAVING: &str = "leaving";
 
 /// For one entity.
-pub(crate) struct Spoking<'a> {
+pub(crate) struct Spoking<'a, 'h> {
     pub(crate) offers: &'a Offers<'a>,
     pub(crate) around: &'a Around<'a>,
     /// The targets that are taken away on paper.
     pub(crate) barred: &'a [Node],
-    pub(crate) hubs: &'a mut Hubs,
+    pub(crate) hubs: &'h mut Hubs,
     /// The hub of each key, and of those under it that leave, while the graph stays as it is.
-    pub(crate) known: &'a mut HashMap<(String, bool), HubId>,
+    pub(crate) known: &'h mut HashMap<(String, bool), HubId>,
 }
 
-impl Spoking<'_> {
+impl Spoking<'_, '_> {
     pub(crate) fn spokes(
         &mut self,
         evaluator: &dyn Evaluator<'_>,

@@ -7,8 +7,8 @@ use selvage_authority::{Award, Question};
 use selvage_domain::{Assurance, EntityId};
 
 use crate::graph::Leg;
-use crate::offers::{Chain, Offers};
 use crate::hubs::Hubs;
+use crate::offers::{Chain, Offers};
 use crate::passages::judge_all;
 use crate::spokes::Spoking;
 use crate::{Estate, Grant, Route};
@@ -67,13 +67,17 @@ impl Estate {
             let (offers, around) = (&Offers::of(graph, from), &self.around());
             let (evaluator, chains) = offers.evaluator(reading.system, around, is_kept);
             steps = judge_all(graph, from, &*evaluator);
-            let mut spoking = Spoking { offers, around, barred: &[], hubs, known: &mut HashMap::new() };
+            let known = &mut HashMap::new();
+            let mut spoking = Spoking { offers, around, barred: &[], hubs, known };
             spokes = spoking.spokes(&*evaluator, &chains, !self.passages().ignores_escalation);
         }
         graph.steps(from, Leg::Route).for_each(|(to, step)| _ = steps.entry(to).or_insert(Some(step)));
         let own = steps.iter().filter_map(|(&to, step)| Some((to, step.as_ref()?)));
         let shared = spokes.iter().flat_map(|spoke| hubs.members(spoke.hub).iter().map(|&to| (to, &spoke.step)));
-        own.chain(shared).filter(|&(to, _)| to != from).map(|(to, step)| (graph.id(to), step.rests_on().collect())).collect()
+        own.chain(shared)
+            .filter(|&(to, _)| to != from)
+            .map(|(to, step)| (graph.id(to), step.rests_on().collect()))
+            .collect()
     }
 
     /// One holder's grants, as a [`Materializer`](crate::Materializer) would keep them.
@@ -88,7 +92,16 @@ impl Estate {
     pub fn route_at(&self, id: EntityId) -> Option<Route> {
         let facts = self.graph.facts(self.graph.find(id)?)?;
         let (source_systems, assurance) = (vec![facts.system.clone()], Assurance::Configured);
-        Some(Route { origin_id: id, holder_id: id, steps: Vec::new(), assurance, source_systems, stale: facts.stale, without_escalation: None, is_left_out: false })
+        Some(Route {
+            origin_id: id,
+            holder_id: id,
+            steps: Vec::new(),
+            assurance,
+            source_systems,
+            stale: facts.stale,
+            without_escalation: None,
+            is_left_out: false,
+        })
     }
 
     /// The entities themselves, and whatever has one of them as a role.

@@ -9,7 +9,7 @@ use crate::client::{Client, Request};
 use crate::context::Context;
 use crate::failure::{Exit, Result};
 use crate::options::{ASSURANCES, Extent, Layout, Moment};
-use crate::output::{Block, Text, bold, caution, dim, row};
+use crate::output::{Block, Text, bold, caution, dim, row, text};
 use crate::views::entity::{self, Names};
 use crate::views::trail::{self, Actions};
 use crate::views::words;

@@ -93,7 +93,7 @@ impl AccessOptions {
             Text::maybe(self.assurance.as_ref().map(|assurance| text![" Only ", assurance, " access is counted."]));
         let level =
             Text::maybe(self.level.as_ref().map(|level| text![" Only actions from ", level, " up are counted."]));
-        let plain = Text::maybe(self.no_escalation.then(|| " Escalation is not counted.".into()));
+        let plain = Text::maybe(self.no_escalation.then_some(" Escalation is not counted."));
         let mut block = Block::of(text![heading, only, level, plain]);
         block
             .part(if self.hops { access::drawn(list, Actions::All) } else { summary(list) })

@@ -54,7 +54,8 @@ pub async fn blast(latest: &Snapshot, listings: &Listings, query: &BlastQuery) -
 
 async fn find(snapshot: &Snapshot, query: &BlastQuery) -> Result<Found> {
     let (origins, caveat) = origins::of(snapshot, &query.who).await?;
-    let Reached { mut closure, rows, not_evaluated } = Reached::from(snapshot, &origins, None, query.no_escalation != Some(true)).await?;
+    let Reached { mut closure, rows, not_evaluated } =
+        Reached::from(snapshot, &origins, None, query.no_escalation != Some(true)).await?;
     let access = rows.iter().map(|row| row.access.clone()).collect_vec();
     let administered = closure.ask(|estate| administered(estate, &access)).await?;
     let covered = covered(snapshot, &mut closure, &access).await?;

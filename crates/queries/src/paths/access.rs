@@ -61,7 +61,10 @@ impl WhoCanQuery {
     #[doc(hidden)]
     pub fn into_search(self) -> (Search, ReachQuery) {
         let Self { resource, action, account, no_escalation, assurance, level, as_of, limit, cursor, format } = self;
-        (Search::To { resource, action, account }, ReachQuery { no_escalation, assurance, level, as_of, limit, cursor, format })
+        (
+            Search::To { resource, action, account },
+            ReachQuery { no_escalation, assurance, level, as_of, limit, cursor, format },
+        )
     }
 }
 
@@ -90,7 +93,8 @@ async fn find(snapshot: &Snapshot, search: &Search, query: &ReachQuery) -> Resul
 
 async fn reach(snapshot: &Snapshot, who: &str, query: &ReachQuery) -> Result<Found> {
     let origin = resolve(snapshot, who).await?;
-    let Reached { closure, mut rows, not_evaluated } = Reached::from(snapshot, from_ref(&origin), query.level, query.no_escalation != Some(true)).await?;
+    let Reached { closure, mut rows, not_evaluated } =
+        Reached::from(snapshot, from_ref(&origin), query.level, query.no_escalation != Some(true)).await?;
     rows.retain(|row| query.assurance.is_none_or(|wanted| row.access.assurance() == wanted));
     rows.sort_by_key(|row| (rank(row), row.access.key()));
     Ok(Found {

@@ -32,7 +32,12 @@ pub(crate) struct Row {
 }
 
 impl<'a> Reached<'a> {
-    pub(crate) async fn from(snapshot: &'a Snapshot, origins: &[Entity], level: Option<Level>, escalation: bool) -> Result<Self> {
+    pub(crate) async fn from(
+        snapshot: &'a Snapshot,
+        origins: &[Entity],
+        level: Option<Level>,
+        escalation: bool,
+    ) -> Result<Self> {
         let ids = origins.iter().map(|origin| origin.id).collect_vec();
         let mut closure = Closure::following(snapshot, escalation);
         closure.routes_from(ids.clone()).await?;

@@ -123,7 +123,6 @@ impl Escalation {
     }
 }
 
-
 /// The names and linked identities for one page of trails.
 pub(crate) struct Legend {
     names: BTreeMap<EntityId, EntitySummary>,
