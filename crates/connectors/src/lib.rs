@@ -11,6 +11,7 @@ mod entra;
 mod federation;
 mod guid;
 mod import;
+mod roster;
 mod servicenow;
 
 pub use import::{Import, ImportError, ImportOptions, ImportedScan, Input, Receipt, SHAPE_BYTES, import, is_scan};

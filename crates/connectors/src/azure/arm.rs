@@ -25,6 +25,11 @@ pub(crate) struct Resource {
     identity: ManagedIdentities,
     #[serde(default)]
     tags: BTreeMap<String, Value>,
+    /// A storage account's, as `az storage account list` prints it.
+    #[serde(default, rename = "allowSharedKeyAccess")]
+    allow_shared_key_access: Value,
+    #[serde(default)]
+    properties: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -63,31 +68,44 @@ impl Resource {
         (!self.tags.is_empty()).then(|| self.tags.clone().into_iter().collect())
     }
 
+    pub(super) fn allows_shared_keys(&self) -> Option<bool> {
+        self.allow_shared_key_access.as_bool().or(self.properties["allowSharedKeyAccess"].as_bool())
+    }
+
     pub(super) fn has_identity(&self) -> bool {
         self.identities().next().is_some()
     }
 
     /// The resource is proof that its identities exist, so they are claimed. Entra's listing adds their names.
     pub(super) fn act_as_identities(&self, draft: &mut Draft, actor: &Record, edge_type: &EdgeType) {
-        for id in self.identities() {
-            let identity = ids::entra_principal(id.as_str());
-            draft.scan.claim(&identity).set("principal_id", id.as_str()).set("subtype", "managed_identity");
+        for (id, resource_id) in self.identities() {
+            let identity = claim_identity(draft, &id, resource_id);
             draft.scan.edge(actor, edge_type.clone(), &identity);
         }
     }
 
     /// The code that runs in the resource, as opposed to the resource as something that others have rights on.
-    pub(super) fn claim_workload(&self, draft: &mut Draft, subtype: &str) -> Record {
+    pub(super) fn claim_workload(&self, draft: &mut Draft, subtype: &str, tenant: Option<&Guid>) -> Record {
         let workload = workload(&self.id);
-        draft.scan.claim(&workload).name(&self.name).set("subtype", subtype);
+        draft.scan.claim(&workload).name(&self.name).set("subtype", subtype).set("tenant_id", tenant.map(Guid::as_str));
         self.act_as_identities(draft, &workload, &EdgeType::RUNS_AS);
         workload
     }
 
-    fn identities(&self) -> impl Iterator<Item = Guid> {
-        let assigned = self.identity.user_assigned_identities.values().map(|identity| &identity.principal_id);
-        assigned.chain([&self.identity.principal_id]).filter_map(|id| Guid::parse(id))
+    /// Each user-assigned one with its own resource id.
+    fn identities(&self) -> impl Iterator<Item = (Guid, Option<&str>)> {
+        let assigned = self.identity.user_assigned_identities.iter();
+        let assigned = assigned.map(|(resource_id, identity)| (&identity.principal_id, Some(resource_id.as_str())));
+        let all = assigned.chain([(&self.identity.principal_id, None)]);
+        all.filter_map(|(id, resource_id)| Some((Guid::parse(id)?, resource_id)))
     }
+}
+
+pub(super) fn claim_identity(draft: &mut Draft, id: &Guid, resource_id: Option<&str>) -> Record {
+    let identity = ids::entra_principal(id.as_str());
+    let node = draft.scan.claim(&identity).set("principal_id", id.as_str()).set("subtype", "managed_identity");
+    node.set("identity_resource_id", resource_id.map(str::to_lowercase));
+    identity
 }
 
 pub(super) fn workload(arm_id: &str) -> Record {

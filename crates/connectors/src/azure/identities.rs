@@ -61,8 +61,7 @@ fn read(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
 /// For a row of `az identity list`, leads the credentials that another import has on to the identity.
 pub(super) fn link(draft: &mut Draft, row: &Value) {
     if let Some((identity, principal)) = own_principal(row) {
-        let (holder, record) = (claim_holder(draft, identity), ids::entra_principal(principal.as_str()));
-        draft.scan.claim(&record).set("principal_id", principal.as_str()).set("subtype", "managed_identity");
+        let (holder, record) = (claim_holder(draft, identity), arm::claim_identity(draft, &principal, Some(identity)));
         draft.scan.edge(&holder, EdgeType::AUTHENTICATES_AS, &record);
     }
 }

@@ -79,7 +79,7 @@ fn read(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
 
 pub(crate) fn claim(draft: &mut Draft, subscriptions: &Subscriptions, Flat(workflow): &Flat<Workflow>) {
     let Workflow { resource, state, access_endpoint, definition, parameters } = workflow;
-    let workload = &resource.claim_workload(draft, "logic_app");
+    let workload = &resource.claim_workload(draft, "logic_app", subscriptions.tenant.as_ref());
     draft.scan.claim(workload).set("enabled", state.as_ref().map(|state| state == "Enabled"));
     let scope = arm::claim_scope(draft, &resource.id, subscriptions.tenant.as_ref());
     let node = draft.scan.claim(&scope).name(format!("{} (endpoint)", resource.name)).set("subtype", "logic_app");

@@ -82,9 +82,10 @@ pub(crate) fn claim(draft: &mut Draft, subscriptions: &Subscriptions, resource: 
         _ if resource.has_identity() => format!("{} (resource)", resource.name),
         _ => resource.name.clone(),
     };
-    draft.scan.claim(&scope).name(name).set("sensitivity", resource.sensitivity()).set("tags", resource.tags());
+    let node = draft.scan.claim(&scope).name(name).set("sensitivity", resource.sensitivity());
+    node.set("tags", resource.tags()).set("shared_key_access", resource.allows_shared_keys());
     if resource.has_identity() {
-        resource.claim_workload(draft, subtype(&resource.id));
+        resource.claim_workload(draft, subtype(&resource.id), subscriptions.tenant.as_ref());
         draft.take("workloads with a managed identity");
     }
     if resource.kind.as_str().is_some_and(|kind| kind.to_lowercase().contains("workflowapp")) {

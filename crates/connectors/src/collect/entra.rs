@@ -15,15 +15,16 @@ const SERVICE_PRINCIPALS: &str = "/v1.0/servicePrincipals?$select=id,appId,displ
     agentIdentityBlueprintId";
 /// An application has at most 20 federated credentials, so here `$expand` leaves none out.
 const APPLICATIONS: &str = "/v1.0/applications?$select=id,appId,displayName&$expand=federatedIdentityCredentials";
-const USERS: &str =
-    "/v1.0/users?$select=id,displayName,userPrincipalName,mail,accountEnabled,userType,identityParentId&$top=999";
-const GROUPS: &str =
-    "/v1.0/groups?$select=id,displayName,visibility,groupTypes,mailEnabled,onPremisesSyncEnabled&$top=999";
+const USERS: &str = "/v1.0/users?$select=id,displayName,userPrincipalName,mail,accountEnabled,userType,identityParentId,\
+    onPremisesSyncEnabled&$top=999";
+const GROUPS: &str = "/v1.0/groups?$select=id,displayName,visibility,groupTypes,mailEnabled,securityEnabled,\
+    isAssignableToRole,onPremisesSyncEnabled&$top=999";
 const ROLES: &str = "/v1.0/roleManagement/directory";
 
 /// Reading these takes a permission of its own. As a listing apart, their failure holds up no other group's removals.
 /// A group is hidden from its creation on, so it never moves from one listing to the other.
 static HIDDEN_MEMBERS: Format = Format { id: "hidden-members", command: "", shape: Shape::Assigned, ..entra::MEMBERS };
+static UNIT_MEMBERS: Format = Format { id: "unit-members", command: "", shape: Shape::Assigned, ..entra::MEMBERS };
 
 pub(super) async fn read(graph: &Api, tenant: &str, since: Time, harvest: &mut Harvest) {
     let principals = graph.list(SERVICE_PRINCIPALS).await;
@@ -66,7 +67,10 @@ pub(super) async fn read(graph: &Api, tenant: &str, since: Time, harvest: &mut H
     harvest.add(&entra::ROLE_DEFINITIONS, tenant, defined.after(&assignments));
     harvest.add(&entra::ROLE_ASSIGNMENTS, tenant, assignments);
     harvest.add(&entra::ELIGIBLE_ROLES, tenant, eligible);
-    harvest.add(&entra::UNITS, tenant, graph.list("/v1.0/directory/administrativeUnits").await);
+    let units = graph.list("/v1.0/directory/administrativeUnits").await;
+    let members = children(graph, "directory/administrativeUnits", &units, "members", &|_| true).await;
+    harvest.add(&UNIT_MEMBERS, tenant, members);
+    harvest.add(&entra::UNITS, tenant, units);
     harvest.add(&entra::SIGN_INS, tenant, sign_ins(graph, since).await);
 }
 

@@ -36,6 +36,7 @@ pub(crate) static PERMISSION_GRANTS: Format = Format {
 };
 
 const DEFAULT_ACCESS: &str = "00000000-0000-0000-0000-000000000000";
+const GRAPH: &str = "Microsoft Graph";
 const GRAPH_APP_ID: &str = "00000003-0000-0000-c000-000000000000";
 
 /// Microsoft Graph's roles whose holder can make itself Global Administrator. Their ids are the same in every tenant.
@@ -43,6 +44,21 @@ const ADMIN_ROLES: [(&str, &str); 3] = [
     ("06b708a9-e830-4db3-a914-8e69da51d44f", "AppRoleAssignment.ReadWrite.All"),
     ("9e3f62cf-ca93-4989-b6ce-bf83c28f9fe8", "RoleManagement.ReadWrite.Directory"),
     ("dd199f4a-f148-40a4-a2ec-f0069cc799ec", "RoleAssignmentSchedule.ReadWrite.Directory"),
+];
+/// Those that take over less. They too must be known without Graph's own service principal.
+const TAKEOVER_ROLES: [(&str, &str); 12] = [
+    ("0510736e-bdfb-4b37-9a1f-89b4a074763a", "AgentIdentityBlueprint.AddRemoveCreds.All"),
+    ("1bfefb4e-e0b5-418b-a88f-73c46d2cc8e9", "Application.ReadWrite.All"),
+    ("19dbc75e-c2e2-444c-a770-ec69d8559fc7", "Directory.ReadWrite.All"),
+    ("64d40371-8d58-4270-bc8a-b4a66de36b9a", "Domain-InternalFederation.ReadWrite.All"),
+    ("7e05723c-0bb0-42da-be95-ae9f08a6e53c", "Domain.ReadWrite.All"),
+    ("62a82d76-70ea-41e2-9197-370581804d09", "Group.ReadWrite.All"),
+    ("dbaae8cf-10b5-4b86-a4a1-f871c94c6695", "GroupMember.ReadWrite.All"),
+    ("41202f2c-f7ab-45be-b001-85c9728b9d69", "PrivilegedAssignmentSchedule.ReadWrite.AzureADGroup"),
+    ("89c8469c-83ad-45f7-8ff2-6e3d4285709e", "ServicePrincipalEndpoint.ReadWrite.All"),
+    ("cc117bb9-00cf-4eb8-b580-ea2a878fe8f7", "User-PasswordProfile.ReadWrite.All"),
+    ("50483e42-d915-4231-9639-7fdb7fd190e5", "UserAuthenticationMethod.ReadWrite.All"),
+    ("627169a8-8c15-451c-861a-5b80e383de5c", "UserAuthMethod-TAP.ReadWrite.All"),
 ];
 
 #[derive(Deserialize)]
@@ -106,15 +122,19 @@ fn claim_api(draft: &mut Draft, service_principal: &Guid, name: &str) -> Record 
     api
 }
 
-fn admin_role(role_id: &Guid) -> Option<&'static str> {
-    ADMIN_ROLES.iter().find(|(id, _)| *id == role_id.as_str()).map(|(_, name)| *name)
+fn name_among(roles: &[(&str, &'static str)], role_id: &Guid) -> Option<&'static str> {
+    roles.iter().find(|(id, _)| *id == role_id.as_str()).map(|(_, name)| *name)
 }
 
 pub(super) fn define(draft: &mut Draft, directory: &Directory, api: &ServicePrincipal) {
-    if !api.app_roles.is_empty() || !api.oauth2_permission_scopes.is_empty() {
-        claim_api(draft, &api.id, &api.display_name);
-    }
     let is_graph = api.app_id.as_ref().is_some_and(|id| id.as_str() == GRAPH_APP_ID);
+    if !api.app_roles.is_empty() || !api.oauth2_permission_scopes.is_empty() {
+        let record = claim_api(draft, &api.id, &api.display_name);
+        // Any application can call itself Microsoft Graph.
+        if is_graph || (api.app_id.is_some() && api.display_name == GRAPH) {
+            draft.scan.claim(&record).set("is_graph", is_graph).set("tenant_id", directory.tenant_id());
+        }
+    }
     for app_role in &api.app_roles {
         let record = role(&api.id, &app_role.id);
         let is_named = app_role.value.is_empty() || app_role.is_for_aws();
@@ -122,7 +142,7 @@ pub(super) fn define(draft: &mut Draft, directory: &Directory, api: &ServicePrin
         draft.scan.claim(&record).name(name).set("enabled", app_role.is_enabled);
         let permission = draft.scan.claim(&record.part(EntityType::Permission, "permission"));
         permission.name(format!("{name} on {}", api.display_name)).set("actions", vec![name.as_str()]);
-        permission.set("admin", (is_graph && admin_role(&app_role.id).is_some()).then_some(true));
+        permission.set("admin", (is_graph && name_among(&ADMIN_ROLES, &app_role.id).is_some()).then_some(true));
         if app_role.is_for_aws() {
             let node = draft.scan.claim(&saml_session(&record)).name(format!("{name} (SAML sign-in)"));
             node.set("subtype", "app_role").set("value", app_role.value.as_str());
@@ -152,9 +172,13 @@ pub(super) fn assign(draft: &mut Draft, directory: &Directory, row: &Assignment)
     if is_default {
         draft.scan.claim(&role).name("Default access");
         draft.scan.claim(&permission).name("Default access").set("actions", vec!["sign in"]);
-    } else if let Some(name) = admin_role(&row.app_role_id).filter(|_| row.resource_display_name == "Microsoft Graph") {
-        draft.scan.claim(&role).name(name);
-        draft.scan.claim(&permission).set("actions", vec![name]).set("admin", true);
+    } else if row.resource_display_name == GRAPH {
+        draft.scan.claim(&api).set("tenant_id", directory.tenant_id());
+        let admin = name_among(&ADMIN_ROLES, &row.app_role_id);
+        if let Some(name) = admin.or(name_among(&TAKEOVER_ROLES, &row.app_role_id)) {
+            draft.scan.claim(&role).name(name);
+            draft.scan.claim(&permission).set("actions", vec![name]).set("admin", admin.map(|_| true));
+        }
     }
     // Without the API's own listing, any role of a person or group may be one for AWS. The reference resolves if it is.
     let may_be_for_aws = !is_default && row.principal_type != "ServicePrincipal";

@@ -88,6 +88,7 @@ fn read(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
             "AZApp" => directory.learn_application(&entry.read()?),
             "AZServicePrincipal" => directory.learn_service_principal(&entry.read()?),
             "AZRole" => directory.learn_role(entry.read()?),
+            "AZGroup" => directory.learn_role_assignable(entry.data),
             _ => {}
         }
     }
@@ -129,8 +130,12 @@ fn read_directory_entry(draft: &mut Draft, directory: &Directory, entry: &Entry<
         }
         "AZApp" => applications::claim(draft, directory, &entry.read()?),
         "AZAppRoleAssignment" => app_roles::assign(draft, directory, &entry.read()?),
-        "AZGroupMember" => entry.relate::<Member>(draft, principal, relations::enrol)?,
-        "AZGroupOwner" => entry.relate::<Member>(draft, principal, relations::own_group)?,
+        "AZGroupMember" => entry.relate::<Member>(draft, principal, |draft, group, members| {
+            relations::enrol(draft, directory, group, members)
+        })?,
+        "AZGroupOwner" => entry.relate::<Member>(draft, principal, |draft, group, owners| {
+            relations::own_group(draft, directory, group, owners)
+        })?,
         "AZServicePrincipalOwner" => entry.relate::<Member>(draft, principal, own)?,
         "AZAppOwner" => entry.relate::<Member>(draft, application, own)?,
         "AZFederatedIdentityCredential" => {

@@ -3,13 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use selvage_connector_kit::{Record, ids};
-use selvage_domain::Time;
+use selvage_domain::{EntityType, Time};
+use serde_json::Value;
 
+use super::SOURCE_SYSTEM;
 use super::applications::{APPLICATIONS, Application};
-use super::directory_roles::{ROLE_DEFINITIONS, RoleDefinition};
-use super::principals::{SERVICE_PRINCIPALS, ServicePrincipal};
+use super::directory_roles::{ELIGIBLE_ROLES, ROLE_ASSIGNMENTS, ROLE_DEFINITIONS, RoleDefinition};
+use super::principals::{GROUPS, SERVICE_PRINCIPALS, ServicePrincipal};
 use crate::guid::Guid;
 use crate::import::{Draft, ImportError, Listing, Page};
+
+pub(super) const WHOLE_TENANT: &str = "/";
 
 pub(super) struct Directory {
     pub(super) tenant: Option<Guid>,
@@ -21,6 +25,8 @@ pub(super) struct Directory {
     /// For each service principal that was given, its app roles that stand for an AWS role.
     aws_app_roles: BTreeMap<Guid, BTreeSet<Guid>>,
     pub(super) role_names: BTreeMap<Guid, String>,
+    /// The groups that say so, and whatever has a directory role, which no other group can.
+    role_assignable: BTreeSet<Record>,
 }
 
 impl Directory {
@@ -29,13 +35,44 @@ impl Directory {
         if tenant.is_none() {
             draft.warn("the export does not name its tenant: pass --entra-tenant, so that tenants are told apart");
         }
-        let (batch, (secretless, app_ids, aws_app_roles, role_names)) = (listing.batch, Default::default());
+        let (batch, (secretless, app_ids, aws_app_roles, role_names, role_assignable)) =
+            (listing.batch, Default::default());
         let now = batch.options.scanned_at();
-        let mut directory = Self { tenant, now, secretless, app_ids, aws_app_roles, role_names };
+        let mut directory = Self { tenant, now, secretless, app_ids, aws_app_roles, role_names, role_assignable };
         batch.rows_of(&APPLICATIONS)?.iter().for_each(|row| directory.learn_application(row));
         batch.rows_of(&SERVICE_PRINCIPALS)?.iter().for_each(|row| directory.learn_service_principal(row));
         batch.rows_of(&ROLE_DEFINITIONS)?.into_iter().for_each(|row| directory.learn_role(row));
+        let rows = [&GROUPS, &ROLE_ASSIGNMENTS, &ELIGIBLE_ROLES].into_iter().flat_map(|format| batch.pages_of(format));
+        rows.flat_map(|page| &page.document.rows).for_each(|row| directory.learn_role_assignable(row));
         Ok(directory)
+    }
+
+    /// From a group or a directory role assignment.
+    pub(super) fn learn_role_assignable(&mut self, row: &Value) {
+        let id = row["id"].as_str().filter(|_| row["isAssignableToRole"] == true).or(row["principalId"].as_str());
+        self.role_assignable.extend(id.map(ids::entra_principal));
+    }
+
+    pub(super) fn is_role_assignable(&self, group: &Record) -> bool {
+        self.role_assignable.contains(group)
+    }
+
+    /// The tenant for `/`, or a unit or an object in it.
+    pub(super) fn scope(&self, scope: &str) -> Record {
+        let id = format!("directories/{}{scope}", self.tenant_id().unwrap_or("default"));
+        Record::new(EntityType::Resource, SOURCE_SYSTEM, id.trim_end_matches('/'))
+    }
+
+    pub(super) fn claim_scope(&self, draft: &mut Draft, scope: &str) -> Record {
+        let resource = self.scope(scope);
+        let place = if scope == WHOLE_TENANT { self.tenant_id().unwrap_or_default() } else { scope };
+        let node = draft.scan.claim(&resource).name(format!("Entra directory {place}")).set("subtype", "directory");
+        node.set("tenant_id", self.tenant_id()).set("directory_scope", scope);
+        resource
+    }
+
+    pub(super) fn claim_unit(&self, draft: &mut Draft, id: &Guid) -> Record {
+        self.claim_scope(draft, &format!("/administrativeunits/{id}"))
     }
 
     pub(super) fn learn_application(&mut self, row: &Application) {

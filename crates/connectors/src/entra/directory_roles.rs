@@ -7,12 +7,13 @@ use selvage_domain::{EdgeType, EntityType};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::directory::Directory;
+use super::directory::{Directory, WHOLE_TENANT};
 use super::relations::{self, Member};
-use super::{ENTRA, SOURCE_SYSTEM, lists};
+use super::{ENTRA, lists};
 use crate::eligibility::{self, Schedule};
 use crate::guid::Guid;
 use crate::import::{Draft, Extent, Format, ImportError, Listing, Shape};
+use crate::roster;
 
 pub(crate) static ROLE_ASSIGNMENTS: Format = Format {
     system: &ENTRA,
@@ -67,7 +68,6 @@ pub(super) static ACTIVE_ROLES: Format = Format {
     read: read_active_roles,
 };
 
-const WHOLE_TENANT: &str = "/";
 const COLUMNS: [&str; 2] = ["roleDefinitionId", "directoryScopeId"];
 
 /// The built-in roles that are, or can take over, a Global Administrator.
@@ -124,6 +124,7 @@ struct Unit {
     display_name: Option<String>,
     #[serde(default)]
     is_member_management_restricted: bool,
+    members: Option<Vec<Member>>,
 }
 
 #[derive(Deserialize)]
@@ -148,10 +149,14 @@ fn read_eligible(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportE
 
 fn read_units(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
     let directory = Directory::of(listing, draft)?;
-    for Unit { id, display_name, is_member_management_restricted } in listing.rows()? {
-        let unit = claim_scope(draft, &directory, &format!("/administrativeunits/{id}"));
+    for Unit { id, display_name, is_member_management_restricted, members } in listing.rows()? {
+        let unit = directory.claim_unit(draft, &id);
         let node = draft.scan.claim(&unit).set("unit_name", display_name);
         node.set("management_restricted", is_member_management_restricted);
+        if let Some(members) = members {
+            relations::doubt_expansion(draft, &members);
+            relations::fill_unit(draft, &unit, &members, members.len() != relations::EXPAND_LIMIT);
+        }
         draft.take("administrative units");
     }
     Ok(())
@@ -189,7 +194,9 @@ fn read_active_roles(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), Imp
             continue;
         };
         relations::doubt_expansion(draft, &members);
+        roster::close(draft, &role);
         for member in members {
+            roster::add(draft, &role, member.id.as_str());
             if let Some(holder) = member.mention(draft) {
                 draft.scan.edge(&holder, EdgeType::HAS_ROLE, &role);
                 draft.take("directory role assignments");
@@ -218,6 +225,8 @@ pub(super) fn give(draft: &mut Draft, directory: &Directory, row: &RoleAssignmen
     }
     let role = grant(draft, directory, &row.role_definition_id, &scope, is_eligible);
     eligibility::hold(draft, &ids::entra_principal(row.principal_id.as_str()), &role, is_eligible);
+    roster::add(draft, &role, row.principal_id.as_str());
+    roster::close(draft, &role);
     draft.take(if is_eligible { "eligible directory roles" } else { "directory role assignments" });
 }
 
@@ -235,25 +244,12 @@ impl RoleAssignment {
     }
 }
 
-fn scope_record(directory: &Directory, scope: &str) -> Record {
-    let id = format!("directories/{}{scope}", directory.tenant_id().unwrap_or("default"));
-    Record::new(EntityType::Resource, SOURCE_SYSTEM, id.trim_end_matches('/'))
-}
-
 fn definition(directory: &Directory, id: &Guid) -> Record {
-    scope_record(directory, WHOLE_TENANT).part(EntityType::Role, &format!("role-definitions/{id}"))
-}
-
-fn claim_scope(draft: &mut Draft, directory: &Directory, scope: &str) -> Record {
-    let resource = scope_record(directory, scope);
-    let place = if scope == WHOLE_TENANT { directory.tenant_id().unwrap_or_default() } else { scope };
-    let node = draft.scan.claim(&resource).name(format!("Entra directory {place}")).set("subtype", "directory");
-    node.set("tenant_id", directory.tenant_id()).set("directory_scope", scope);
-    resource
+    directory.scope(WHOLE_TENANT).part(EntityType::Role, &format!("role-definitions/{id}"))
 }
 
 fn grant(draft: &mut Draft, directory: &Directory, definition_id: &Guid, scope: &str, is_eligible: bool) -> Record {
-    let resource = claim_scope(draft, directory, scope);
+    let resource = directory.claim_scope(draft, scope);
     let role = resource.part(EntityType::Role, &format!("roles/{definition_id}"));
     let role = if is_eligible { eligibility::role(&role) } else { role };
     draft.scan.claim(&role).set("subtype", "directory_role").set("definition_id", definition_id.as_str());

@@ -61,6 +61,9 @@ pub(super) struct ServicePrincipal {
     #[serde(default, deserialize_with = "Guid::unless_blank")]
     agent_identity_blueprint_id: Option<Guid>,
     app_owner_organization_id: Option<String>,
+    /// A managed identity's: whether it is user-assigned, and its resource id.
+    #[serde(default)]
+    alternative_names: Vec<String>,
     #[serde(default)]
     pub(super) app_roles: Vec<AppRole>,
     #[serde(default)]
@@ -78,6 +81,7 @@ pub(super) struct User {
     mail: Option<String>,
     pub(super) account_enabled: Option<bool>,
     user_type: Option<String>,
+    on_premises_sync_enabled: Option<bool>,
     /// An agent user's: the agent identity that acts as it.
     #[serde(default, deserialize_with = "Guid::unless_blank")]
     identity_parent_id: Option<Guid>,
@@ -89,6 +93,12 @@ pub(super) struct Group {
     id: Guid,
     #[serde(default)]
     display_name: String,
+    is_assignable_to_role: Option<bool>,
+    on_premises_sync_enabled: Option<bool>,
+    security_enabled: Option<bool>,
+    mail_enabled: Option<bool>,
+    #[serde(default)]
+    group_types: Vec<String>,
     members: Option<Vec<Member>>,
     owners: Option<Vec<Member>>,
 }
@@ -108,6 +118,21 @@ impl ServicePrincipal {
 
     fn is(&self, wanted: &str) -> bool {
         self.service_principal_type.as_ref().is_some_and(|kind| kind.trim().eq_ignore_ascii_case(wanted))
+    }
+}
+
+impl Group {
+    /// What decides who may change its members. `None` if the export does not say.
+    fn kind(&self) -> Option<&'static str> {
+        let has_type = |kind| self.group_types.iter().any(|it| it.eq_ignore_ascii_case(kind));
+        Some(match () {
+            () if self.is_assignable_to_role == Some(true) => "role_assignable",
+            () if self.on_premises_sync_enabled == Some(true) => "synchronised",
+            () if has_type("DynamicMembership") => "dynamic",
+            () if has_type("Unified") => "unified",
+            () if self.mail_enabled == Some(true) => "exchange",
+            () => self.security_enabled.map(|_| "security")?,
+        })
     }
 }
 
@@ -158,6 +183,8 @@ pub(super) fn claim_service_principal(draft: &mut Draft, directory: &Directory, 
     node.set("app_id", row.app_id.as_ref().map(Guid::as_str)).set("tenant_id", directory.tenant_id());
     node.set("service_principal_type", kind).set("enabled", row.account_enabled);
     node.set("publisher_tenant_id", publisher.map(str::to_lowercase));
+    let mut resource_id = row.alternative_names.iter().map(|name| name.to_lowercase());
+    node.set("identity_resource_id", resource_id.find(|id| id.contains("/userassignedidentities/")));
 
     // Only this listing has both ids, so it makes the edge. Nobody scans the registrations of Microsoft's own apps.
     let has_registration =
@@ -198,20 +225,21 @@ pub(super) fn claim_user(draft: &mut Draft, directory: &Directory, row: &User) {
     let node = draft.scan.claim(&record).name(name.map_or("", String::as_str));
     node.set("email", row.mail.as_deref()).set("upn", row.user_principal_name.as_deref());
     node.set("enabled", row.account_enabled).set("user_type", row.user_type.as_deref());
-    node.set("tenant_id", directory.tenant_id());
+    node.set("tenant_id", directory.tenant_id()).set("synchronised", row.on_premises_sync_enabled);
     draft.take("users");
 }
 
 pub(super) fn claim_group(draft: &mut Draft, directory: &Directory, row: &Group) {
     let record = ids::entra_principal(row.id.as_str());
-    draft.scan.claim(&record).name(&row.display_name).set("subtype", "group").set("tenant_id", directory.tenant_id());
+    let node = draft.scan.claim(&record).name(&row.display_name).set("subtype", "group");
+    node.set("tenant_id", directory.tenant_id()).set("group_kind", row.kind());
     if let Some(members) = &row.members {
         relations::doubt_expansion(draft, members);
-        relations::enrol(draft, &record, members);
+        relations::enrol(draft, directory, &record, members);
     }
     if let Some(owners) = &row.owners {
         relations::doubt_expansion(draft, owners);
-        relations::own_group(draft, &record, owners);
+        relations::own_group(draft, directory, &record, owners);
     }
     draft.take("groups");
 }

@@ -9,6 +9,7 @@ use super::principals::person;
 use super::{ENTRA, collection};
 use crate::guid::Guid;
 use crate::import::{Document, Draft, Extent, Format, ImportError, Listing, Shape};
+use crate::roster;
 
 pub(crate) static OWNERS: Format = Format {
     system: &ENTRA,
@@ -37,7 +38,7 @@ pub(crate) const EXPAND_LIMIT: usize = 20;
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Member {
-    id: Guid,
+    pub(super) id: Guid,
     #[serde(rename = "@odata.type", default)]
     odata_type: String,
     #[serde(default)]
@@ -68,7 +69,7 @@ fn read_owners(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportErr
             let application = directory.application(draft, &parent.id);
             own_application(draft, &directory, &application, &owners);
         } else if parent.is_labelled(&["group", "groups"]) {
-            own_group(draft, &principal, &owners);
+            own_group(draft, &directory, &principal, &owners);
         } else {
             own_application(draft, &directory, &principal, &owners);
         }
@@ -77,16 +78,22 @@ fn read_owners(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportErr
 }
 
 fn read_members(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
+    let (directory, mut has_principals) = (Directory::of(listing, draft)?, Vec::new());
     for page in &listing.pages {
         if !is_named(&page.document, "members") {
             let names = "members-GROUP_ID.json, sp-owners-OBJECT_ID.json or app-owners-APP_ID.json";
             return Err(page.document.invalid(format!("the listing does not say whose it is. Name the file {names}")));
         }
-        let group = ids::entra_principal(Parent::of(page, "members-GROUP_ID.json")?.id.as_str());
-        enrol(draft, &group, &page.rows()?);
+        let parent = Parent::of(page, "members-GROUP_ID.json")?;
+        if parent.is_labelled(&["unit", "administrativeunit", "administrativeunits"]) {
+            let unit = directory.claim_unit(draft, &parent.id);
+            fill_unit(draft, &unit, &page.rows()?, true);
+        } else {
+            enrol(draft, &directory, &ids::entra_principal(parent.id.as_str()), &page.rows()?);
+            has_principals.push(page.document.texts("/@odata.type").any(|kind| kind.ends_with(".servicePrincipal")));
+        }
     }
-    let mut types = listing.pages.iter().flat_map(|page| page.document.texts("/@odata.type"));
-    if !listing.is_live() && !types.any(|kind| kind.ends_with(".servicePrincipal")) {
+    if !listing.is_live() && !has_principals.is_empty() && !has_principals.contains(&true) {
         draft.warn(
             "no member is a service principal. `az ad group member list` and Graph v1.0 leave those out: list \
              /beta/groups/ID/members to see them",
@@ -101,7 +108,21 @@ pub(super) fn doubt_expansion(draft: &mut Draft, expanded: &[Member]) {
     }
 }
 
-pub(super) fn enrol(draft: &mut Draft, group: &Record, members: &[Member]) {
+pub(super) fn fill_unit(draft: &mut Draft, unit: &Record, members: &[Member], is_whole: bool) {
+    for member in members {
+        roster::add(draft, unit, member.id.as_str());
+        draft.take("members of administrative units");
+    }
+    if is_whole {
+        roster::close(draft, unit);
+    }
+}
+
+pub(super) fn enrol(draft: &mut Draft, directory: &Directory, group: &Record, members: &[Member]) {
+    if directory.is_role_assignable(group) {
+        members.iter().for_each(|member| roster::add(draft, group, member.id.as_str()));
+        roster::close(draft, group);
+    }
     for member in members {
         if let Some(record) = member.mention(draft) {
             draft.scan.edge(&record, EdgeType::MEMBER_OF, group);
@@ -116,7 +137,11 @@ pub(super) fn own_application(draft: &mut Draft, directory: &Directory, owned: &
     own(draft, owned, owners, directory.takes_secrets(owned).then_some(takeover));
 }
 
-pub(super) fn own_group(draft: &mut Draft, group: &Record, owners: &[Member]) {
+pub(super) fn own_group(draft: &mut Draft, directory: &Directory, group: &Record, owners: &[Member]) {
+    // Entra guards the owners of such a group as it does the members.
+    if directory.is_role_assignable(group) {
+        owners.iter().for_each(|owner| roster::add(draft, group, owner.id.as_str()));
+    }
     draft.scan.claim(group).set("subtype", "group");
     own(draft, group, owners, Some((&EdgeType::MEMBER_OF, "the owner joining the group")));
 }

@@ -32,6 +32,8 @@ pub(crate) struct Draft {
     pub(crate) windows: Vec<RunWindow>,
     /// Whom the scan's policies admit from outside, by account. Another scan claims them.
     pub(crate) outsiders: BTreeSet<(String, Outsider)>,
+    /// How many members have been added to each [roster](crate::roster).
+    pub(crate) rosters: BTreeMap<Record, usize>,
     receipt: Receipt,
     /// The content shows that no record is missing, though the pages alone do not.
     is_vouched_for: bool,

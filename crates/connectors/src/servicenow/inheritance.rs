@@ -44,7 +44,13 @@ impl Inheritance {
             }
             (user, found)
         };
-        Ok(Self(user_roles.iter().map(|row| key("user", row, "user")).unique().map(reached).collect()))
+        Ok(Self(user_roles.iter().chain(&members).map(|row| key("user", row, "user")).unique().map(reached).collect()))
+    }
+
+    /// By `sys_id`, in no order.
+    pub(super) fn holders_of(&self, role_id: &str) -> impl Iterator<Item = &str> {
+        let role = ("role", role_id.to_lowercase());
+        self.0.iter().filter(move |(_, roles)| roles.contains(&role)).map(|((_, user), _)| user.as_str())
     }
 
     pub(super) fn explains(&self, user_role: &Row<'_>) -> bool {

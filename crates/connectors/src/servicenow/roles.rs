@@ -1,14 +1,31 @@
 //! Roles, and who has them.
 
-use selvage_connector_kit::Record;
+use itertools::Itertools;
+use selvage_connector_kit::{Record, ids};
 use selvage_domain::EdgeType;
 use selvage_domain::EntityType::{Identity, Role};
 
 use super::inheritance::{Inheritance, is_in_force};
 use super::people::{group, user};
-use super::row::Row;
-use super::schema::claim_all_tables;
+use super::row::{self, Row};
+use super::schema::{claim_administration, claim_all_tables};
+use super::tables::ROLES;
 use crate::import::{Draft, ImportError, Listing};
+use crate::roster;
+
+/// The same on every instance.
+const ADMIN_ID: &str = "2831a114c611228501d4ea6c309d626d";
+/// The stock roles whose rights come from the platform itself, and so show in no ACL on a table.
+const POWERS: [(&str, &[&str]); 5] = [
+    ("run_scripts", &["background_script_admin", "import_scheduler"]),
+    (
+        "edit_scripts",
+        &["business_rule_admin", "script_include_admin", "ui_action_admin", "ui_macro_admin", "ui_page_admin"],
+    ),
+    ("grant_roles", &["user_admin"]),
+    ("edit_acls", &["security_admin"]),
+    ("impersonate", &["impersonator"]),
+];
 
 pub(super) fn role(row: &Row<'_>, column: &str) -> Option<Record> {
     row.target(column, Role, "sys_user_role")
@@ -26,6 +43,11 @@ pub(super) fn read_role(row: &Row<'_>, draft: &mut Draft) {
         }
         "public" => claim_audience(draft, row, "anyone", "Anyone, without signing in to"),
         _ => {}
+    }
+    if let Some((action, _)) = POWERS.iter().find(|(_, roles)| roles.contains(&name)) {
+        let administration = claim_administration(draft, row.instance);
+        let permission = draft.grant(&record, &administration, None);
+        draft.scan.claim(&permission).name(name).set("actions", vec![*action]);
     }
     draft.take("roles");
 }
@@ -58,6 +80,25 @@ pub(super) fn read_user_roles(listing: &Listing<'_>, rows: &[Row<'_>], draft: &m
         }
         give(draft, "user roles", user(row, "user"), role(row, "role"), holds);
     }
+    list_administrators(listing, rows, &inheritance, draft)
+}
+
+/// Nobody may impersonate them.
+fn list_administrators(
+    listing: &Listing<'_>,
+    rows: &[Row<'_>],
+    inheritance: &Inheritance,
+    draft: &mut Draft,
+) -> Result<(), ImportError> {
+    let roles = row::beside(listing, &ROLES)?;
+    let named = roles.iter().find(|role| role.text("name") == "admin").map(|role| role.text("sys_id"));
+    let Some(id) = named.or(rows.iter().map(|row| row.text("role")).find(|id| *id == ADMIN_ID)) else { return Ok(()) };
+    let admin = ids::servicenow_row(Role, &listing.instance, ROLES.format.id, id);
+    let given = rows.iter().filter(|row| is_in_force(row) && row.text("role").eq_ignore_ascii_case(id));
+    for user in given.map(|row| row.text("user")).chain(inheritance.holders_of(id)).map(str::to_lowercase).unique() {
+        roster::add(draft, &admin, &user);
+    }
+    roster::close(draft, &admin);
     Ok(())
 }
 

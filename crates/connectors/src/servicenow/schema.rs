@@ -31,6 +31,11 @@ pub(super) fn claim_all_tables(draft: &mut Draft, instance: &str) -> Record {
     claim(draft, instance, "*", &format!("* in {instance}"), "all_tables")
 }
 
+/// What the roles that administer a part of the instance have their rights on.
+pub(super) fn claim_administration(draft: &mut Draft, instance: &str) -> Record {
+    claim(draft, instance, "(administration)", &format!("administration of {instance}"), "administration")
+}
+
 /// An incremental scan removes no property, so one that no longer holds has to say so.
 pub(super) fn or_false(text: Option<String>) -> Value {
     text.map_or(Value::Bool(false), Value::String)

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use selvage_authority::{ActionList, Address, Holder, Known, Limit, Relation, Share, Surroundings};
 use selvage_wildcards::has_wildcard;
 
-use crate::facts::{Denial, Facts, Named, Subtype, facts, subtype};
+use crate::facts::{Denial, Named, Subtype, blocks, facts, subtype};
 use crate::{patterns, planes, scopes};
 
 pub(crate) const LAYER: &str = "deny_assignment";
@@ -15,7 +15,6 @@ const ABOVE_SUBSCRIPTIONS: &str = "azure:deny#top";
 pub(crate) struct Bearing<'a> {
     pub(crate) known: Known<'a>,
     pub(crate) denial: &'a Denial,
-    facts: &'a Facts,
     /// What its holding there rests on.
     doubts: Vec<String>,
     /// It holds only for a part of the place.
@@ -45,26 +44,48 @@ pub(crate) fn bearing_on<'a>(
     action: Option<&str>,
     around: &'a dyn Surroundings,
 ) -> Vec<Bearing<'a>> {
-    let candidates = match scopes::subscription(&place.text) {
-        Some(id) => [around.under(&of_subscription(id)), around.under(ABOVE_SUBSCRIPTIONS)].concat(),
-        None => around.under(ALL),
-    };
     let bearing = |known: Known<'a>| {
-        let facts = facts(known.reading)?;
-        let denial = facts.denial.as_ref()?;
+        let denial = facts(known.reading)?.denial.as_ref()?;
         let doubts = Vec::from_iter(about_holder(holder, denial)?);
         let realm = known.reading.properties.text("tenant_id");
         let scope = Address { system: place.system, text: denial.scope.clone(), realm };
         let action = action.filter(|action| !has_wildcard(action));
-        Bearing { known, denial, facts, doubts, is_partial: false }.placed(&scope, place, action, around)
+        Bearing { known, denial, doubts, is_partial: false }.placed(&scope, place, action, around)
     };
-    candidates.into_iter().filter_map(bearing).collect()
+    near(&place.text, around).into_iter().filter_map(bearing).collect()
+}
+
+/// The scopes of those that may be about the holder in a part of the place.
+pub(crate) fn scopes_inside<'a>(holder: &Holder<'_>, place: &str, around: &'a dyn Surroundings) -> Vec<&'a str> {
+    let is_above_subscriptions = scopes::subscription(place).is_none();
+    let is_inside = |scope: &&str| {
+        *scope != place && (is_above_subscriptions || scopes::enclosing(scope).any(|outer| outer == place))
+    };
+    let denials = near(place, around).into_iter().filter_map(|known| facts(known.reading)?.denial.as_ref());
+    denials
+        .filter(|denial| about_holder(holder, denial).is_some())
+        .map(|it| it.scope.as_str())
+        .filter(is_inside)
+        .collect()
+}
+
+fn near<'a>(place: &str, around: &'a dyn Surroundings) -> Vec<Known<'a>> {
+    match scopes::subscription(place) {
+        Some(id) => [around.under(&of_subscription(id)), around.under(ABOVE_SUBSCRIPTIONS)].concat(),
+        None => around.under(ALL),
+    }
 }
 
 /// `None` if it is not about the holder, and otherwise what that rests on.
 fn about_holder(holder: &Holder<'_>, denial: &Denial) -> Option<Option<String>> {
     let among = |list: &[Named]| list.iter().map(|named| is(holder, named)).max().unwrap_or(Match::No);
-    let (name, named) = (&denial.name, if denial.everyone { Match::Yes } else { among(&denial.principals) });
+    let name = &denial.name;
+    let named = match () {
+        () if denial.everyone => Match::Yes,
+        // Whoever gives roles can give them to a principal that is not named.
+        () if holder.is_controlled() => Match::No,
+        () => among(&denial.principals),
+    };
     match (named, among(&denial.excluded)) {
         (Match::No, _) | (_, Match::Yes) => None,
         (Match::Yes, Match::No) => Some(None),
@@ -124,7 +145,8 @@ impl Bearing<'_> {
 
     /// What is left of a share. Each thing that is taken from it is added to `taken`, with whether that is sure.
     pub(crate) fn cut(&self, share: Share, taken: &mut Vec<(Limit, bool)>) -> Vec<Share> {
-        let halves = self.facts.blocks.iter().flat_map(|block| planes::halves(block).iter().map(move |it| (block, it)));
+        let halves =
+            blocks(self.known.reading).iter().flat_map(|block| planes::halves(block).iter().map(move |it| (block, it)));
         let halves = halves.filter(|(_, half)| half.is_on_data == share.is_on_data).collect_vec();
         halves.into_iter().fold(vec![share], |shares, (block, half)| {
             let condition = block.condition.as_ref().map(|it| format!("{it} not holding"));

@@ -1,13 +1,17 @@
 //! What a directory role gives on a tenant, an administrative unit or one object.
 
 use itertools::Itertools;
-use selvage_authority::{ActionList, Address, Levels, Question, Relation, Share, Surroundings};
+use selvage_authority::{ActionList, Address, Known, Levels, Question, Relation, Share, Surroundings};
 
 use crate::facts::facts;
 use crate::levels;
 use crate::patterns::{self, covers, overlap};
 
+/// Whoever may do this to a tenant can give itself the rest of it.
+pub(crate) const ASSIGN_ROLE: &str = "microsoft.directory/roleAssignments/create";
+
 const PREFIX: &str = "directories/";
+const GRAPH: &str = "graph/";
 const UNITS: &str = "/administrativeunits/";
 /// The kinds of object in `microsoft.directory` that no administrative unit can hold.
 const OUTSIDE_UNITS: [&str; 9] = [
@@ -22,9 +26,30 @@ const OUTSIDE_UNITS: [&str; 9] = [
     "serviceprincipals",
 ];
 
-/// Whether it is a directory's address, `directories/TENANT[/SCOPE]`, and no ARM id.
+/// Whether it is `directories/TENANT[/SCOPE]` or `graph/TENANT`, and no ARM id.
 pub(crate) fn has(address: &Address) -> bool {
-    address.text.starts_with(PREFIX)
+    address.text.starts_with(PREFIX) || address.text.starts_with(GRAPH)
+}
+
+pub(crate) fn of_tenant(id: &str) -> String {
+    format!("{PREFIX}{id}")
+}
+
+/// Microsoft Graph has an address so that a search can find who has its permissions.
+pub(crate) fn graph(tenant_id: &str) -> String {
+    format!("{GRAPH}{tenant_id}")
+}
+
+pub(crate) fn is_tenant(scope: &str) -> bool {
+    scope.starts_with(PREFIX) && tenant(scope) == scope
+}
+
+pub(crate) fn is_unit(scope: &str) -> bool {
+    scope.contains(UNITS)
+}
+
+pub(crate) fn look_up<'a>(scope: &str, around: &'a dyn Surroundings) -> Vec<Known<'a>> {
+    around.under(&at(scope))
 }
 
 pub(crate) fn keys(scope: &str) -> Vec<String> {
@@ -49,12 +74,19 @@ pub(crate) fn relate(granted: &str, asked: &str) -> Relation {
     }
 }
 
-pub(crate) fn shares(offered: &Share, granted: &str, question: &Question<'_>, around: &dyn Surroundings) -> Vec<Share> {
+/// Whoever controls the tenant can give itself a role over any unit.
+pub(crate) fn shares(
+    offered: &Share,
+    granted: &str,
+    question: &Question<'_>,
+    is_control: bool,
+    around: &dyn Surroundings,
+) -> Vec<Share> {
     let place = question.address.map_or(granted, |asked| &asked.text);
     let is_restricted =
-        |scope| around.under(&at(scope)).iter().any(|it| facts(it.reading).is_some_and(|it| it.management_restricted));
-    let only_reads = granted != place && is_restricted(place);
-    let fits = |action: &str| !place.contains(UNITS) || !kind(action).is_some_and(|it| OUTSIDE_UNITS.contains(&&*it));
+        |scope| look_up(scope, around).iter().any(|it| facts(it.reading).is_some_and(|it| it.management_restricted));
+    let only_reads = granted != place && !is_control && is_restricted(place);
+    let fits = |action: &str| !is_unit(place) || !kind(action).is_some_and(|it| OUTSIDE_UNITS.contains(&&*it));
     let written =
         offered.list.actions.iter().filter_map(|it| if only_reads { reading_part(it) } else { Some(it.clone()) });
     let answers = written.filter_map(|action| match question.action {

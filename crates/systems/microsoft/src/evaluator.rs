@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use selvage_authority::LayerOutcome::{Conditional, Denies, NoAllow, NotApplicable};
 use selvage_authority::{
-    Award, Evaluator, Explanation, Known, LayerDecision, Limit, Offer, Passage, Plain, Question, Share, StatementRef,
-    Via,
+    Award, Escalation, Evaluator, Explanation, Known, LayerDecision, Limit, Offer, Passage, Plain, Question, Share,
+    StatementRef, Via,
 };
 use selvage_domain::{EdgeType, EntityType};
 use selvage_wildcards::has_wildcard;
@@ -13,7 +13,7 @@ use serde_json::json;
 use crate::facts::{Subtype, subtype};
 use crate::planes::{self, Plane};
 use crate::rbac::{self, Request, Ruling};
-use crate::{denials, directory, gaps};
+use crate::{denials, directory, escalation, gaps};
 
 pub(crate) struct Principal<'a>(pub(crate) Plain<'a>);
 
@@ -49,13 +49,18 @@ impl<'a> Evaluator<'a> for Principal<'a> {
                 let is_call = *edge == EdgeType::CALLS && to.reading.entity_type == EntityType::Workload;
                 is_call.then(|| Passage::Open { doubt: None, is_final: false, by_code: true, rests_on: Vec::new() })
             }
-            (Subtype::Other, _) => None,
+            (Subtype::Other | Subtype::Application, _) => None,
             // An owner gets in by adding a credential, and these take none.
             (_, Subtype::ManagedIdentity | Subtype::AgentIdentity) => {
                 (*edge == EdgeType::AUTHENTICATES_AS).then_some(Passage::Closed)
             }
             _ => None,
         }
+    }
+
+    fn escalations(&self) -> Vec<Escalation> {
+        let passing = self.0.holder.offers.iter().positions(|offer| self.withheld(offer).is_none());
+        escalation::escalations(&self.0, &passing.collect_vec())
     }
 
     fn gaps(&self) -> Vec<String> {
@@ -78,13 +83,22 @@ impl Principal<'_> {
         let unlimited = |shares: Vec<Share>| Ruling { allowed: shares.clone(), left: shares, ..Ruling::default() };
         let rule = |(index, offer): (usize, &Offer<'_>)| {
             let offered = plain.offered(index, question)?;
-            Some(match offer.address.filter(|_| !offer.permit.is_unstated()) {
-                Some(on) if directory::has(on) => {
-                    unlimited(directory::shares(&offered, &on.text, question, plain.around))
-                }
-                Some(on) => rbac::rule(plain, &offered, on, request),
-                None => unlimited(Vec::from_iter(plain.narrowed(offered, question, &[]))),
-            })
+            Some(
+                match offer
+                    .address
+                    .filter(|_| !offer.permit.is_unstated() && subtype(offer.destination) != Subtype::Api)
+                {
+                    Some(on) if directory::has(on) => unlimited(directory::shares(
+                        &offered,
+                        &on.text,
+                        question,
+                        plain.holder.is_controlled(),
+                        plain.around,
+                    )),
+                    Some(on) => rbac::rule(plain, &offered, on, request),
+                    None => unlimited(Vec::from_iter(plain.narrowed(offered, question, &[]))),
+                },
+            )
         };
         passing.filter_map(rule).collect()
     }

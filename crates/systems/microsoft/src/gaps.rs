@@ -25,8 +25,8 @@ pub(crate) fn about_resource(asked: &Address, action: Option<&str>, around: &dyn
             .then_some("The wildcard may match both data actions and others. Ask about one action to tell them apart."),
         false => match planes::of_action(action, around) {
             Plane::Data => Some(
-                "This is a data action. Whoever may list the resource's keys or give roles on it can get to the data \
-                 too, and is not shown for that.",
+                "This is a data action. Whoever may list the resource's keys can get to the data too. That is shown \
+                 only as an escalation, and only for a storage account that has been imported.",
             ),
             Plane::Unknown => Some("Neither Selvage nor any role definition says whether this is a data action."),
             _ => None,

@@ -6,6 +6,7 @@
 
 mod denials;
 mod directory;
+mod escalation;
 mod evaluator;
 mod facts;
 mod gaps;
@@ -27,8 +28,8 @@ pub use keys::{
 pub use rules::{RULES, principals};
 use selvage_authority::linking::Record;
 use selvage_authority::{
-    About, Address, Entrance, Evaluator, Holder, InvalidAddress, Plain, Profile, Reading, Relation, Scope,
-    SourceSystem, Surroundings, System,
+    About, Address, Entrance, Evaluator, Holder, InvalidAddress, Permit, Plain, Profile, Reading, Relation, Scope,
+    SourceSystem, Surroundings, System, Technique,
 };
 use url::Url;
 
@@ -56,9 +57,9 @@ static ABOUT: About = About {
         SourceSystem { id: "azure_foundry", name: "Azure AI Foundry", colours: AZURE_COLOURS, sample: None },
     ],
     address_property: Some("arm_id"),
-    never_evaluated: "In Entra and Azure, Conditional Access, locks, Azure Policy, shared keys and a blueprint's \
-                      inheritable permissions are not evaluated. Deny assignments and eligible roles count only if \
-                      they were imported.",
+    never_evaluated: "In Entra and Azure, Conditional Access, locks, Azure Policy, keys and tokens that were already \
+                      handed out, Intune's devices and a blueprint's inheritable permissions are not evaluated. Deny \
+                      assignments and eligible roles count only if they were imported.",
     own_hosts: &["login.microsoftonline.com", "graph.microsoft.com", "management.azure.com"],
     probably_sensitive: &[("*/providers/microsoft.keyvault/vaults/*", "key vaults")],
     directory: Some((10, "entra_id")),
@@ -97,12 +98,29 @@ impl System for Microsoft {
         Entrance { destinations: keys(&asked.text), ..Entrance::default() }
     }
 
+    fn techniques(&self) -> Vec<&'static Technique> {
+        escalation::techniques()
+    }
+
+    fn escalators(&self, target: &Reading, around: &dyn Surroundings) -> Vec<Entrance> {
+        escalation::escalators(target, around)
+    }
+
+    fn control(&self, resource: &Reading) -> Option<&'static Permit> {
+        escalation::control(resource)
+    }
+
     fn enclosing(&self, address: &Address) -> Vec<String> {
         if directory::has(address) { directory::keys_above(&address.text) } else { scopes::keys_above(&address.text) }
     }
 
     fn scope(&self, address: &Address) -> Option<Scope> {
-        scopes::is_top(&address.text).then_some(Scope { admin_actions: &[scopes::ASSIGN_ROLE], account_id: None })
+        let admin_actions: &[&str] = match () {
+            () if directory::is_tenant(&address.text) => &[directory::ASSIGN_ROLE],
+            () if scopes::is_top(&address.text) => &[scopes::ASSIGN_ROLE],
+            () => return None,
+        };
+        Some(Scope { admin_actions, account_id: None })
     }
 
     fn fitting(&self, address: &Address) -> Vec<String> {

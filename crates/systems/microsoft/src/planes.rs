@@ -1,10 +1,12 @@
 //! Whether an action is one of Resource Manager's or one on data. A role lists the two apart, and a wildcard in one
 //! list gives nothing of the other. An action's name does not show which it is.
 
+use std::sync::OnceLock;
+
 use selvage_authority::{ActionList, Permit, Surroundings};
 use selvage_wildcards::{glob_covers, globs_overlap, has_wildcard};
 
-use crate::facts::facts;
+use crate::facts;
 use crate::patterns::{self, covers};
 
 /// The shelf of the role definitions that have been read.
@@ -92,6 +94,12 @@ pub(crate) struct Half {
     pub(crate) doubt: Option<&'static str>,
 }
 
+struct Compiled {
+    halves: Vec<Half>,
+    /// The positions of the ways of escalation for which it has an action.
+    ways: OnceLock<Vec<usize>>,
+}
+
 /// The plane of one action. The tenant's own role definitions settle what the lists here do not.
 pub(crate) fn of_action(action: &str, around: &dyn Surroundings) -> Plane {
     let (listed, lower) = (of_pattern(action), action.to_ascii_lowercase());
@@ -99,7 +107,7 @@ pub(crate) fn of_action(action: &str, around: &dyn Surroundings) -> Plane {
         return listed;
     }
     let definitions = around.under(DEFINITIONS);
-    let blocks = || definitions.iter().filter_map(|known| facts(known.reading)).flat_map(|facts| &facts.blocks);
+    let blocks = || definitions.iter().flat_map(|known| facts::blocks(known.reading));
     let control = blocks().flat_map(|block| block.actions.iter().chain(&block.not_actions));
     let data = || blocks().flat_map(|block| &block.data).flat_map(|it| it.actions.iter().chain(&it.not_actions));
     let is_named = |other: &String| other.eq_ignore_ascii_case(action);
@@ -146,7 +154,16 @@ pub(crate) fn definition_key(permissions: &str) -> Option<&'static str> {
 }
 
 pub(crate) fn halves(permit: &Permit) -> &[Half] {
-    permit.compiled(divide).map_or(&[], Vec::as_slice)
+    compiled(permit).map_or(&[], |compiled| &compiled.halves)
+}
+
+/// Keeps what `find` gives, since thousands of assignments share one permit.
+pub(crate) fn ways(permit: &Permit, find: impl FnOnce() -> Vec<usize>) -> &[usize] {
+    compiled(permit).map_or(&[], |compiled| compiled.ways.get_or_init(find))
+}
+
+fn compiled(permit: &Permit) -> Option<&Compiled> {
+    permit.compiled(|permit| Compiled { halves: divide(permit), ways: OnceLock::new() })
 }
 
 fn divide(permit: &Permit) -> Vec<Half> {

@@ -27,10 +27,14 @@ pub(crate) struct Ruling {
 pub(crate) fn rule(plain: &Plain<'_>, offered: &Share, granted: &Address, request: &Request<'_>) -> Ruling {
     let (permit, question) = (plain.holder.offers[offered.offer].permit, request.question);
     let place = question.address.filter(|_| offered.part.is_none()).unwrap_or(granted);
+    // Whoever controls a vault gets in by either model, and neither a key nor a new policy asks a deny assignment.
+    let is_control =
+        plain.holder.is_controlled() && vaults::enclosing(&granted.text).is_none_or(|it| it == granted.text);
+    let is_beside_roles = vaults::is_access_policy(permit) || (is_control && permit.actions.is_empty());
     let mut ruling = Ruling::default();
     for half in planes::halves(permit) {
         let list = asked_for(half, &place.text, request);
-        let is_vault_s = half.is_on_data && !list.actions.is_empty();
+        let is_vault_s = half.is_on_data && !list.actions.is_empty() && !is_control;
         match is_vault_s.then(|| vaults::refusal(permit, &place.text, plain.around)).flatten() {
             Some(reason) => ruling.ignored = Some(reason),
             None if list.actions.is_empty() => {}
@@ -41,7 +45,7 @@ pub(crate) fn rule(plain: &Plain<'_>, offered: &Share, granted: &Address, reques
     }
     ruling.left.clone_from(&ruling.allowed);
     // A vault with access policies does not ask Azure's roles, and so not their deny assignments either.
-    if !ruling.allowed.is_empty() && !vaults::is_access_policy(permit) {
+    if !ruling.allowed.is_empty() && !is_beside_roles {
         for denial in denials::bearing_on(&plain.holder, place, question.action, plain.around) {
             let left = std::mem::take(&mut ruling.left);
             ruling.left = left.into_iter().flat_map(|share| denial.cut(share, &mut ruling.taken)).collect();

@@ -7,6 +7,7 @@ use crate::facts::facts;
 
 const ROOT: &str = "/";
 const MANAGEMENT_GROUPS: &str = "/providers/microsoft.management/managementgroups/";
+pub(crate) const UNPLACED: &str = "it holds only if the resource is under this management group";
 
 /// Whoever may do this to a scope can give itself the rest of it.
 pub(crate) const ASSIGN_ROLE: &str = "Microsoft.Authorization/roleAssignments/write";
@@ -61,7 +62,7 @@ pub(crate) fn relate(granted: &Address, asked: &str, around: &dyn Surroundings) 
         () if tenant.zip(granted.realm.as_ref()).is_some_and(|(ours, theirs)| ours != theirs) => Relation::Apart,
         () if path == ROOT || above.contains(&granted.text) => Relation::Around,
         () if is_whole => Relation::Apart,
-        () => Relation::Perhaps("it holds only if the resource is under this management group".to_owned()),
+        () => Relation::Perhaps(UNPLACED.to_owned()),
     }
 }
 
@@ -72,6 +73,25 @@ pub(crate) fn normalise(scope: &str) -> String {
 /// Whether it is a subscription or lies above them.
 pub(crate) fn is_top(scope: &str) -> bool {
     is_above_subscriptions(scope) || scope.strip_prefix("/subscriptions/").is_some_and(|id| !id.contains('/'))
+}
+
+/// A tenant's top management group is named after the tenant.
+pub(crate) fn is_whole_tenant(scope: &Address) -> bool {
+    scope.text == ROOT
+        || scope.realm.as_deref().is_some_and(|it| scope.text.strip_prefix(MANAGEMENT_GROUPS) == Some(it))
+}
+
+pub(crate) fn is_logic_app(scope: &str) -> bool {
+    scope.rsplit_once('/').is_some_and(|(kind, _)| kind.ends_with("/microsoft.logic/workflows"))
+}
+
+/// Such as `microsoft.web/sites/slots`.
+pub(crate) fn resource_type(scope: &str) -> String {
+    let (provider, path) = match scope.rsplit_once("/providers/") {
+        Some((_, rest)) => rest.split_once('/').unwrap_or((rest, "")),
+        None => ("microsoft.resources", scope.trim_start_matches('/')),
+    };
+    format!("{provider}/{}", path.split('/').step_by(2).join("/"))
 }
 
 /// The actions of the resource's provider, and giving roles on it. Any action can be about a resource group or above.
@@ -91,11 +111,7 @@ pub(crate) fn subscription(scope: &str) -> Option<&str> {
 
 /// Whether an action is done to the scope itself, and not to something below it.
 pub(crate) fn is_own_action(scope: &str, action: &str) -> bool {
-    let (provider, path) = match scope.rsplit_once("/providers/") {
-        Some((_, rest)) => rest.split_once('/').unwrap_or((rest, "")),
-        None => ("microsoft.resources", scope.trim_start_matches('/')),
-    };
-    let (kind, action) = (format!("{provider}/{}/", path.split('/').step_by(2).join("/")), action.to_lowercase());
+    let (kind, action) = (format!("{}/", resource_type(scope)), action.to_lowercase());
     action.starts_with("microsoft.authorization/")
         || action.strip_prefix(&kind).is_some_and(|verb| !verb.trim_end_matches("/action").contains('/'))
 }
@@ -114,7 +130,7 @@ fn at(scope: &str) -> String {
 }
 
 /// The key of what lies inside a scope. An id has a name at every second step, and one subscription is one shelf.
-fn within(scope: &str) -> Option<String> {
+pub(crate) fn within(scope: &str) -> Option<String> {
     let rest = scope.strip_prefix("/subscriptions/").filter(|rest| rest.matches('/').count() % 2 == 0)?;
     let (subscription, below) = rest.split_once('/').unwrap_or((rest, ""));
     Some(format!("azure:in:{subscription}#{below}"))

@@ -28,7 +28,7 @@ pub(crate) enum Outcome {
 
 impl<'a> Caller<'a> {
     pub(crate) fn new(holder: &Holder<'a>) -> Self {
-        let (mut passes, mut is_admin) = (HashMap::new(), false);
+        let (mut passes, mut is_admin) = (HashMap::new(), holder.is_controlled());
         for Facts { instance, kind } in holder.roles.iter().filter_map(|role| facts(role.reading)) {
             match kind {
                 Kind::Pass { acl, table } => _ = passes.insert((instance.as_str(), acl.as_str()), table.as_str()),

@@ -4,18 +4,18 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 use selvage_authority::{
-    Address, Award, Evaluator, Explanation, Holder, Known, LayerDecision, LayerOutcome, Limit, Offer, Passage, Plain,
-    Question, StatementRef, Surroundings,
+    Address, Award, Escalation, Evaluator, Explanation, Holder, Known, LayerDecision, LayerOutcome, Limit, Offer,
+    Passage, Plain, Question, StatementRef, Surroundings,
 };
 use selvage_domain::{EdgeType, EntityId};
 use serde_json::json;
 
 use crate::caller::Outcome;
 use crate::facts::ALL_TABLES;
-use crate::gaps;
 use crate::instance::{Instance, KnownTable};
 use crate::matching::Tiers;
 use crate::shares::{Holding, Share, Shares};
+use crate::{escalation, gaps};
 
 const DENY_LAYER: &str = "deny_unless_acl";
 
@@ -72,6 +72,10 @@ impl<'a> Evaluator<'a> for AclEvaluator<'a> {
         let open = Passage::Open { doubt: None, is_final: true, by_code: false, rests_on: Vec::new() };
         let joined = instance.audiences().filter(|&(id, audience)| audience >= own && id != self.holding.holder.id);
         joined.map(|(id, _)| (id, EdgeType::MEMBER_OF, open.clone())).collect()
+    }
+
+    fn escalations(&self) -> Vec<Escalation> {
+        self.home().map(|instance| escalation::escalations(&self.holding, instance)).unwrap_or_default()
     }
 
     fn resources(&self) -> Vec<Known<'a>> {

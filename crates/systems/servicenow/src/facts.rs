@@ -11,6 +11,8 @@ pub(crate) const OPERATIONS: [&str; 4] = ["create", "delete", "read", "write"];
 pub(crate) const ALL_TABLES: &str = "all_tables";
 /// The address of an ACL on `*`, which counts where no other does.
 pub(crate) const OTHER_TABLES: &str = "other_tables";
+/// The address of what the roles that administer a part of an instance have their rights on.
+pub(crate) const ADMINISTRATION: &str = "administration";
 /// The name by which ACLs know those other tables.
 pub(crate) const WILDCARD: &str = "*";
 
@@ -22,6 +24,9 @@ pub(crate) struct Facts {
 pub(crate) enum Kind {
     Table(Table),
     AllTables,
+    Administration,
+    /// A REST message, one of its methods, or an OAuth client that calls out.
+    Outbound,
     Acl(Acl),
     /// The `sys_id`s of the roles that an ACL asks for, of which one is enough.
     Requirement(Vec<String>),
@@ -82,6 +87,11 @@ pub(crate) fn read(system: &'static dyn System, record: &Record<'_>) -> Option<R
             reading.keys = vec![shelves::table_named(instance, ALL_TABLES), shelves::table_at(instance, ALL_TABLES)];
             reading.address = address(ALL_TABLES);
         }
+        Kind::Administration => {
+            (reading.keys, reading.address) =
+                (vec![shelves::table_at(instance, ADMINISTRATION)], address(ADMINISTRATION));
+        }
+        Kind::Outbound => reading.keys = vec![shelves::outbound(instance)],
         Kind::Table(Table { name, row, parent }) => {
             reading.is_one = name != WILDCARD;
             // A table has no address that people would type, so its entity's id stands in.
@@ -102,9 +112,11 @@ pub(crate) fn read(system: &'static dyn System, record: &Record<'_>) -> Option<R
         Kind::Requirement(_) => {
             reading.keys = vec![shelves::requirements(instance), shelves::requirement_of(instance, row_id(record)?)];
         }
-        Kind::Role(_) => reading.keys = vec![shelves::role(instance, row_id(record)?)],
+        Kind::Role(name) => {
+            reading.keys = vec![shelves::role(instance, row_id(record)?), shelves::role_named(instance, name)]
+        }
         Kind::User => {
-            reading.keys = vec![shelves::users(instance)];
+            reading.keys = vec![shelves::users(instance), shelves::user(instance, row_id(record)?)];
             (reading.is_principal, reading.holds_for_groups) = (true, true);
         }
         // Whether it passes a deny-unless ACL rests on all of its roles, as for a user.
@@ -123,6 +135,9 @@ fn table(record: &Record<'_>) -> Option<Facts> {
     let (instance, source_id) = (record.text("instance")?, &record.entity.source_id);
     let name = match record.text("subtype")?.as_str() {
         ALL_TABLES => return Some(Facts { instance, kind: Kind::AllTables }),
+        ADMINISTRATION if record.entity.source_system == "servicenow" => {
+            return Some(Facts { instance, kind: Kind::Administration });
+        }
         OTHER_TABLES => WILDCARD,
         "table" => source_id.rsplit('/').next()?,
         _ => return None,
@@ -144,6 +159,8 @@ fn row(record: &Record<'_>) -> Option<Facts> {
         ["sys_user", _] => Kind::User,
         ["sys_user_group", _] => Kind::Group,
         ["sys_user_role", _] => Kind::Role(record.text("role_name")?),
+        ["sys_rest_message" | "sys_rest_message_fn", _] => Kind::Outbound,
+        ["oauth_entity", _] if record.text("direction")? == "outbound" => Kind::Outbound,
         ["audiences", "anyone"] => Kind::Audience(Audience::Anyone),
         ["audiences", "users"] => Kind::Audience(Audience::SignedIn),
         ["sys_security_acl", acl] if denies() => Kind::Pass { acl: acl.to_owned(), table: record.text("table")? },

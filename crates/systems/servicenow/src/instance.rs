@@ -48,6 +48,10 @@ impl<'a> Instance<'a> {
         self.tables_under(&shelves::table_named(self.name, name)).pop()
     }
 
+    pub(crate) fn role_named(self, name: &str) -> Option<Known<'a>> {
+        self.around.under(&shelves::role_named(self.name, name)).pop()
+    }
+
     pub(crate) fn tables(self) -> Vec<KnownTable<'a>> {
         self.tables_under(&shelves::tables(self.name))
     }

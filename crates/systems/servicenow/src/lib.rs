@@ -3,6 +3,7 @@
 //! This crate must not know how a graph is kept or searched.
 
 mod caller;
+mod escalation;
 mod evaluator;
 mod facts;
 mod gaps;
@@ -18,7 +19,8 @@ pub use keys::{LOGIN_USER_NAME, OAUTH_CLIENT_ID_LOWER, OIDC_CLIENT_USER_NAME};
 pub use rules::RULES;
 use selvage_authority::linking::Record;
 use selvage_authority::{
-    About, Address, Entrance, Evaluator, Holder, Profile, Reading, Relation, SourceSystem, Surroundings, System,
+    About, Address, Entrance, Evaluator, Holder, Permit, Profile, Reading, Relation, Scope, SourceSystem, Surroundings,
+    System, Technique,
 };
 
 use crate::evaluator::AclEvaluator;
@@ -37,8 +39,8 @@ static ABOUT: About = About {
         sample: Some("curl -u USER https://INSTANCE.service-now.com/api/now/table/oauth_entity > oauth_entity.json"),
     }],
     probably_sensitive: &[("*sn_hr_*", "tables of HR records")],
-    never_evaluated: "In ServiceNow, field ACLs, business rules, data filters, domain separation, scripts that run as \
-                      the system and agents that run as their caller are not evaluated.",
+    never_evaluated: "In ServiceNow, field ACLs, business rules, data filters, domain separation, what scripts do as \
+                      the system, role delegation and agents that run as their caller are not evaluated.",
     ..About::PLAIN
 };
 
@@ -81,7 +83,10 @@ impl System for ServiceNow {
             acls().any(|acl| acl.denies && !is_open(acl)) && acls().any(|acl| !acl.denies && is_open(acl));
         Entrance {
             needs: None,
-            destinations: above.map(|name| shelves::table_named(instance, name)).collect(),
+            destinations: above
+                .map(|name| shelves::table_named(instance, name))
+                .chain([shelves::table_at(instance, &asked.text)])
+                .collect(),
             callers: [shelves::audiences(instance)]
                 .into_iter()
                 .chain(admits_users.then(|| shelves::users(instance)))
@@ -95,6 +100,22 @@ impl System for ServiceNow {
         };
         let narrower = (*audience == Audience::Anyone).then(|| shelves::audiences(instance));
         Entrance { callers: [shelves::users(instance)].into_iter().chain(narrower).collect(), ..Entrance::default() }
+    }
+
+    fn techniques(&self) -> Vec<&'static Technique> {
+        escalation::techniques()
+    }
+
+    fn escalators(&self, target: &Reading, around: &dyn Surroundings) -> Vec<Entrance> {
+        escalation::escalators(target, around)
+    }
+
+    fn control(&self, resource: &Reading) -> Option<&'static Permit> {
+        escalation::control(resource)
+    }
+
+    fn scope(&self, address: &Address) -> Option<Scope> {
+        (address.text == ALL_TABLES).then_some(Scope { admin_actions: &["*"], account_id: None })
     }
 
     fn whole(&self, address: &Address) -> String {

@@ -7,7 +7,7 @@ use selvage_authority::{Holder, Offer, Permit};
 use selvage_domain::EntityId;
 
 use crate::caller::{Caller, Outcome, admin_against_allows, admin_against_deny};
-use crate::facts::{ALL_TABLES, OPERATIONS};
+use crate::facts::{ALL_TABLES, Kind, OPERATIONS, facts};
 use crate::instance::{KnownTable, Requirement};
 use crate::matching::{Matched, Matching, Tiers};
 
@@ -46,6 +46,11 @@ impl<'a> Holding<'a> {
             on_all_tables: offers().filter(|(_, offer)| is_on_all(offer)).map(|(index, _)| index).collect(),
             holder,
         }
+    }
+
+    pub(crate) fn has_offer_on(&self, table: &str) -> bool {
+        let mut kinds = self.on_table.values().filter_map(|offers| facts(self.holder.offers[offers[0]].destination?));
+        kinds.any(|it| matches!(&it.kind, Kind::Table(own) if own.name == table))
     }
 
     /// An offer as it was made.

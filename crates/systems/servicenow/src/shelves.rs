@@ -42,6 +42,19 @@ pub(crate) fn role(instance: &str, row: &str) -> String {
     format!("servicenow:{instance}/roles/{row}")
 }
 
+pub(crate) fn role_named(instance: &str, name: &str) -> String {
+    format!("servicenow:{instance}/roles-named/{name}")
+}
+
+/// What calls out with a credential that the instance keeps.
+pub(crate) fn outbound(instance: &str) -> String {
+    format!("servicenow:{instance}/outbound")
+}
+
+pub(crate) fn user(instance: &str, row: &str) -> String {
+    format!("servicenow:{instance}/users#{row}")
+}
+
 pub(crate) fn users(instance: &str) -> String {
     format!("servicenow:{instance}/users")
 }
