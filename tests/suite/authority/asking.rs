@@ -63,7 +63,7 @@ impl World {
     }
 }
 
-pub(super) fn route(path: &str, query: &[(&str, &str)]) -> String {
+pub(crate) fn route(path: &str, query: &[(&str, &str)]) -> String {
     format!("{path}?{}", serde_urlencoded::to_string(query).unwrap())
 }
 

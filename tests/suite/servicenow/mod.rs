@@ -4,3 +4,4 @@ mod cases;
 mod instance;
 mod naive;
 mod rules;
+mod techniques;

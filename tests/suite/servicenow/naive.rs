@@ -34,11 +34,11 @@ async fn who_can_and_reach_agree_with_a_naive_evaluator() {
     let mut reached = BTreeMap::new();
     for user in &tables.0["sys_user"] {
         let login = text(&user["user_name"]);
-        reached.insert(login, world.items(&format!("/entities/{login}/reach")).await);
+        reached.insert(login, world.items(&format!("/entities/{login}/reach?no_escalation=true")).await);
     }
     let mut seen = BTreeSet::new();
     for (table, operation) in tables.0["sys_db_object"].iter().cartesian_product(["read", "create"]) {
-        let listed = world.who(&[("resource", text(&table["name"])), ("action", operation)]).await;
+        let listed = world.who_directly(&[("resource", text(&table["name"])), ("action", operation)]).await;
         for user in &tables.0["sys_user"] {
             let (login, expected) = (text(&user["user_name"]), tables.answer(user, table, operation));
             let is_listed = |assurance| listed.contains(&format!("{login} {assurance}"));

@@ -75,7 +75,13 @@ impl<'a> Evaluator<'a> for AclEvaluator<'a> {
     }
 
     fn escalations(&self) -> Vec<Escalation> {
-        self.home().map(|instance| escalation::escalations(&self.holding, instance)).unwrap_or_default()
+        // A role does nothing by itself.
+        let can_act =
+            self.holding.holder.is_controlled() || self.holding.holder.reading.is_some_and(|it| it.is_principal);
+        self.home()
+            .filter(|_| can_act)
+            .map(|instance| escalation::escalations(&self.holding, instance))
+            .unwrap_or_default()
     }
 
     fn resources(&self) -> Vec<Known<'a>> {

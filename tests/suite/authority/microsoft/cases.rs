@@ -14,6 +14,8 @@ use crate::harness::World;
 
 on_both_stores!(
     a_wildcard_among_actions_gives_no_data,
+    an_owner_gets_to_data_only_by_escalation,
+    whoever_may_add_a_credential_can_become_an_administrator_s_application,
     an_app_role_passes_to_neither_a_service_principal_nor_a_nested_group,
     all_properties_and_all_tasks_are_wildcards,
     an_agent_and_its_blueprint_lead_to_the_agent_identity,
@@ -40,16 +42,41 @@ async fn a_wildcard_among_actions_gives_no_data(world: World) {
     assert_eq!(world.decision("owner-app", GET_SECRET, &vault).await, "denied");
     assert!(world.notes(&[("resource", &vault), ("action", GET_SECRET)]).await.contains("settings have not been read"));
 
-    let items = world.items(&route("/who-can", &[("resource", &payroll)])).await;
+    let items = world.items(&route("/who-can", &[("resource", &payroll), ("no_escalation", "true")])).await;
     let levels = |app| items.iter().find(|it| name(it, "origin_id") == app).unwrap()["levels"].clone();
     let expected = [json!(["list"]), json!(["list", "read"]), json!(["list", "write", "manage"])];
     assert_eq!(["reader-app", "blob-app", "owner-app"].map(levels), expected);
-    assert_eq!(world.who(&[("resource", &payroll), ("level", "manage")]).await, configured([&guid(11), "owner-app"]));
+    assert_eq!(
+        world.who_directly(&[("resource", &payroll), ("level", "manage")]).await,
+        configured([&guid(11), "owner-app"])
+    );
+}
+
+async fn an_owner_gets_to_data_only_by_escalation(world: World) {
+    import(&world, "data-plane").await;
+    let vault = resource("KeyVault/vaults", "kv");
+    for (action, resource, holder) in [(READ_BLOB, &payroll(), "blob-app"), (GET_SECRET, &vault, "secret-app")] {
+        let items = world.items(&route("/who-can", &[("resource", resource), ("action", action)])).await;
+        let apps = items.iter().filter(|it| it["assurance"] == "configured" && name(it, "origin_id").ends_with("-app"));
+        let ways = apps.map(|it| (name(it, "origin_id"), it["escalation"] == true)).sorted().dedup().collect_vec();
+        let expected = [(holder.to_owned(), false), ("owner-app".to_owned(), true)];
+        assert_eq!(ways, expected.into_iter().sorted().collect_vec());
+    }
+}
+
+async fn whoever_may_add_a_credential_can_become_an_administrator_s_application(world: World) {
+    import(&world, "takeover").await;
+    let takers = ["appadmin-fn", "appadmin-mi", "arw-fn", "arw-mi"];
+    let items = world.items(&route("/who-can", &[("resource", "ga-app")])).await;
+    let sure = items.iter().filter(|it| it["escalation"] == true && it["assurance"] == "configured");
+    assert_eq!(sure.map(|it| name(it, "origin_id")).sorted().collect_vec(), takers);
+    let expected = ["appadmin-fn critical", "appadmin-mi high", "arw-fn critical", "arw-mi high", "ga-app high"];
+    assert_eq!(world.found("admin_access").await, expected);
 }
 
 async fn an_app_role_passes_to_neither_a_service_principal_nor_a_nested_group(world: World) {
     import(&world, "group-app-role").await;
-    assert_eq!(world.who(&[("resource", "HR API (API)")]).await, configured(["outer"]));
+    assert_eq!(world.who_directly(&[("resource", "HR API (API)")]).await, configured(["outer"]));
     for who in ["fn", "Nested Nina", "inner"] {
         assert_eq!(world.reached(who).await, NOBODY, "{who}");
     }
@@ -98,7 +125,8 @@ async fn a_logic_app_reaches_what_its_function_does(world: World) {
     assert_eq!(world.reached("flow").await, world.reached("fn").await);
     assert_eq!(world.reached("flow").await, configured([SUBSCRIPTION]));
     assert_eq!(world.found("admin_access").await, [format!("{} high", guid(10)), "fn critical".to_owned()]);
-    assert_eq!(world.found("external_egress").await, ["flow medium"]);
+    // As the subscription's Owner, the function can change the workflow.
+    assert_eq!(world.found("external_egress").await, ["flow medium", "fn medium"]);
     assert!(receipts.contains("back ends of API Management") && receipts.contains("Logic Apps Standard"), "{receipts}");
 }
 

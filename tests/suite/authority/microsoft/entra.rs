@@ -42,11 +42,11 @@ async fn each_kind_of_role_passes_through_a_group_by_its_own_rule(world: World) 
     let members = related("groups", 20, "members", &[("user", 10), ("servicePrincipal", 30), ("group", 21)]);
     world.import_tenant(&[groups(), vec![members]].concat()).await;
     assert_eq!(
-        world.who(&[("resource", SUBSCRIPTION)]).await,
+        world.who_directly(&[("resource", SUBSCRIPTION)]).await,
         configured(["ann", "bot", "ci", "cy", "inner", "outer"])
     );
-    assert_eq!(world.who(&[("resource", &tenant())]).await, configured(["ann", "bot", "outer"]));
-    assert_eq!(world.who(&[("resource", "HR (API)")]).await, configured(["ann", "outer"]));
+    assert_eq!(world.who_directly(&[("resource", &tenant())]).await, configured(["ann", "bot", "outer"]));
+    assert_eq!(world.who_directly(&[("resource", "HR (API)")]).await, configured(["ann", "outer"]));
     assert_eq!(world.reached("ci").await, configured([SUBSCRIPTION]));
 
     let people = [related("groups", 20, "members", &[("user", 10)])];
@@ -111,7 +111,7 @@ async fn an_identity_that_takes_no_secret_gives_its_owner_no_hop(world: World) {
     world.import_tenant(&files).await;
     world.import_tenant(&[graph("servicePrincipals", principals.into())]).await;
     assert_eq!(world.reached("ann").await, [format!("{} conditional", scope(30))]);
-    assert_eq!(world.who(&[("resource", &scope(31))]).await, configured(["ManagedIdentity"]));
+    assert_eq!(world.who_directly(&[("resource", &scope(31))]).await, configured(["ManagedIdentity"]));
 }
 
 async fn only_a_managed_identity_of_the_issuing_tenant_is_a_federated_credential(world: World) {
@@ -142,7 +142,7 @@ async fn only_a_managed_identity_of_the_issuing_tenant_is_a_federated_credential
     ];
     world.import_tenant(&files).await;
     let expected = ["d (app registration) configured", "deployer configured", "odd conditional", "ours configured"];
-    assert_eq!(world.who(&[("resource", SUBSCRIPTION)]).await, expected);
+    assert_eq!(world.who_directly(&[("resource", SUBSCRIPTION)]).await, expected);
 }
 
 async fn a_blueprint_leads_through_its_agent_identity_to_the_agent_user(world: World) {
@@ -155,7 +155,7 @@ async fn a_blueprint_leads_through_its_agent_identity_to_the_agent_user(world: W
     ];
     world.import_tenant(&files).await;
     assert_eq!(
-        world.who(&[("resource", SUBSCRIPTION)]).await,
+        world.who_directly(&[("resource", SUBSCRIPTION)]).await,
         configured(["agent", "plan (app registration)", "worker"])
     );
     assert_eq!(world.found("admin_access").await, ["agent high", "worker high"]);

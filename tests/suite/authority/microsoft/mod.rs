@@ -3,6 +3,8 @@
 mod azure;
 mod cases;
 mod entra;
+mod escalation;
 mod naive;
+mod techniques;
 mod tenant;
 mod workloads;

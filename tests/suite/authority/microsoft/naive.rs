@@ -90,7 +90,12 @@ async fn compare(tenant: &Tenant, actions: &BTreeMap<String, Vec<usize>>, scopes
     let (mut counts, mut wrong) = ([0; 3], Vec::new());
     for ((action, planes), scope) in actions.iter().cartesian_product(scopes) {
         let mut found = BTreeMap::new();
-        for item in world.items(&route("/who-can", &[("resource", scope), ("action", action), ("limit", "1000")])).await
+        for item in world
+            .items(&route(
+                "/who-can",
+                &[("resource", scope), ("action", action), ("limit", "1000"), ("no_escalation", "true")],
+            ))
+            .await
         {
             let best = found.entry(name(&item, "origin_id")).or_default();
             *best = usize::max(*best, if item["assurance"] == "configured" { 2 } else { 1 });

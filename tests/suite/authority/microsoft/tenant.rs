@@ -74,6 +74,39 @@ pub(super) fn denial(name: &str, scope: &str, block: Value, properties: Value) -
     authorization("denyAssignments", scope, name, all)
 }
 
+/// What only this principal has a role on, in another subscription than the rest.
+pub(super) fn prize(holder: usize) -> String {
+    format!("/subscriptions/{}/resourcegroups/prize{holder}", guid(3))
+}
+
+pub(super) fn prizes(holders: impl IntoIterator<Item = usize>) -> Input {
+    let give = |holder| {
+        let role = "acdd72a7-3385-48ef-bd42-f606fba81ae7";
+        let properties = json!({"principalId": guid(holder), "roleDefinitionId": role, "scope": prize(holder)});
+        authorization("roleAssignments", &prize(holder), &guid(holder), properties)
+    };
+    file("prizes", holders.into_iter().map(give).collect())
+}
+
+pub(super) fn directory_role(principal: usize, role: &str, scope: &str) -> Value {
+    json!({"principalId": guid(principal), "roleDefinitionId": role, "directoryScopeId": scope})
+}
+
+/// Microsoft Graph's service principal, and the assignments that give each holder a permission by its name.
+pub(super) fn graph_permission(held: &[(usize, &str)]) -> (Value, Input) {
+    let roles = held.iter().map(|(holder, name)| json!({"id": guid(holder + 5000), "value": name})).collect_vec();
+    let api = json!({
+        "id": guid(50),
+        "appId": "00000003-0000-0000-c000-000000000000",
+        "displayName": "Microsoft Graph",
+        "appOwnerOrganizationId": "f8cdef31-a31e-4b4a-93e4-5f571e91255a",
+        "appRoles": roles,
+    });
+    let give =
+        |&(n, _): &(usize, _)| json!({"appRoleId": guid(n + 5000), "principalId": guid(n), "resourceId": guid(50)});
+    (api, graph("appRoleAssignments", held.iter().map(give).collect()))
+}
+
 pub(super) fn configured<const N: usize>(names: [&str; N]) -> [String; N] {
     names.map(|name| format!("{name} configured"))
 }
@@ -92,13 +125,18 @@ impl World {
         imported
     }
 
+    /// With no escalation, as are the next two.
+    pub(crate) async fn who_directly(&self, query: &[(&str, &str)]) -> Vec<String> {
+        self.who(&[query, &[("no_escalation", "true")]].concat()).await
+    }
+
     pub(super) async fn who_may(&self, action: &str, resource: &str) -> Vec<String> {
-        self.who(&[("resource", resource), ("action", action)]).await
+        self.who_directly(&[("resource", resource), ("action", action)]).await
     }
 
     /// Each destination by name, with the assurance of each way to it.
     pub(super) async fn reached(&self, who: &str) -> Vec<String> {
-        let items = self.items(&format!("/entities/{}/reach", who.replace(' ', "%20"))).await;
+        let items = self.items(&format!("/entities/{}/reach?no_escalation=true", who.replace(' ', "%20"))).await;
         let line = |it: &Value| format!("{} {}", name(it, "destination_id"), it["assurance"].as_str().unwrap());
         items.iter().map(line).sorted().dedup().collect()
     }

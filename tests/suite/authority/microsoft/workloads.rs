@@ -77,7 +77,7 @@ async fn only_an_agent_with_no_identity_of_its_own_has_the_shared_one(world: Wor
     ];
     world.import_tenant(&files).await;
     let expected = configured([&guid(30), "p (shared agent identity)", "shared"]);
-    assert_eq!(world.who(&[("resource", &group(30))]).await, expected);
+    assert_eq!(world.who_directly(&[("resource", &group(30))]).await, expected);
 }
 
 async fn a_made_up_tenant_is_read_whole(world: World) {

@@ -19,6 +19,7 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use selvage_authority::{Address, Entrance, Escalation, Permit, Plain, Reading, Surroundings, Technique};
+use selvage_domain::EntityType;
 
 pub(crate) use self::azure_targets::keys as azure_keys;
 pub(crate) use self::entra_targets::keys as entra_keys;
@@ -38,6 +39,10 @@ static VAULT: LazyLock<Permit> = LazyLock::new(|| Permit::allowing(&[], Some(&["
 
 /// `offers` are the positions of those that the holder's groups do not keep from it.
 pub(crate) fn escalations(plain: &Plain<'_>, offers: &[usize]) -> Vec<Escalation> {
+    // A role does nothing by itself.
+    if plain.holder.reading.is_some_and(|reading| reading.entity_type == EntityType::Role) {
+        return Vec::new();
+    }
     [entra::escalations(plain, offers), azure::escalations(plain, offers)].concat()
 }
 
