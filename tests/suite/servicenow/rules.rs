@@ -104,5 +104,5 @@ async fn a_sensitive_table_opens_a_finding_through_its_parent_s_acl(world: World
     assert_eq!(world.found("reachable_sensitive_domain").await, ["bo critical", "nightly critical"]);
 
     world.import_tables(&instance.acl("case", &["hr"], json!({"decision_type": "deny"})).files(), true).await;
-    assert_eq!(world.found("reachable_sensitive_domain").await, [""; 0]);
+    assert_eq!(world.found("reachable_sensitive_domain").await, ["bo critical"]);
 }

@@ -48,6 +48,10 @@ pub(crate) fn is_unit(scope: &str) -> bool {
     scope.contains(UNITS)
 }
 
+pub(crate) fn is_restricted(scope: &str, around: &dyn Surroundings) -> bool {
+    look_up(scope, around).iter().any(|it| facts(it.reading).is_some_and(|it| it.management_restricted))
+}
+
 pub(crate) fn look_up<'a>(scope: &str, around: &'a dyn Surroundings) -> Vec<Known<'a>> {
     around.under(&at(scope))
 }
@@ -83,9 +87,7 @@ pub(crate) fn shares(
     around: &dyn Surroundings,
 ) -> Vec<Share> {
     let place = question.address.map_or(granted, |asked| &asked.text);
-    let is_restricted =
-        |scope| look_up(scope, around).iter().any(|it| facts(it.reading).is_some_and(|it| it.management_restricted));
-    let only_reads = granted != place && !is_control && is_restricted(place);
+    let only_reads = granted != place && !is_control && is_restricted(place, around);
     let fits = |action: &str| !is_unit(place) || !kind(action).is_some_and(|it| OUTSIDE_UNITS.contains(&&*it));
     let written =
         offered.list.actions.iter().filter_map(|it| if only_reads { reading_part(it) } else { Some(it.clone()) });

@@ -42,6 +42,7 @@ pub(crate) struct Facts {
     pub(crate) is_synchronised: bool,
     /// A directory role's.
     pub(crate) definition_id: Option<String>,
+    pub(crate) role_scope: Option<String>,
     pub(crate) is_eligible: bool,
     blocks: OnceLock<Vec<Permit>>,
     pub(crate) denial: Option<Denial>,
@@ -147,6 +148,7 @@ impl Facts {
         let (scope, role) = source_id.strip_prefix("directories/")?.split_once("/roles/")?;
         scope.split('/').next()?.clone_into(&mut self.tenant);
         self.definition_id = role.split('/').next().map(str::to_owned);
+        self.role_scope = Some(format!("directories/{scope}"));
         self.is_eligible = role.contains("/eligible");
         Some(())
     }

@@ -281,7 +281,8 @@ impl Case<'_> {
         for &holder in stopped {
             assert_eq!(of(holder).next(), None, "{technique} is not stopped");
         }
-        if !found["destination_id"].is_null() {
+        // Only grants are listed forwards, and not whom the holder can act as.
+        if found["actions"].as_array().is_some_and(|actions| !actions.is_empty()) {
             let reached = world.items(&format!("/entities/holder{works}/reach")).await;
             assert!(reached.iter().filter(takes_it).any(|it| it["assurance"] == *assurance), "{technique} forwards");
         }

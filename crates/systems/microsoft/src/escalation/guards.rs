@@ -57,7 +57,12 @@ impl<'a> Guards<'a> {
         }
         let lesser = RESETS.iter().find(|(role, _)| is_over_tenant && Some(role.0) == own).map_or(&[][..], |it| it.1);
         self.doubts.extend(roles(tenant, around).next().is_none().then_some(ROLES_UNREAD));
-        for role in roles(tenant, around).filter(|role| !is_among(lesser, role.definition_id.as_deref())) {
+        // Any role over a restricted unit guards its holder.
+        let is_lesser = |role: &Facts| {
+            is_among(lesser, role.definition_id.as_deref())
+                && !role.role_scope.as_deref().is_some_and(|scope| directory::is_restricted(scope, around))
+        };
+        for role in roles(tenant, around).filter(|role| !is_lesser(role)) {
             match role.is_eligible {
                 true => role.members.iter().for_each(|id| _ = self.exceptions.entry(id).or_insert(Some(ELIGIBLE))),
                 false => self.bar(role, ROLES_UNREAD),
