@@ -127,9 +127,11 @@ impl Survey {
         guesses.sort_by_key(|guess| (guess.rank, Reverse(guess.sensitivity)));
         let mut known = BTreeSet::from_iter(self.marked.into_keys());
         guesses.retain(|guess| {
-            let before = known.len();
-            known.extend(guess.matches.keys().cloned());
-            known.len() > before
+            let new = Vec::from_iter(guess.matches.iter().filter(|(name, _)| !known.contains(*name)));
+            // A few more wildcards over what is known already are no news.
+            let is_news = new.len() == guess.matches.len() || new.iter().any(|(_, (_, is_wide))| !is_wide);
+            known.extend(guess.matches.keys().filter(|_| is_news).cloned());
+            is_news
         });
         guesses
     }
