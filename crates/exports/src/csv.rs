@@ -8,6 +8,7 @@ use selvage_queries::findings::documents::Finding;
 use selvage_queries::manifests::RunTag;
 use selvage_queries::paths::access_documents::{Access, AccessList};
 use selvage_queries::paths::documents::{AuthorityPath, PathList};
+use selvage_queries::paths::trail::Trail;
 use selvage_revisions::error::{Error, Result};
 use selvage_revisions::page::Cursor;
 use selvage_rows::export_query::ExportSubject;
@@ -41,6 +42,8 @@ const PATHS: &[Column<AuthorityPath>] = &[
     ("levels", |path| itertools::join(path.trail.levels.iter(), " ")),
     ("sure_levels", |path| itertools::join(path.trail.sure_levels.iter(), " ")),
     ("sensitivity", |path| optional(path.trail.sensitivity)),
+    ("escalation", |path| path.trail.escalation.to_string()),
+    ("escalation_means", |path| means(&path.trail)),
 ];
 
 const ACCESS: &[Column<Access>] = &[
@@ -55,6 +58,8 @@ const ACCESS: &[Column<Access>] = &[
     ("levels", |access| itertools::join(access.trail.levels.iter(), " ")),
     ("sure_levels", |access| itertools::join(access.trail.sure_levels.iter(), " ")),
     ("assurance", |access| access.trail.assurance.to_string()),
+    ("escalation", |access| access.trail.escalation.to_string()),
+    ("escalation_means", |access| means(&access.trail)),
     ("conditions", |access| access.trail.conditional_actions.iter().map(|it| &it.condition).join(" | ")),
     ("actions", |access| access.trail.actions.join(" ")),
     ("not_actions", |access| access.trail.not_actions.join(" ")),
@@ -193,6 +198,10 @@ fn inert(text: &str) -> String {
         start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
     };
     visible(text).split(';').map(|cell| if is_formula(cell) { format!("'{cell}") } else { cell.to_owned() }).join(";")
+}
+
+fn means(trail: &Trail) -> String {
+    trail.hops.iter().filter_map(|hop| hop.escalation.as_ref()).map(|escalation| &escalation.means).join(", then ")
 }
 
 fn name(entities: &BTreeMap<EntityId, EntitySummary>, id: &EntityId) -> String {

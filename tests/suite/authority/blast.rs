@@ -13,6 +13,7 @@ on_both_stores!(
     an_email_stands_for_all_of_a_person_s_records,
     a_sensitive_resource_under_a_scope_is_named,
     calling_a_function_administers_nothing,
+    escalation_is_marked_and_can_be_left_out,
 );
 
 const GITHUB: &str = "token.actions.githubusercontent.com";
@@ -137,6 +138,25 @@ async fn a_sensitive_resource_under_a_scope_is_named(world: World) {
         blast(&world, &[("who", "app")]).await,
         ["sensitive payroll configured", &unscanned, "reads group configured"]
     );
+}
+
+async fn escalation_is_marked_and_can_be_left_out(world: World) {
+    let reader = Role::new(PROD, "reader", json!([statement("Allow", "s3:GetObject", "arn:aws:s3:::pii/*")]));
+    let rights = json!([
+        statement("Allow", "iam:PassRole", &reader.arn()),
+        statement("Allow", "lambda:CreateFunction", "*"),
+        statement("Allow", "lambda:InvokeFunction", "*"),
+    ]);
+    world.import(&Company::new([reader, for_github(PROD, "ci", "repo:acme/web:*", rights)]).files()).await;
+    world.set("finding", json!({"restricted_patterns": ["*pii*"]})).await;
+
+    let worst = &world.get("/blast?who=github:acme/web").await["items"][0];
+    assert_eq!((&worst["effect"], &worst["escalation"]), (&json!("sensitive"), &json!(true)));
+    let plain = world.items("/blast?who=github:acme/web&no_escalation=true").await;
+    assert!(plain[0]["effect"] == "changes" && plain.iter().all(|item| item["escalation"] == false));
+    let csv = world.get("/who-can?resource=arn:aws:s3:::pii&format=csv").await;
+    let line = |origin| csv.as_str().unwrap().lines().find(|line| line.starts_with(origin)).unwrap();
+    assert!(line("ci,").contains(",configured,true,") && line("reader,").contains(",configured,false,,"), "{csv}");
 }
 
 async fn calling_a_function_administers_nothing(world: World) {

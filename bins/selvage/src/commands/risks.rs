@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 
 use selvage_pipeline::{AsOf, Finding, Risk, RiskCut, RiskList};
 
+use super::sensitive::hint;
 use crate::client::{Client, Request, segment};
 use crate::context::Context;
 use crate::failure::{Exit, Result};
@@ -90,6 +91,7 @@ async fn list(args: ListArgs, client: &Client, context: &Context<'_>) -> Result<
         let steps = [show].into_iter().chain(try_out(first, context).map(|it| (it, "try its fix on paper")));
         block.next_steps(steps.map(|(command, purpose)| (command.option("--as-of", args.moment.as_of), purpose)));
     }
+    block.part(hint(client, args.moment.as_of, context).await);
     context.screen.print(block);
     Ok(())
 }

@@ -99,10 +99,12 @@ fn entry(blast: &Blast, items: &[&BlastItem]) -> Block {
         Some(account) => text![names.name(id), dim(format!(" ({account})"))],
         None => names.name(id),
     };
-    let way = Text::join(trail.route.iter().dropping_back(1).map(step).dedup(), " → ");
+    let way = Text::join(trail.route.iter().filter(|&&id| id != trail.destination_id).map(step).dedup(), " → ");
     let roles = (items.len() == 1).then(|| trail::roles(trail, names, Actions::Few)).filter(|roles| !roles.is_empty());
     let mut block = Block::of(headline(blast, items));
     block.indent(Block::of(text![dim("by "), way, Text::maybe(roles.map(|roles| text![dim(", with "), roles]))]));
+    let escalations = trail::escalations(trail.hops.iter().filter_map(|hop| hop.escalation.as_ref()));
+    block.append(Some(escalations).filter(|line| !line.is_empty()).into_iter().collect());
     block
 }
 

@@ -44,6 +44,7 @@ fn with_nothing_marked_each_suggested_pattern_can_be_pasted() {
     let desk = Desk::new();
     let first = desk.pipe(dump, &["ingest", "-"]).exits(0).prints("Nothing is marked sensitive");
     let listed = desk.run(&["findings"]).exits(0).prints("1 resource, arn:aws:s3:::payroll/*");
+    assert_eq!(desk.run(&["risks"]).exits(0).suggestion("payroll"), listed.suggestion("payroll"));
     desk.paste(&first.suggestion("payroll")).exits(0);
     desk.paste(desk.items(&["sensitive"])[0]["command"].as_str().unwrap()).exits(0);
     desk.paste(&listed.suggestion("payroll")).exits(0).prints(r#"["*payroll*","*pii*"]"#);

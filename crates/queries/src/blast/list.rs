@@ -116,7 +116,7 @@ fn worst_first(mut ways: Vec<Way>) -> Vec<Way> {
     ways.sort_by_cached_key(|way| {
         let (Row { access, kind, .. }, route) = (&way.row, &way.row.access.route);
         let harm = (way.effect, Reverse(way.sensitivity()), Reverse(way.levels().highest()), Reverse(way.assurance));
-        (harm, *kind, is_by_code(route), route.steps.len(), access.key(), way.resource.clone())
+        (harm, route.escalates(), *kind, is_by_code(route), route.steps.len(), access.key(), way.resource.clone())
     });
     let mut places: HashMap<_, Vec<usize>> = HashMap::new();
     let mut kept: Vec<Way> = Vec::new();
@@ -164,7 +164,8 @@ impl Way {
         let parts =
             |way: &Self| way.row.access.grant.as_ref().map(|grant| grant.terms.parts.clone()).unwrap_or_default();
         let has_all = !other.levels().exceeds(self.levels()) && (parts(self).is_empty() || parts(self) == parts(other));
-        (has_all || self.effect == BlastEffect::Administers) && self.assurance >= other.assurance
+        let is_as_plain = !self.row.access.route.escalates() || other.row.access.route.escalates();
+        (has_all || self.effect == BlastEffect::Administers) && self.assurance >= other.assurance && is_as_plain
     }
 }
 
