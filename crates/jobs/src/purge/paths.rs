@@ -40,22 +40,23 @@ pub(crate) async fn scrub_routes_through(snapshot: &Snapshot, ids: &[EntityId], 
     let (purged, mut keys) = (BTreeSet::from_iter(ids.iter().copied()), BTreeSet::new());
     let mut note = |mut row: RouteRow| {
         let is_closed_anyway = purged.contains(&row.value.origin_id) || purged.contains(&row.value.holder_id);
-        if !is_closed_anyway && scrub(&mut row, &purged) {
+        if !is_closed_anyway && scrub(&mut row.value, &purged) {
             keys.insert(row.key());
         }
     };
     snapshot.each_version(Boundary::Opened, Revision(0), |version| note(version.row)).await?;
     for mut row in snapshot.get_many::<RouteRow>(keys).await? {
-        scrub(&mut row, &purged);
+        scrub(&mut row.value, &purged);
         changes.put(row);
     }
     Ok(())
 }
 
 /// Whether the route had a link to or from a purged entity.
-fn scrub(row: &mut RouteRow, purged: &BTreeSet<EntityId>) -> bool {
-    let route = Arc::make_mut(&mut row.value);
-    let (mut from_id, mut had_link) = (route.origin_id, false);
+fn scrub(route: &mut Arc<Route>, purged: &BTreeSet<EntityId>) -> bool {
+    let route = Arc::make_mut(route);
+    let mut had_link = route.without_escalation.as_mut().is_some_and(|plain| scrub(plain, purged));
+    let mut from_id = route.origin_id;
     for step in &mut route.steps {
         if purged.contains(&from_id) || purged.contains(&step.to_id) {
             for evidence in &mut Arc::make_mut(step).evidence {

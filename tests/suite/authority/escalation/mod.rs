@@ -3,4 +3,5 @@
 mod answers;
 mod crowds;
 mod iam;
+mod laws;
 mod techniques;

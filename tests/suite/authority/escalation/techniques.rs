@@ -63,7 +63,7 @@ pass-to-glue-session | glue | iam:PassRole glue:CreateSession glue:RunStatement
 pass-to-sagemaker-notebook | sagemaker | iam:PassRole sagemaker:CreateNotebookInstance
 pass-to-sagemaker-training | sagemaker | iam:PassRole sagemaker:CreateTrainingJob
 pass-to-sagemaker-processing | sagemaker | iam:PassRole sagemaker:CreateProcessingJob
-pass-to-data-pipeline | ec2 | iam:PassRole datapipeline:CreatePipeline datapipeline:PutPipelineDefinition datapipeline:ActivatePipeline
+pass-to-data-pipeline | datapipeline | iam:PassRole datapipeline:CreatePipeline datapipeline:PutPipelineDefinition datapipeline:ActivatePipeline
 pass-to-emr-serverless | emr-serverless | iam:PassRole emr-serverless:StartJobRun emr-serverless:CreateApplication
 pass-to-state-machine | states | iam:PassRole states:CreateStateMachine states:StartExecution
 pass-to-scheduler | scheduler | iam:PassRole scheduler:CreateSchedule
@@ -87,7 +87,7 @@ identity-center-group | Payroll ? | identitystore:CreateGroupMembership
 const ELSEWHERE: [&str; 2] = ["aws-pass-to-existing-stack", "aws-trusted-account"];
 
 const SERVICES: &str = "lambda ec2 ecs-tasks codebuild states bedrock bedrock-agentcore cloudformation glue sagemaker \
-                        tasks.apprunner pods.eks emr-serverless scheduler ssm";
+                        tasks.apprunner pods.eks emr-serverless scheduler ssm datapipeline";
 
 struct Case {
     id: &'static str,

@@ -74,7 +74,7 @@ impl<'p> Asker<'p> {
         let is_signed_in =
             caller.facts.and_then(|facts| facts.arn.as_deref()).is_some_and(filing::is_identity_center_s)
                 || self.has_everything();
-        let mut found = Vec::new();
+        let (mut found, mut writes_sets) = (Vec::new(), false);
         for entry in TABLE.iter().filter(|entry| self.lists(entry.needs)) {
             let Gives::Organization(across) = entry.gives else { continue };
             let in_account = |account: &str, key: String| {
@@ -88,7 +88,7 @@ impl<'p> Asker<'p> {
                     others.filter_map(|it| in_account(it, filing::whole_account(it))).collect()
                 }
                 // Whoever may write a permission set needs no existing one.
-                _ if found.iter().any(|it: &Escalation| it.doubt.is_none()) => Vec::new(),
+                _ if writes_sets => Vec::new(),
                 Across::Roles => {
                     accounts.iter().filter_map(|it| in_account(it, filing::identity_center_roles(it))).collect()
                 }
@@ -96,6 +96,8 @@ impl<'p> Asker<'p> {
                     Vec::from_iter(self.on(entry.needs, "*").map(|it| (filing::IDENTITY_CENTER_GROUPS.to_owned(), it)))
                 }
             };
+            writes_sets |= across == Across::Accounts
+                && self.on(entry.needs, &self.pattern(entry.on)).is_some_and(|it| it.is_sure_and_whole());
             found.extend(ways.into_iter().map(|(key, allowed)| {
                 let allowed = allowed.depending_on((!caller.standing.is_management).then_some(MAY_BE_DELEGATE));
                 allowed.depending_on((!is_signed_in).then_some(SIGN_IN)).escalation(entry, Targets::Under(key))
