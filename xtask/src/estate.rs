@@ -21,7 +21,11 @@ pub(crate) struct Options {
     /// Azure subscriptions, in one Entra tenant
     #[arg(long, default_value_t = 3)]
     subscriptions: usize,
-    /// Write only what release 0.1 reads: no organisation, resource policies, deny assignments or eligible roles
+    /// Plant nothing, and let every kind of policy go wrong at random, as in the oracle's estates. So it is too with
+    /// under three accounts, or no subscription
+    #[arg(long)]
+    careless: bool,
+    /// The same, with only what release 0.1 reads: no organisation, resource policies, deny assignments or eligible roles
     #[arg(long)]
     identities_only: bool,
     /// Use small stand-ins for AWS's managed policies, and install nothing
@@ -33,13 +37,19 @@ pub(crate) struct Options {
 }
 
 pub(crate) async fn run(options: Options) -> Result<()> {
-    let Options { seed, accounts, roles, subscriptions, identities_only, stand_ins, out } = options;
+    let Options { seed, accounts, roles, subscriptions, careless, identities_only, stand_ins, out } = options;
     let managed = if stand_ins { ManagedPolicies::stand_ins() } else { managed_policies().await? };
-    let estate =
-        generate(&selvage_estate::Options { seed, accounts, roles, subscriptions, identities_only }, &managed)?;
+    let planted = !careless && !identities_only && accounts >= 3 && subscriptions > 0;
+    let estate = generate(
+        &selvage_estate::Options { seed, accounts, roles, subscriptions, identities_only, planted },
+        &managed,
+    )?;
     estate.write_to(&out)?;
     let mebibytes = estate.files().map(|(_, content)| content.len()).sum::<usize>() as f64 / f64::from(1 << 20);
     println!("Wrote {} files, {mebibytes:.1} MiB, to {}", estate.files().len(), out.display());
+    if planted {
+        println!("{} lists the {} planted risks", out.join("PLANTED.md").display(), estate.planted.len());
+    }
     Ok(())
 }
 

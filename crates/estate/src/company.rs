@@ -1,5 +1,6 @@
 //! What every system of the company has in common: its teams, applications and people.
 
+use crate::Options;
 use crate::dice::Dice;
 
 pub(crate) const TEAMS: [&str; 6] = ["payments", "platform", "data", "growth", "support", "security"];
@@ -33,7 +34,10 @@ const APPLICATIONS: [&str; 24] = [
 pub(crate) struct Company {
     pub(crate) name: &'static str,
     pub(crate) applications: Vec<Application>,
+    /// The first two are its administrators, if it is careful.
     pub(crate) people: Vec<Person>,
+    /// It keeps sensitive data to the workloads that use it, and administration to a few people.
+    pub(crate) is_careful: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -49,7 +53,7 @@ pub(crate) struct Person {
 }
 
 impl Company {
-    pub(crate) fn new(dice: &mut Dice, accounts: usize) -> Self {
+    pub(crate) fn new(dice: &mut Dice, options: &Options) -> Self {
         let name = dice.word(&["acme", "nimbus", "larkspur", "quillon", "tidewater"]);
         let owned = APPLICATIONS.into_iter().zip(TEAMS.into_iter().cycle());
         let person = |number| {
@@ -60,7 +64,8 @@ impl Company {
         Self {
             name,
             applications: owned.map(|(name, team)| Application { name, team }).collect(),
-            people: (1..=20 + 12 * accounts).map(person).collect(),
+            people: (1..=20 + 12 * options.accounts).map(person).collect(),
+            is_careful: options.planted,
         }
     }
 }

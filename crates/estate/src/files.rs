@@ -6,13 +6,17 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
-use serde_json::Value;
 use serde_json::ser::{PrettyFormatter, Serializer};
+use serde_json::{Value, json};
+
+use crate::planted::PlantedRisk;
 
 /// A company's exports.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Estate {
     files: BTreeMap<String, Vec<u8>>,
+    /// The risks that were put there on purpose.
+    pub planted: Vec<PlantedRisk>,
 }
 
 impl Estate {
@@ -31,6 +35,23 @@ impl Estate {
     /// Each relative path with its content, in order.
     pub fn files(&self) -> impl ExactSizeIterator<Item = (&str, &[u8])> {
         self.files.iter().map(|(name, content)| (name.as_str(), content.as_slice()))
+    }
+
+    /// The Entra tenant's id, which some of its exports do not give.
+    pub fn entra_tenant(&self) -> Option<&str> {
+        self.files.keys().find_map(|path| path.strip_prefix("microsoft/")?.split('/').next())
+    }
+
+    /// Adds rows to a list in `PATH.json`, and makes the file if it is not there.
+    pub(crate) fn append(&mut self, path: &str, list: &str, rows: impl IntoIterator<Item = Value>) -> Result<()> {
+        let content = self.files.remove(&format!("{path}.json"));
+        let mut reply = content.map_or(Ok(json!({ list: [] })), |content| serde_json::from_slice(&content))?;
+        reply[list].as_array_mut().with_context(|| format!("{path} has no list called {list}"))?.extend(rows);
+        self.add(path, reply)
+    }
+
+    pub(crate) fn add_text(&mut self, name: &str, text: String) {
+        self.files.insert(name.to_owned(), text.into_bytes());
     }
 
     /// Adds `PATH.json`, indented as the `aws` CLI does.

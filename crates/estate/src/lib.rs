@@ -7,24 +7,31 @@ mod company;
 mod dice;
 mod files;
 mod microsoft;
+mod planted;
 mod servicenow;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 pub use self::aws::ManagedPolicies;
 use self::company::Company;
 use self::dice::Dice;
 pub use self::files::Estate;
+pub use self::planted::{PlantedRisk, finding_settings};
 
 /// The same options and managed policies give the same bytes.
 pub fn generate(options: &Options, managed: &ManagedPolicies) -> Result<Estate> {
     ensure!(options.accounts > 0, "an estate needs at least one account");
-    let company = Company::new(&mut Dice::new(options.seed, "company"), options.accounts);
+    let company = Company::new(&mut Dice::new(options.seed, "company"), options);
     let mut estate = Estate::default();
-    aws::export(options, &company, managed, &mut estate)?;
-    microsoft::export(options, &company, &mut estate)?;
+    let aws = aws::export(options, &company, managed, &mut estate)?;
+    let microsoft = microsoft::export(options, &company, &mut estate)?;
     if !options.identities_only {
         servicenow::export(options.seed, &company, &mut estate)?;
+    }
+    if options.planted {
+        let sites = aws.zip(microsoft).filter(|_| !options.identities_only);
+        let (aws, microsoft) = sites.context("planting risks needs three accounts, a subscription and every export")?;
+        planted::plant(Dice::new(options.seed, "planted"), &company, &aws, &microsoft, &mut estate)?;
     }
     Ok(estate)
 }
@@ -41,12 +48,14 @@ pub struct Options {
     pub subscriptions: usize,
     /// Leaves out ServiceNow, and what release 0.1 cannot read, such as resource policies. No other file changes.
     pub identities_only: bool,
+    /// A careful company with a few known risks. Otherwise it is careless everywhere, which tests an evaluator better.
+    pub planted: bool,
 }
 
 impl Options {
     pub const DEFAULT_ROLES: usize = 300;
 
     pub fn new(seed: u64, accounts: usize) -> Self {
-        Self { seed, accounts, roles: Self::DEFAULT_ROLES, subscriptions: 0, identities_only: false }
+        Self { seed, accounts, roles: Self::DEFAULT_ROLES, subscriptions: 0, identities_only: false, planted: false }
     }
 }

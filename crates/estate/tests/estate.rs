@@ -97,3 +97,16 @@ fn folder_that_holds_an_estate_is_refused() -> Result<()> {
     assert!(estate.write_to(folder.path()).is_err());
     Ok(())
 }
+
+#[test]
+fn risks_are_planted_only_on_request_and_written_down() -> Result<()> {
+    let options = Options { planted: true, subscriptions: 1, ..small(7) };
+    let (planted, exposures) = (estate(options)?, ["public", "external", "broad", "agent", "single"]);
+    assert!(planted == estate(options)? && estate(small(7))?.planted.is_empty());
+    assert!(planted.planted.len() >= 12);
+    assert!(exposures.iter().all(|exposure| planted.planted.iter().any(|risk| risk.exposure == *exposure)));
+    let record = planted.files().find(|(path, _)| *path == "PLANTED.md").map(|(_, text)| String::from_utf8_lossy(text));
+    assert!(record.is_some_and(|record| planted.planted.iter().all(|risk| record.contains(risk.story))));
+    assert!(estate(Options { accounts: 2, ..options }).is_err());
+    Ok(())
+}

@@ -8,6 +8,8 @@ use crate::company::{Company, TEAMS};
 use crate::dice::Dice;
 use crate::files::Estate;
 
+/// All that a guarded account has.
+const GUARDED_SETS: [&str; 4] = ["AWSAdministratorAccess", "AWSReadOnlyAccess", "SecurityAuditor", "Billing"];
 /// Each set's name and managed policy, and the percentage of accounts that it is provisioned in.
 const SETS: [(&str, &str, usize); 7] = [
     ("AWSAdministratorAccess", "AdministratorAccess", 100),
@@ -20,7 +22,7 @@ const SETS: [(&str, &str, usize); 7] = [
 ];
 
 pub(super) struct IdentityCenter {
-    instance: String,
+    pub(super) instance: String,
     store: String,
     sets: Vec<PermissionSet>,
 }
@@ -38,7 +40,10 @@ impl IdentityCenter {
             id: format!("ps-{}", dice.hex(16)),
             name,
             policy,
-            accounts: org.accounts.iter().filter(|_| dice.percent(share)).map(|it| it.id.clone()).collect(),
+            accounts: (org.accounts.iter())
+                .filter(|it| dice.percent(share) && (!it.is_guarded || GUARDED_SETS.contains(&name)))
+                .map(|it| it.id.clone())
+                .collect(),
         });
         Self { instance: format!("ssoins-{}", dice.hex(16)), store: format!("d-{}", dice.hex(10)), sets: sets.into() }
     }
@@ -47,13 +52,14 @@ impl IdentityCenter {
         self.sets.iter().filter(|set| set.accounts.contains(&account.id))
     }
 
+    /// Gives the support team's group.
     pub(super) fn export(
         &self,
         dice: &mut Dice,
         company: &Company,
         org: &Organization,
         out: &mut Estate,
-    ) -> Result<()> {
+    ) -> Result<String> {
         let folder = format!("{}/{HOME_REGION}", org.management().id);
         let users: Vec<_> = company.people.iter().map(|_| dice.uuid()).collect();
         let groups = TEAMS.map(|_| dice.uuid());
@@ -69,6 +75,9 @@ impl IdentityCenter {
                 if dice.percent(30) {
                     holders.push(("USER", dice.pick(&users).clone()));
                 }
+                if company.is_careful && set.policy == "AdministratorAccess" {
+                    holders = users[..2].iter().map(|id| ("USER", id.clone())).collect();
+                }
                 let assignment = |(kind, id)| {
                     json!({
                         "AccountId": account, "PermissionSetArn": arn, "PrincipalType": kind, "PrincipalId": id,
@@ -78,7 +87,7 @@ impl IdentityCenter {
                 out.add(&format!("{folder}/sso-admin-list-account-assignments/{account}-{}", set.id), reply)?;
             }
         }
-        Ok(())
+        Ok(TEAMS.into_iter().zip(groups).filter(|(team, _)| *team == "support").map(|(_, id)| id).collect())
     }
 
     fn export_directory(

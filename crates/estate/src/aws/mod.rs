@@ -7,7 +7,7 @@ mod managed;
 mod model;
 mod organizations;
 mod plan;
-mod policies;
+pub(crate) mod policies;
 mod resources;
 mod workloads;
 
@@ -15,16 +15,33 @@ use anyhow::Result;
 
 use self::identity_center::IdentityCenter;
 pub use self::managed::ManagedPolicies;
+pub(crate) use self::model::HOME_REGION;
 use self::model::Scope;
 use crate::company::Company;
 use crate::dice::Dice;
 use crate::{Estate, Options};
 
-pub(crate) fn export(options: &Options, company: &Company, managed: &ManagedPolicies, out: &mut Estate) -> Result<()> {
+/// Where risks can be planted.
+pub(crate) struct Sites {
+    pub(crate) management: String,
+    pub(crate) production: String,
+    pub(crate) development: String,
+    /// Identity Center's instance, and the support team's group in it.
+    pub(crate) center: String,
+    pub(crate) support: String,
+}
+
+/// An organisation of fewer than three accounts has no sites.
+pub(crate) fn export(
+    options: &Options,
+    company: &Company,
+    managed: &ManagedPolicies,
+    out: &mut Estate,
+) -> Result<Option<Sites>> {
     let dice = |part: &str| Dice::new(options.seed, &format!("aws/{part}"));
     let org = plan::organization(&mut dice("plan"), company, options);
     let center = IdentityCenter::new(&mut dice("identity-center"), &org);
-    center.export(&mut dice("people"), company, &org, out)?;
+    let support = center.export(&mut dice("people"), company, &org, out)?;
     for account in &org.accounts {
         let (scope, dice) = (Scope { org: &org, account }, |part: &str| dice(&format!("{}/{part}", account.id)));
         let dump = iam::dump(&mut dice("iam"), scope, &center, managed)?;
@@ -38,5 +55,7 @@ pub(crate) fn export(options: &Options, company: &Company, managed: &ManagedPoli
     if !options.identities_only {
         organizations::export(&mut dice("organizations"), &org, out)?;
     }
-    Ok(())
+    let [management, production, development, ..] = &org.accounts[..] else { return Ok(None) };
+    let [management, production, development] = [management, production, development].map(|it| it.id.clone());
+    Ok(Some(Sites { management, production, development, center: center.instance, support }))
 }

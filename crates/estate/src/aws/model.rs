@@ -3,7 +3,7 @@
 use super::kind::Kind;
 use crate::company::Application;
 
-pub(super) const HOME_REGION: &str = "us-east-1";
+pub(crate) const HOME_REGION: &str = "us-east-1";
 /// Where the company means to work. Some accounts stray outside.
 pub(super) const GOVERNED_REGIONS: [&str; 2] = [HOME_REGION, "eu-west-1"];
 pub(super) const FOLDERS: [&str; 4] = ["public", "exports", "restricted", "logs"];
@@ -17,6 +17,7 @@ pub(super) struct Organization {
     pub(super) accounts: Vec<Account>,
     /// The accounts of other companies.
     pub(super) vendors: Vec<String>,
+    pub(super) is_careful: bool,
 }
 
 pub(super) struct Unit {
@@ -31,6 +32,9 @@ pub(super) struct Account {
     pub(super) id: String,
     pub(super) name: String,
     pub(super) stage: &'static str,
+    /// A careful company's management, production or security account. Grants there are exact, people only look, and
+    /// nothing is shared with the other accounts.
+    pub(super) is_guarded: bool,
     pub(super) unit: usize,
     pub(super) regions: [&'static str; 2],
     /// The company's own roles and users. AWS's are added when the dump is written.
@@ -109,6 +113,11 @@ impl Principal {
 }
 
 impl Resource {
+    /// Whether it holds sensitive data, or may run code that reads some.
+    pub(super) fn is_delicate(&self) -> bool {
+        self.kind == Kind::Function || self.tags.iter().any(|&(key, value)| key == "sensitivity" && value != "internal")
+    }
+
     /// The ARNs by which a policy names all of it.
     pub(super) fn whole(&self) -> Vec<String> {
         match self.kind {

@@ -28,6 +28,7 @@ pub(super) fn organization(dice: &mut Dice, company: &Company, options: &Options
         id,
         accounts: (0..options.accounts).map(|number| account(dice, company, number, options.roles)).collect(),
         vendors: (0..3).map(|_| format!("9{}", dice.digits(11))).collect(),
+        is_careful: company.is_careful,
     };
     for account in 0..org.accounts.len() {
         for index in 0..org.accounts[account].principals.len() {
@@ -52,6 +53,7 @@ fn units(dice: &mut Dice, org: &str) -> Vec<Unit> {
 fn account(dice: &mut Dice, company: &Company, number: usize, roles: usize) -> Account {
     let unit = match number {
         0 => 0,
+        1..=3 if company.is_careful => [2, 4, 5][number - 1],
         1 => dice.between(2, 3),
         _ => *dice.pick(&[2, 2, 3, 4, 4, 4, 5, 6, 7]),
     };
@@ -61,6 +63,7 @@ fn account(dice: &mut Dice, company: &Company, number: usize, roles: usize) -> A
         id: format!("{}{}", dice.between(1, 8), dice.digits(11)),
         name: if number == 0 { stage.into() } else { format!("{}-{stage}-{number}", applications[0].team) },
         stage,
+        is_guarded: company.is_careful && ["management", "prod", "security"].contains(&stage),
         unit,
         regions: [HOME_REGION, dice.word(&["eu-west-1", "eu-west-1", "ap-southeast-2"])],
         principals: Vec::new(),
@@ -87,7 +90,9 @@ fn account(dice: &mut Dice, company: &Company, number: usize, roles: usize) -> A
         let (application, region) = (*dice.pick(&applications), account.regions[usize::from(dice.percent(30))]);
         let content = dice.word(&["data", "events", "archive", "config", "uploads", "records"]);
         let name = format!("{}-{content}-{number}", application.name);
-        account.resources.push(resource(dice, &account, kind, application, region, &name));
+        let mut resource = resource(dice, &account, kind, application, region, &name);
+        resource.tags.retain(|&(key, _)| key != "sensitivity" || stage == "prod" || !company.is_careful);
+        account.resources.push(resource);
     }
     account
 }
@@ -165,17 +170,23 @@ fn resource(
 /// Gives a principal the resources that it uses, mostly its application's, and the roles that it assumes.
 fn connect(dice: &mut Dice, org: &mut Organization, who: Position) {
     let (application, purpose) = (org.principal(who).application, org.principal(who).purpose);
+    let (is_guarded, is_application) =
+        (org.accounts[who.account].is_guarded, matches!(purpose, Purpose::Function | Purpose::Service));
+    let peers: Vec<_> = (0..org.accounts.len()).filter(|&it| org.accounts[it].is_guarded == is_guarded).collect();
     for _ in 0..dice.between(1, 4) {
-        let account = if dice.percent(15) { dice.below(org.accounts.len()) } else { who.account };
+        let account = if dice.percent(15) { *dice.pick(&peers) } else { who.account };
         let resources = &mut org.accounts[account].resources;
         let mut tries: Vec<_> = (0..6).map(|_| dice.below(resources.len())).collect();
         tries.sort_by_key(|&it| (resources[it].kind == Kind::Function, resources[it].application != application));
         let index = if dice.percent(85) { tries[0] } else { *dice.pick(&tries) };
+        if is_guarded && !is_application && resources[index].is_delicate() {
+            continue;
+        }
         resources[index].used_by.push(who);
         org.accounts[who.account].principals[who.index].uses.push(Position { account, index });
     }
     if dice.percent(if matches!(purpose, Purpose::Pipeline | Purpose::User) { 70 } else { 12 }) {
-        let account = if dice.percent(55) { dice.below(org.accounts.len()) } else { who.account };
+        let account = if dice.percent(55) { *dice.pick(&peers) } else { who.account };
         let roles = &mut org.accounts[account].principals;
         let shared: Vec<_> = (0..roles.len()).filter(|&it| roles[it].purpose == Purpose::Shared).collect();
         let index = *dice.pick(&shared);

@@ -13,8 +13,12 @@ pub(super) fn export(dice: &mut Dice, scope: Scope, out: &mut Estate) -> Result<
         let roles =
             |purpose| scope.account.principals.iter().filter(move |it| (it.purpose, it.region) == (purpose, region));
         let functions: Vec<_> = roles(Purpose::Function).map(|role| function(dice, role)).collect();
+        let is_plain = |role: &Principal| !role.uses.iter().any(|&at| scope.org.resource(at).is_delicate());
+        let tools =
+            roles(Purpose::Function).zip(&functions).filter(|(role, _)| !scope.account.is_guarded || is_plain(role));
+        let tools: Vec<_> = tools.map(|(_, function)| function.clone()).collect();
         for role in roles(Purpose::Agent) {
-            agent(dice, role, &functions, &folder, out)?;
+            agent(dice, role, &tools, &folder, out)?;
         }
         if !functions.is_empty() {
             out.add(&format!("{folder}/lambda-list-functions"), json!({"Functions": functions}))?;

@@ -5,13 +5,14 @@ use serde_json::{Value, json};
 use crate::company::{Company, TEAMS};
 use crate::dice::Dice;
 
-const GLOBAL_ADMINISTRATOR: &str = "62e90394-69f5-4237-9190-012177145e10";
+pub(crate) const GLOBAL_ADMINISTRATOR: &str = "62e90394-69f5-4237-9190-012177145e10";
 const HELPDESK_ADMINISTRATOR: &str = "729827e3-9c14-49f7-bb1b-9608f156bbb8";
 
 pub(super) struct Directory {
     pub(super) tenant: String,
     /// The service principal that deploys everything.
     pub(super) deployer: String,
+    pub(super) is_careful: bool,
     users: Vec<String>,
     teams: [String; TEAMS.len()],
     /// Each with its name.
@@ -24,11 +25,16 @@ impl Directory {
     pub(super) fn new(dice: &mut Dice, company: &Company) -> Self {
         let (tenant, deployer, teams) = (dice.uuid(), dice.uuid(), TEAMS.map(|_| dice.uuid()));
         let users = company.people.iter().map(|_| dice.uuid()).collect();
-        Self { tenant, deployer, users, teams, managed_identities: Vec::new() }
+        Self { tenant, deployer, is_careful: company.is_careful, users, teams, managed_identities: Vec::new() }
     }
 
     pub(super) fn team(&self, name: &str) -> &str {
         &self.teams[TEAMS.iter().position(|team| *team == name).unwrap_or_default()]
+    }
+
+    /// Who may activate an administrator's role: one person in a careful company, and otherwise a whole team.
+    pub(super) fn administrators(&self, team: &str) -> &str {
+        if self.is_careful { &self.users[1] } else { self.team(team) }
     }
 
     pub(super) fn add_managed_identity(&mut self, dice: &mut Dice, name: &str) -> String {
@@ -105,6 +111,7 @@ impl Directory {
                 "audiences": ["api://AzureADTokenExchange"],
             })
         });
+        let credentials = &credentials[..if self.is_careful { 1 } else { 2 }];
         let application = json!({
             "id": dice.uuid(),
             "appId": app_id,
@@ -140,10 +147,14 @@ impl Directory {
         };
         let unit = format!("/administrativeUnits/{}", dice.uuid());
         let active = [
-            holds(dice.pick(&self.users).as_str(), GLOBAL_ADMINISTRATOR, "/"),
+            holds(
+                if self.is_careful { &self.users[0] } else { dice.pick(&self.users).as_str() },
+                GLOBAL_ADMINISTRATOR,
+                "/",
+            ),
             holds(self.team("support"), HELPDESK_ADMINISTRATOR, &unit),
         ];
-        let eligible = [holds(self.team("security"), GLOBAL_ADMINISTRATOR, "/")];
+        let eligible = [holds(self.administrators("security"), GLOBAL_ADMINISTRATOR, "/")];
         vec![
             reply("role-definitions", "roleManagement/directory/roleDefinitions", definitions),
             reply("role-assignments", "roleManagement/directory/roleAssignments", json!(active)),

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 pub(super) const OWNER: &str = "8e3af657-a8ff-443c-a75c-2fe8c4bcb635";
-pub(super) const CONTRIBUTOR: &str = "b24988ac-6180-42a0-ab88-20f7382dd24c";
+pub(crate) const CONTRIBUTOR: &str = "b24988ac-6180-42a0-ab88-20f7382dd24c";
 pub(super) const READER: &str = "acdd72a7-3385-48ef-bd42-f606fba81ae7";
 pub(super) const BLOB_READER: &str = "2a2b9908-6ea1-4ae2-8e65-a410df84e7d1";
 pub(super) const BLOB_KEEPER: &str = "0c0ffee0-0000-4000-a000-000000000001";
@@ -11,7 +11,7 @@ pub(super) const SECRETS_USER: &str = "4633458b-17de-408a-b874-0445c86b69e6";
 
 const CONTAINERS: &str = "Microsoft.Storage/storageAccounts/blobServices/containers";
 
-pub(super) fn id(subscription: &str, role: &str) -> String {
+pub(crate) fn id(subscription: &str, role: &str) -> String {
     format!("{subscription}/providers/Microsoft.Authorization/roleDefinitions/{role}")
 }
 

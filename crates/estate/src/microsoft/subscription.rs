@@ -29,7 +29,13 @@ pub(super) fn make(
     let scope = made.scope.clone();
     made.assignments.push(made.role(dice, "roleAssignments", directory.team("security"), READER, top));
     made.assignments.push(made.role(dice, "roleAssignments", &directory.deployer, CONTRIBUTOR, &scope));
-    made.eligible.push(made.role(dice, "roleEligibilityScheduleInstances", directory.team("platform"), OWNER, &scope));
+    made.eligible.push(made.role(
+        dice,
+        "roleEligibilityScheduleInstances",
+        directory.administrators("platform"),
+        OWNER,
+        &scope,
+    ));
     for (position, application) in dice.some(&company.applications, 12).into_iter().enumerate() {
         made.add(dice, directory, application, position);
     }
@@ -70,6 +76,8 @@ impl Subscription {
         self.assignments.push(self.role(dice, "roleAssignments", &identity, role, &account));
         self.assignments.push(self.role(dice, "roleAssignments", &identity, SECRETS_USER, &group));
         let role = dice.word(&[READER, CONTRIBUTOR, BLOB_READER]);
+        let role =
+            if directory.is_careful && ["restricted", "confidential"].contains(&sensitivity) { READER } else { role };
         self.assignments.push(self.role(dice, "roleAssignments", team, role, &group));
 
         let mut vault = resource("KeyVault/vaults", "kv-");

@@ -26,7 +26,12 @@ pub(super) fn add(instance: &mut Instance, company: &Company, roles: &Roles) -> 
         for person in company.people.iter().filter(|person| person.team == team) {
             let user = user(instance, &person.login, &person.email, "human");
             instance.insert("sys_user_grmember", json!({"user": user, "group": group}));
-            let own = [(&roles.admin, 5), (&roles.cleared, 30)].into_iter();
+            let is_first = person.login == company.people[0].login;
+            let own = [
+                (&roles.admin, if company.is_careful { 100 * usize::from(is_first) } else { 5 }),
+                (&roles.cleared, 30),
+            ]
+            .into_iter();
             let own = own.filter(|(_, chance)| instance.dice.percent(*chance)).map(|(role, _)| role).collect();
             give(instance, &user, own, &[Some(&group), parent]);
         }
@@ -35,7 +40,8 @@ pub(super) fn add(instance: &mut Instance, company: &Company, roles: &Roles) -> 
         let is_ai = index % 4 == 0;
         let (prefix, kind) = if is_ai { ("ai", "ai_agent") } else { ("svc", "machine") };
         let user = user(instance, &format!("{prefix}.{}", application.name), "", kind);
-        let role = if instance.dice.percent(8) { &roles.admin } else { instance.dice.pick(pair) };
+        let role =
+            if instance.dice.percent(8) && !company.is_careful { &roles.admin } else { instance.dice.pick(pair) };
         give(instance, &user, vec![role], &[]);
         Account { user, is_ai }
     };

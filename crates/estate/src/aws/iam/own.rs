@@ -16,6 +16,9 @@ const GROUPS: [(&str, &[&str]); 4] = [
 /// What is attached when no one takes the time to write a policy.
 const SHORTCUTS: &str = "AmazonS3ReadOnlyAccess AmazonS3FullAccess AmazonDynamoDBFullAccess AmazonSQSFullAccess \
     AmazonSNSFullAccess SecretsManagerReadWrite AWSLambda_FullAccess IAMReadOnlyAccess";
+/// All that a guarded account attaches.
+const WITHOUT_DATA: &str = "AWSLambdaBasicExecutionRole AWSLambdaVPCAccessExecutionRole CloudWatchAgentServerPolicy \
+    ViewOnlyAccess SecurityAudit IAMReadOnlyAccess";
 
 pub(super) fn identities(dice: &mut Dice, scope: Scope) -> Iam {
     let groups = GROUPS.map(|(name, policies)| Identity::new("/", name, policies)).into();
@@ -29,7 +32,7 @@ pub(super) fn identities(dice: &mut Dice, scope: Scope) -> Iam {
     let boundaries = BOUNDARIES.map(|name| (name, identity::boundary(dice, scope)));
     iam.policies.extend(shared.into_iter().chain(boundaries).map(|(name, policy)| (name.to_owned(), policy)));
     for principal in &scope.account.principals {
-        let mut identity = Identity::new(principal.path, &principal.name, &managed(dice, principal.purpose));
+        let mut identity = Identity::new(principal.path, &principal.name, &managed(dice, scope, principal.purpose));
         let access = identity::access(dice, scope, principal);
         if !access.is_empty() && dice.percent(25) {
             identity.attached.push(format!("{}-access", principal.name));
@@ -46,6 +49,9 @@ pub(super) fn identities(dice: &mut Dice, scope: Scope) -> Iam {
         identity.tags = tags(dice, scope, principal);
         if principal.purpose == Purpose::User {
             identity.groups = dice.some(&GROUPS, 3).into_iter().map(|(name, _)| name.to_owned()).collect();
+            identity
+                .groups
+                .retain(|name| !scope.account.is_guarded && !(scope.org.is_careful && name == "Administrators"));
             iam.users.push(identity);
         } else {
             iam.roles.push(identity.trusting(trust::of(dice, scope, principal)));
@@ -54,7 +60,7 @@ pub(super) fn identities(dice: &mut Dice, scope: Scope) -> Iam {
     iam
 }
 
-fn managed(dice: &mut Dice, purpose: Purpose) -> Vec<&'static str> {
+fn managed(dice: &mut Dice, scope: Scope, purpose: Purpose) -> Vec<&'static str> {
     let (chance, usual) = match purpose {
         Purpose::Function => (95, "AWSLambdaBasicExecutionRole AWSLambdaVPCAccessExecutionRole"),
         Purpose::Service => {
@@ -67,7 +73,11 @@ fn managed(dice: &mut Dice, purpose: Purpose) -> Vec<&'static str> {
     };
     let options = [(chance, usual), (12, SHORTCUTS), (12, "TeamAccess")];
     let drawn = options.map(|(chance, names)| dice.percent(chance).then(|| dice.word(&words(names))));
-    drawn.into_iter().flatten().collect()
+    let is_permitted = |name: &&str| match scope.account.is_guarded {
+        true => words(WITHOUT_DATA).contains(name),
+        false => !scope.org.is_careful || !["AdministratorAccess", "AWSLambda_FullAccess"].contains(name),
+    };
+    drawn.into_iter().flatten().filter(is_permitted).collect()
 }
 
 fn tags(dice: &mut Dice, scope: Scope, principal: &Principal) -> Vec<(&'static str, &'static str)> {

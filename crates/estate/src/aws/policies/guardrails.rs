@@ -10,6 +10,8 @@ use crate::dice::Dice;
 
 const CONTROL_TOWER: &str = "arn:aws:iam::*:role/AWSControlTowerExecution";
 const ADMINISTRATORS: &str = "arn:aws:iam::*:role/aws-reserved/sso.amazonaws.com/*AWSAdministratorAccess_*";
+/// The unit's position.
+const REGULATED: usize = 3;
 const PERIMETER_SERVICES: &str = "s3:* sqs:* kms:* secretsmanager:* sts:AssumeRole";
 
 pub(crate) struct Guardrail {
@@ -24,14 +26,17 @@ pub(crate) fn service_control(dice: &mut Dice, org: &Organization) -> Vec<Guardr
     let units = |names: &str| -> Vec<_> {
         org.units.iter().filter(|unit| words(names).contains(&unit.name)).map(|unit| unit.id.clone()).collect()
     };
-    let allow_listed = units(dice.word(&["Sandbox", "Regulated Sandbox", "NonProduction", "Regulated Infrastructure"]));
+    // Risks are planted in Production and NonProduction, at home, and no guardrail may happen to close one.
+    let listable = ["Sandbox", "Regulated Sandbox", "NonProduction", "Regulated Infrastructure"];
+    let allow_listed = units(dice.word(&listable[..if org.is_careful { 2 } else { 4 }]));
     let open = everywhere(org).into_iter().filter(|id| !allow_listed.contains(id)).collect();
     let services = words("kms:* sqs:* sns:* dynamodb:* lambda:* ecr:* secretsmanager:* iam:Get* iam:List* ec2:*");
     let approved = vec![allow(words("s3:* sts:* logs:*"), "*"), allow(dice.some(&services, 16), "*")];
     let global = words("iam:* organizations:* sts:* route53:* cloudfront:* support:* budgets:* s3:ListAllMyBuckets");
+    let governed = if org.is_careful { GOVERNED_REGIONS.into() } else { dice.some(&GOVERNED_REGIONS, 5) };
     let regions = deny(global, "*")
         .negated("Action")
-        .when(condition("StringNotEquals", "aws:RequestedRegion", dice.some(&GOVERNED_REGIONS, 5)))
+        .when(condition("StringNotEquals", "aws:RequestedRegion", governed))
         .when(unless(&[CONTROL_TOWER]));
     let role_changes = words("iam:AttachRolePolicy iam:DeleteRole* iam:PutRolePolicy iam:UpdateAssumeRolePolicy");
     let control_tower = vec![
@@ -67,7 +72,7 @@ pub(crate) fn service_control(dice: &mut Dice, org: &Organization) -> Vec<Guardr
 
 fn restriction(dice: &mut Dice, org: &Organization) -> Value {
     let destruction = words("s3:DeleteBucket s3:DeleteObject kms:ScheduleKeyDeletion dynamodb:DeleteTable");
-    match dice.below(7) {
+    match if org.is_careful { *dice.pick(&[0, 2, 3, 4, 6]) } else { dice.below(7) } {
         0 => deny(destruction, "*").when(unless(&[ADMINISTRATORS, CONTROL_TOWER])),
         1 => deny(words("secretsmanager:GetSecretValue kms:Decrypt"), "*").when(condition(
             "StringNotEquals",
@@ -99,14 +104,15 @@ pub(crate) fn resource_control(dice: &mut Dice, org: &Organization) -> Vec<Guard
         .when(condition("StringNotEqualsIfExists", "aws:PrincipalOrgID", org.id.as_str()))
         .when(condition("StringNotEqualsIfExists", "aws:PrincipalAccount", org.vendors[0].as_str()))
         .when(not_a_service.clone());
-    let unit = &org.units[dice.between(1, 2)];
+    let unit = &org.units[if org.is_careful { REGULATED } else { dice.between(1, 2) }];
     let inside = deny(dice.some(&words("s3:PutObject s3:GetObject kms:Decrypt secretsmanager:* sqs:*"), 4), "*")
         .to("*")
         .when(condition("ForAllValues:StringNotLike", "aws:PrincipalOrgPaths", format!("{}*", unit.path)))
         .when(not_a_service);
+    let enclosed = if org.is_careful { unit } else { &org.units[dice.below(3)] };
     vec![
         guardrail("RCPFullAWSAccess", vec![allow("*", "*").to("*")], everywhere(org)),
-        guardrail("OrganizationPerimeter", vec![perimeter], vec![org.units[dice.below(3)].id.clone()]),
+        guardrail("OrganizationPerimeter", vec![perimeter], vec![enclosed.id.clone()]),
         guardrail("RequireTls", vec![refusal.when(without_tls())], vec![org.units[0].id.clone()]),
         guardrail(&format!("{}Only", unit.name), vec![inside], vec![unit.id.clone()]),
     ]

@@ -22,6 +22,7 @@ pub(crate) fn access(dice: &mut Dice, scope: Scope, principal: &Principal) -> Ve
     for role in principal.assumes.iter().map(|&at| scope.org.principal(at)) {
         let target = match dice.below(10) {
             0 => continue,
+            1 | 2 if scope.org.is_careful => role.arn(),
             1 => format!("arn:aws:iam::*:role{}{}-*", role.path, role.application.name),
             2 => format!("arn:aws:iam::{}:role/*", role.account),
             _ => role.arn(),
@@ -34,6 +35,7 @@ pub(crate) fn access(dice: &mut Dice, scope: Scope, principal: &Principal) -> Ve
 fn grant(dice: &mut Dice, scope: Scope, resource: &Resource) -> Value {
     let (kind, arn) = (resource.kind, &resource.arn);
     let resources = match dice.below(20) {
+        0..4 if scope.account.is_guarded => resource.whole(),
         0 => vec!["*".to_owned()],
         1 | 2 => match arn.split_once(&resource.name) {
             Some((before, _)) if kind == Kind::Key => vec![format!("{before}*")],
@@ -47,7 +49,9 @@ fn grant(dice: &mut Dice, scope: Scope, resource: &Resource) -> Value {
         _ => resource.whole(),
     };
     let statement = match dice.below(30) {
-        0 if resources != ["*"] => allow(kind.administration(), resources).negated("Action"),
+        0 if resources != ["*"] && !scope.account.is_guarded => {
+            allow(kind.administration(), resources).negated("Action")
+        }
         _ => allow(actions(dice, kind), resources),
     };
     match dice.below(100) {

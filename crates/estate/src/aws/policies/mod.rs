@@ -4,5 +4,5 @@ mod conditions;
 pub(super) mod guardrails;
 pub(super) mod identity;
 pub(super) mod resource;
-pub(super) mod syntax;
-pub(super) mod trust;
+pub(crate) mod syntax;
+pub(crate) mod trust;

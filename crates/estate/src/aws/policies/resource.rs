@@ -39,7 +39,9 @@ impl<'a> Author<'a> {
         let (account, administration) =
             (self.scope.account, [Kind::Key.administration(), vec!["kms:Describe*".into()]]);
         match self.dice.below(10) {
-            0 | 1 => allow(administration.concat(), "*").to(aws(self.dice.pick(&account.principals).arn())),
+            0 | 1 if !account.is_guarded => {
+                allow(administration.concat(), "*").to(aws(self.dice.pick(&account.principals).arn()))
+            }
             2 => allow(administration.concat(), "*").to(aws(root_of(&account.id))),
             _ => allow("kms:*", "*").to(aws(root_of(&account.id))),
         }
@@ -50,14 +52,18 @@ impl<'a> Author<'a> {
         let invoke = allow("lambda:InvokeFunction", self.resource.arn.as_str());
         let mut statements = Vec::new();
         for user in self.users() {
-            let named = if self.dice.percent(65) { user.arn() } else { root_of(&user.account) };
+            let named = if self.dice.percent(65) || self.scope.account.is_guarded {
+                user.arn()
+            } else {
+                root_of(&user.account)
+            };
             statements.push(invoke.clone().to(aws(named)));
         }
         let in_org = condition("StringEquals", "aws:PrincipalOrgID", self.scope.org.id.as_str());
         match self.dice.below(100) {
             0..40 => statements.push(self.for_service(invoke, &["events", "apigateway", "s3"])),
-            40..46 => statements.push(invoke.to("*").when(in_org)),
-            46 => statements.push(invoke.to("*")),
+            40..46 if !self.scope.account.is_guarded => statements.push(invoke.to("*").when(in_org)),
+            46 if !self.scope.org.is_careful => statements.push(invoke.to("*")),
             _ => {}
         }
         statements
@@ -66,10 +72,10 @@ impl<'a> Author<'a> {
     fn allows(&mut self) -> Vec<Value> {
         let mut statements: Vec<_> = self.users().into_iter().map(|user| self.for_user(user)).collect();
         let (kind, org) = (self.resource.kind, self.scope.org);
-        if self.dice.percent(25) {
+        if self.dice.percent(25) && !self.scope.account.is_guarded {
             statements.push(self.grant().to(aws("*")).when(membership(self.dice, self.scope)));
         }
-        if self.dice.percent(if kind == Kind::Bucket { 12 } else { 2 }) {
+        if self.dice.percent(if kind == Kind::Bucket { 12 } else { 2 }) && !org.is_careful {
             let public = allow(kind.reads(), self.part()).to("*");
             statements.push(if self.dice.percent(25) {
                 public.when(requirement(self.dice, self.scope))
@@ -77,7 +83,7 @@ impl<'a> Author<'a> {
                 public
             });
         }
-        if self.dice.percent(7) {
+        if self.dice.percent(7) && !org.is_careful {
             statements.push(self.grant().to(aws(root_of(self.dice.pick::<String>(&org.vendors)))));
         }
         if self.dice.percent(20) {
@@ -90,7 +96,7 @@ impl<'a> Author<'a> {
     fn for_user(&mut self, user: &Principal) -> Value {
         let account = aws(root_of(&user.account));
         let statement = match self.dice.below(20) {
-            0..4 => self.grant().to(account),
+            0..4 if !self.scope.account.is_guarded => self.grant().to(account),
             4 => self.grant().to(account).when(condition("ArnEquals", "aws:PrincipalArn", user.arn())),
             5 | 6 => self.grant().to(aws("*")).when(condition("ArnEquals", "aws:PrincipalArn", user.arn())),
             7 | 8 if user.purpose != Purpose::User => {
@@ -112,7 +118,7 @@ impl<'a> Author<'a> {
     fn for_service(&mut self, statement: Value, services: &[&'static str]) -> Value {
         let statement = statement.to(json!({"Service": format!("{}.amazonaws.com", self.dice.word(services))}));
         let source = condition("StringEquals", "aws:SourceAccount", self.scope.account.id.as_str());
-        if self.dice.percent(80) { statement.when(source) } else { statement }
+        if self.dice.percent(80) || self.scope.org.is_careful { statement.when(source) } else { statement }
     }
 
     fn denies(&mut self) -> Vec<Value> {

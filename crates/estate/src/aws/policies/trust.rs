@@ -7,9 +7,9 @@ use super::syntax::{Statement, aws, condition, document};
 use crate::aws::model::{Principal, Purpose, Scope, root_of};
 use crate::dice::Dice;
 
-const GITHUB: &str = "token.actions.githubusercontent.com";
+pub(crate) const GITHUB: &str = "token.actions.githubusercontent.com";
 
-pub(crate) fn of(dice: &mut Dice, scope: Scope, role: &Principal) -> Value {
+pub(in crate::aws) fn of(dice: &mut Dice, scope: Scope, role: &Principal) -> Value {
     match role.purpose {
         Purpose::Function => service("lambda"),
         Purpose::Service => service(dice.word(&["ecs-tasks", "ecs-tasks", "ec2", "states", "glue", "events"])),
@@ -22,7 +22,7 @@ pub(crate) fn of(dice: &mut Dice, scope: Scope, role: &Principal) -> Value {
         Purpose::Vendor => {
             let vendor = admit(aws(root_of(dice.pick::<String>(&scope.org.vendors))));
             let secret = condition("StringEquals", "sts:ExternalId", dice.uuid());
-            document(vec![if dice.percent(80) { vendor.when(secret) } else { vendor }])
+            document(vec![if dice.percent(80) || scope.org.is_careful { vendor.when(secret) } else { vendor }])
         }
         Purpose::Shared | Purpose::User => shared(dice, scope, role),
     }
@@ -51,14 +51,21 @@ fn github(dice: &mut Dice, scope: Scope, role: &Principal) -> Value {
     let (operator, subject) = match dice.below(10) {
         0..4 => ("StringEquals", format!("repo:{owner}/{repository}:ref:refs/heads/main")),
         4..6 => ("StringEquals", format!("repo:{owner}/{repository}:environment:{}", scope.account.stage)),
+        _ if scope.account.is_guarded => ("StringEquals", format!("repo:{owner}/{repository}:environment:prod")),
         6 => ("StringEquals", format!("repo:{owner}/{repository}:pull_request")),
         7 | 8 => ("StringLike", format!("repo:{owner}/{repository}:*")),
         _ => ("StringLike", format!("repo:{owner}/*")),
     };
-    let mut statement = admit(json!({"Federated": format!("arn:aws:iam::{}:oidc-provider/{GITHUB}", role.account)}));
+    tokens(&role.account, GITHUB, Some((operator, &subject)))
+}
+
+/// An OIDC issuer's tokens, with an operator and a value if their subject is tested.
+pub(crate) fn tokens(account: &str, issuer: &str, subject: Option<(&str, &str)>) -> Value {
+    let mut statement = admit(json!({"Federated": format!("arn:aws:iam::{account}:oidc-provider/{issuer}")}));
     statement["Action"] = json!("sts:AssumeRoleWithWebIdentity");
-    let statement = statement.when(condition("StringEquals", &format!("{GITHUB}:aud"), "sts.amazonaws.com"));
-    document(vec![statement.when(condition(operator, &format!("{GITHUB}:sub"), subject))])
+    let statement = statement.when(condition("StringEquals", &format!("{issuer}:aud"), "sts.amazonaws.com"));
+    let test = subject.map(|(operator, subject)| condition(operator, &format!("{issuer}:sub"), subject));
+    document(vec![statement.when(test.unwrap_or_default())])
 }
 
 fn shared(dice: &mut Dice, scope: Scope, role: &Principal) -> Value {

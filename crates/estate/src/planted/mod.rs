@@ -1,0 +1,58 @@
+//! Known risks, added to a careful company's exports, and the record of what they are.
+
+mod account;
+mod risks;
+mod tenant;
+
+use std::fmt::Write as _;
+
+use anyhow::Result;
+
+use self::risks::{Garden, RISKS};
+use crate::company::Company;
+use crate::dice::Dice;
+use crate::{Estate, aws, microsoft};
+
+/// One risk, in the words of the exports.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PlantedRisk {
+    /// `public`, `external`, `broad`, `agent` or `single`.
+    pub exposure: &'static str,
+    /// A name on its way that no other risk starts through.
+    pub through: &'static str,
+    /// The name of the sensitive resource at its end. With none, it ends at an administrator.
+    pub target: Option<&'static str>,
+    pub story: &'static str,
+}
+
+pub(crate) fn plant(
+    dice: Dice,
+    company: &Company,
+    aws: &aws::Sites,
+    microsoft: &microsoft::Sites,
+    out: &mut Estate,
+) -> Result<()> {
+    let mut garden = Garden { dice, company: company.name, aws, microsoft, out };
+    let planted = RISKS.iter().map(|plant| plant(&mut garden)).collect::<Result<_>>()?;
+    out.planted = planted;
+    out.add_text("PLANTED.md", record(out)?);
+    Ok(())
+}
+
+/// What tags do not say, each as an argument of `selvage settings set finding`.
+pub fn finding_settings() -> [&'static str; 2] {
+    [r#"restricted_patterns=["arn:aws:s3:::payroll-*"]"#, r#"own_domains=["example"]"#]
+}
+
+fn record(estate: &Estate) -> Result<String> {
+    let (tenant, settings) = (estate.entra_tenant().unwrap_or_default(), finding_settings().join("' '"));
+    let mut text = format!(
+        "# Planted risks\n\n```sh\nselvage ingest . --complete --entra-tenant {tenant}\n\
+         selvage settings set finding '{settings}'\nselvage risks\n```\n\n\
+         Other sensitive resources have a `sensitivity` tag.\n\n| Exposure | Through | To | Risk |\n|---|---|---|---|\n"
+    );
+    for PlantedRisk { exposure, through, target, story } in &estate.planted {
+        writeln!(text, "| {exposure} | {through} | {} | {story} |", target.unwrap_or("an administrator"))?;
+    }
+    Ok(text)
+}
