@@ -14,14 +14,15 @@ const [MANAGEMENT, HOME, OTHER] = ["111111111111", "222222222222", "333333333333
 const BUCKET = "arn:aws:s3:::reports";
 const ALLOW = { Effect: "Allow", Action: "s3:PutObject", Resource: `${BUCKET}/*` };
 const DENY = { ...ALLOW, Effect: "Deny" };
+const EVERYTHING = { Effect: "Allow", Action: "*", Resource: "*" };
 const oracle = new Oracle();
 after(() => oracle.close());
 
 /**
- * Whether a role may write to a bucket of `HOME`, in eu-west-1.
- * @param {{from?: string, path?: string, block?: boolean} & Policies} given
+ * Whether a role may write to a bucket of `HOME`, in eu-west-1, or else do `toItself`.
+ * @param {{from?: string, path?: string, block?: boolean, toItself?: string} & Policies} given
  */
-async function ruling({ from = HOME, path = "/", block = false, own = [ALLOW], bucket, scp = [], rcp = [] }) {
+async function ruling({ from = HOME, path = "/", block = false, own = [ALLOW], bucket, scp = [], rcp = [], toItself }) {
   const document = (/** @type {Statement[]} */ Statement) => ({ Version: "2012-10-17", Statement });
   const ids = [MANAGEMENT, HOME, OTHER];
   const role = {
@@ -39,7 +40,7 @@ async function ruling({ from = HOME, path = "/", block = false, own = [ALLOW], b
     replies.set(`organizations/list-parents/${id}`, { Parents: [{ Id: "r-a" }] });
     replies.set(`${id}/iam`, { RoleDetailList: id === from ? [role] : [], UserDetailList: [], GroupDetailList: [] });
   }
-  const controls = { SERVICE_CONTROL_POLICY: [{ ...ALLOW, Resource: "*" }, ...scp], RESOURCE_CONTROL_POLICY: rcp };
+  const controls = { SERVICE_CONTROL_POLICY: [EVERYTHING, ...scp], RESOURCE_CONTROL_POLICY: rcp };
   for (const [Id, statements] of Object.entries(controls)) {
     const Targets = ["r-a", ...ids].map((TargetId) => ({ TargetId }));
     replies.set(`organizations/list-policies/${Id}`, { Policies: statements.length > 0 ? [{ Id, Name: Id }] : [] });
@@ -55,7 +56,8 @@ async function ruling({ from = HOME, path = "/", block = false, own = [ALLOW], b
   if (bucket) replies.set(`${folder}/s3api-get-bucket-policy/reports`, { Policy: JSON.stringify(document(bucket)) });
   const { principals, resources } = snapshotOf(replies);
   const question = { principal: principals[0], action: "s3:PutObject", arn: `${BUCKET}/q1`, resource: resources[0] };
-  return (await oracle.decide(question)).truth;
+  const aboutItself = toItself && { principal: principals[0], action: toItself, arn: role.Arn };
+  return (await oracle.decide(aboutItself || question)).truth;
 }
 
 /** @type {(statement: Statement, operator: string, key: string, value: string) => Statement} */
@@ -80,6 +82,10 @@ const CASES = [
   ["an SCP spares the management account", { from: MANAGEMENT, bucket: [PUBLIC], scp: [DENY] }, "yes"],
   ["an RCP binds the management account's roles", { from: MANAGEMENT, bucket: [PUBLIC], rcp: [REFUSED] }, "no"],
   ["neither binds a service-linked role", { path: LINKED, scp: [DENY], rcp: [REFUSED] }, "yes"],
+  ["an administrator changes a role", { own: [EVERYTHING], toItself: "iam:PutRolePolicy" }, "yes"],
+  ["but not a service-linked role's policy", { path: LINKED, own: [EVERYTHING], toItself: "iam:PutRolePolicy" }, "no"],
+  ["nor its trust", { path: LINKED, own: [EVERYTHING], toItself: "iam:UpdateAssumeRolePolicy" }, "no"],
+  ["though it may read one", { path: LINKED, own: [EVERYTHING], toItself: "iam:GetRole" }, "yes"],
   ["the region is the resource's", { scp: [when(DENY, "StringEquals", "aws:RequestedRegion", "eu-west-1")] }, "no"],
   ["a tag is decided", { own: [when(ALLOW, "StringEquals", "aws:PrincipalTag/team", "data")] }, "yes"],
   ["a missing tag is decided", { own: [when(ALLOW, "StringEquals", "aws:PrincipalTag/tier", "1")] }, "no"],

@@ -1,6 +1,7 @@
 // Asks a Selvage server, in the two ways that must agree.
 
 import { ASSUME_ROLE } from "./actions.js";
+import { idOf } from "./edges.js";
 
 /**
  * @import {Group, Question} from "./questions.js"
@@ -10,6 +11,7 @@ import { ASSUME_ROLE } from "./actions.js";
  * @property {string} origin_id
  * @property {string} identity_id
  * @property {string[]} route
+ * @property {{by_code?: boolean}[]} [hops]
  * @property {string} assurance
  * @property {Record<string, {source_id: string} | undefined>} entities
  */
@@ -17,6 +19,9 @@ import { ASSUME_ROLE } from "./actions.js";
 const TIMEOUT_MS = 300_000;
 
 export class Selvage {
+  /** @type {Map<string, Row[]>} */
+  #asked = new Map();
+
   /**
    * @param {string} url
    * @param {string} key
@@ -40,24 +45,63 @@ export class Selvage {
   }
 
   /**
-   * One decision for each of the group's principals.
+   * One decision for each of the group's principals, by the rights that it has now.
    * @param {Group} group
    * @returns {Promise<Decision[]>}
    */
   async whoCan({ principals, action, arn }) {
-    /** @type {Row[]} */
-    const rows = [];
     try {
-      let cursor = null;
-      do {
-        const page = await this.#get("who-can", { resource: arn, action, limit: "1000", ...(cursor && { cursor }) });
-        rows.push(...page.items);
-        cursor = /** @type {string | null} */ (page.next_cursor);
-      } while (cursor);
+      const rows = await this.#rows({ resource: arn, action, no_escalation: "true" });
+      return principals.map((principal) => decisionIn(rows, principal, action, arn));
     } catch (error) {
       return principals.map(() => /** @type {Decision} */ (`failed: ${error}`));
     }
-    return principals.map((principal) => decisionIn(rows, principal, action, arn));
+  }
+
+  /**
+   * The source ids of all that can come to act as a principal.
+   * @param {string} arn
+   */
+  actorsAs(arn) {
+    return this.#origins({ resource: arn }, ({ route, entities }) =>
+      route.some((id) => entities[id]?.source_id === idOf(arn)),
+    );
+  }
+
+  /**
+   * The same for all that can give any policy to a role that an account does not have yet.
+   * @param {string} account
+   */
+  administrators(account) {
+    return this.#origins(
+      { resource: `arn:aws:iam::${account}:role/not-made-yet`, action: "iam:AttachRolePolicy" },
+      () => true,
+    );
+  }
+
+  /**
+   * Calling a function is no way to act as its role.
+   * @param {Record<string, string>} query
+   * @param {(row: Row) => boolean} counts
+   */
+  async #origins(query, counts) {
+    const rows = this.#asked.get(query.resource) ?? (await this.#rows(query));
+    this.#asked.set(query.resource, rows);
+    const own = rows.filter((row) => counts(row) && !row.hops?.some((hop) => hop.by_code));
+    return new Set(own.map(({ origin_id, entities }) => entities[origin_id]?.source_id));
+  }
+
+  /** @param {Record<string, string>} query */
+  async #rows(query) {
+    /** @type {Row[]} */
+    const rows = [];
+    let cursor = null;
+    do {
+      const page = await this.#get("who-can", { ...query, limit: "1000", ...(cursor && { cursor }) });
+      rows.push(...page.items);
+      cursor = /** @type {string | null} */ (page.next_cursor);
+    } while (cursor);
+    return rows;
   }
 
   /**
@@ -78,7 +122,7 @@ export class Selvage {
  * @type {(rows: Row[], principal: Pick<Principal, "arn">, action: string, arn: string) => Decision}
  */
 export function decisionIn(rows, principal, action, arn) {
-  const [who, what] = [principal.arn, arn].map((it) => it.toLowerCase().replace(/\/.*\//, "/"));
+  const [who, what] = [principal.arn, arn].map(idOf);
   const own = rows.filter(({ origin_id, identity_id, route, entities }) => {
     if (entities[origin_id]?.source_id !== who) return false;
     return action === ASSUME_ROLE

@@ -11,7 +11,7 @@ const TUNING: &[&str] = &["--wiredTigerCacheSizeGB=6"];
 
 pub(crate) async fn run(args: Vec<OsString>) -> Result<()> {
     let mut bench = Command::new(cargo::build_release().await?.join("selvage-bench"));
-    bench.args(args).env("SELVAGE_BENCH_PYTHON", python::interpreter().await?);
+    bench.args(args).env("SELVAGE_BENCH_PYTHON", python::interpreter(python::SPLINK).await?);
     if std::env::var_os(mongo::URI_VARIABLE).is_some() {
         return cargo::run(&mut bench).await;
     }

@@ -1,4 +1,4 @@
-//! The Python that runs Splink beside the benchmark, and checks the script that does so.
+//! The Python that runs Splink beside the benchmark and PMapper beside the oracle, and the checks on their scripts.
 
 use std::path::PathBuf;
 
@@ -7,11 +7,12 @@ use tokio::process::Command;
 
 use crate::cargo::{run, target, workspace};
 
-const SOURCE: &str = "crates/bench/splink";
+pub(crate) const SPLINK: &str = "crates/bench/splink";
+pub(crate) const PMAPPER: &str = "xtask/pmapper";
 
-/// Brings the environment under `target/` up to its requirements, and gives its interpreter.
-pub(crate) async fn interpreter() -> Result<PathBuf> {
-    let (home, requirements) = (target().join("python"), workspace().join(SOURCE).join("requirements.txt"));
+/// Brings the environment under `target/` up to the requirements of one folder's scripts, and gives its interpreter.
+pub(crate) async fn interpreter(source: &str) -> Result<PathBuf> {
+    let (home, requirements) = (target().join("python"), workspace().join(source).join("requirements.txt"));
     let python = home.join("bin/python");
     if !home.join("bin/pip").exists() {
         let made = run(Command::new("python3").args(["-m", "venv"]).arg(&home)).await;
@@ -23,11 +24,13 @@ pub(crate) async fn interpreter() -> Result<PathBuf> {
 }
 
 pub(crate) async fn lint() -> Result<()> {
-    let (python, cache) = (interpreter().await?, target().join("python/cache"));
-    for check in [&["ruff", "format", "--check"][..], &["ruff", "check"], &["mypy"]] {
-        let mut command = Command::new(&python);
-        command.arg("-m").args(check).arg("--cache-dir").arg(&cache).arg(".");
-        run(command.current_dir(workspace().join(SOURCE))).await?;
+    for source in [SPLINK, PMAPPER] {
+        let (python, cache) = (interpreter(source).await?, target().join("python/cache").join(source));
+        for check in [&["ruff", "format", "--check"][..], &["ruff", "check"], &["mypy"]] {
+            let mut command = Command::new(&python);
+            command.arg("-m").args(check).arg("--cache-dir").arg(&cache).arg(".");
+            run(command.current_dir(workspace().join(source))).await?;
+        }
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
-//! Compares Selvage's answers about AWS with a simulator's. docs/accuracy.md has the method.
+//! Compares Selvage's answers about AWS with a simulator's and with PMapper's. docs/accuracy.md has the method.
 
+mod pmapper;
 mod server;
 
 use std::fs;
@@ -11,6 +12,7 @@ use anyhow::{Context, Result, ensure};
 use selvage_estate::generate;
 use tokio::process::Command;
 
+use self::pmapper::Pmapper;
 use self::server::Server;
 use crate::cargo::{self, cargo, target};
 use crate::{estate, node};
@@ -48,6 +50,13 @@ pub(crate) async fn run(options: Options) -> Result<()> {
     test_oracle(&scripts).await?;
     let selvage = binary(selvage).await?;
 
+    let (pmapper, folder) = (Pmapper::install(&scripts).await?, home.join("techniques"));
+    let exports = folder.join("estate");
+    pmapper.write_techniques(&exports).await?;
+    let mut server = Server::start(&selvage, &exports, &folder).await?;
+    let mut has_every_edge = pmapper.compare(&exports, &folder, &server).await?;
+    server.stop().await?;
+
     let mut report = Command::new("node");
     report.arg(scripts.join("report.js")).arg(examples.to_string());
     for seed in seeds {
@@ -56,9 +65,9 @@ pub(crate) async fn run(options: Options) -> Result<()> {
         let shape = selvage_estate::Options { roles, ..selvage_estate::Options::new(seed, accounts) };
         generate(&shape, &managed)?.write_to(&exports)?;
         let mut server = Server::start(&selvage, &exports, &folder).await.with_context(|| format!("seed {seed}"))?;
-        let mut ask = Command::new("node");
-        ask.arg(scripts.join("ask.js")).arg(exports).args([seed.to_string(), questions.to_string()]).arg(&answers);
-        cargo::run(ask.env("SELVAGE_SERVER", &server.url).env("SELVAGE_API_KEY", &server.key)).await?;
+        let mut ask = server.script(&scripts.join("ask.js"));
+        ask.arg(&exports).args([seed.to_string(), questions.to_string()]).arg(&answers);
+        has_every_edge &= tokio::try_join!(cargo::run(&mut ask), pmapper.compare(&exports, &folder, &server))?.1;
         server.stop().await?;
         eprintln!("Seed {seed}: {questions} questions in {:.0?}", started.elapsed());
         report.arg(answers);
@@ -68,7 +77,7 @@ pub(crate) async fn run(options: Options) -> Result<()> {
         Some(_) => format!("ask again with `--store {}`", home.join("seed-N/store").display()),
         None => "`--keep DIR` keeps the estates, stores and answers".to_owned(),
     };
-    ensure!(passed, "the comparison failed: {advice}");
+    ensure!(passed && has_every_edge, "the comparison failed: {advice}");
     Ok(())
 }
 

@@ -14,8 +14,8 @@ const START_UP: Duration = Duration::from_secs(120);
 
 pub(super) struct Server {
     process: Child,
-    pub(super) url: String,
-    pub(super) key: String,
+    url: String,
+    key: String,
 }
 
 impl Server {
@@ -36,6 +36,13 @@ impl Server {
             ensure!(process.try_wait()?.is_none() && Instant::now() < deadline, "the server did not start:\n{text}");
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
+    }
+
+    /// One of the oracle's scripts, which will ask this server.
+    pub(super) fn script(&self, path: &Path) -> Command {
+        let mut command = Command::new("node");
+        command.arg(path).env("SELVAGE_SERVER", &self.url).env("SELVAGE_API_KEY", &self.key).kill_on_drop(true);
+        command
     }
 
     pub(super) async fn stop(&mut self) -> Result<()> {
