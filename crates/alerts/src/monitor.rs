@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use futures::future::BoxFuture;
 use selvage_domain::TenantId;
 use selvage_revisions::boxed;
 use selvage_revisions::database::Read;
@@ -18,10 +19,13 @@ use crate::{digest, escalation, monitor_state, pulse, resolution, symptoms};
 
 const INTERVAL: Duration = Duration::from_secs(30);
 
+/// One look at a tenant: [`monitor`], and whatever needs the graph.
+pub type Look<'a> = dyn Fn(TenantId) -> BoxFuture<'a, Result<()>> + Sync + 'a;
+
 #[boxed]
-pub async fn keep_monitoring(db: &Database, shutdown: &CancellationToken) {
+pub async fn keep_monitoring(db: &Database, look: &Look<'_>, shutdown: &CancellationToken) {
     while !shutdown.is_cancelled() {
-        if let Err(error) = monitor_tenants(db, shutdown).await {
+        if let Err(error) = monitor_tenants(db, look, shutdown).await {
             tracing::error!(%error, "could not list the tenants to monitor");
         }
         shutdown.run_until_cancelled(tokio::time::sleep(INTERVAL)).await;
@@ -36,19 +40,19 @@ pub async fn monitor(db: &Database, tenant: &TenantId) -> Result<()> {
     digest::close_the_day(db, tenant).await
 }
 
-async fn monitor_tenants(db: &Database, shutdown: &CancellationToken) -> Result<()> {
+async fn monitor_tenants(db: &Database, look: &Look<'_>, shutdown: &CancellationToken) -> Result<()> {
     for tenant in db.store.tenants().await?.iter().take_while(|_| !shutdown.is_cancelled()) {
-        if let Err(error) = monitor_if_due(db, tenant).await {
+        if let Err(error) = monitor_if_due(db, look, tenant).await {
             tracing::error!(%tenant, %error, "could not monitor a tenant");
         }
     }
     Ok(())
 }
 
-async fn monitor_if_due(db: &Database, tenant: &TenantId) -> Result<()> {
+async fn monitor_if_due(db: &Database, look: &Look<'_>, tenant: &TenantId) -> Result<()> {
     match monitor_state::monitor_state(db, tenant).await?.record.checked_at {
         Some(checked_at) if db.now().since(checked_at) < INTERVAL => Ok(()),
-        _ => monitor(db, tenant).await,
+        _ => look(tenant.clone()).await,
     }
 }
 

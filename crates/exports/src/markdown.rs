@@ -38,7 +38,10 @@ impl EvidencePack {
             ("Opened", finding.opened_at.to_string()),
         ];
         facts.extend(finding.resolved_at.map(|at| ("Resolved", at.to_string())));
-        facts.extend(finding.acceptance.iter().map(|it| ("Accepted", format!("until {}: {}", it.until, it.reason))));
+        if let Some(it) = &finding.acceptance {
+            facts.push(("Accepted", format!("until {}: {}", it.until, it.reason)));
+            facts.push(("Accepted by", format!("{}, at {}", it.accepted_by, it.accepted_at)));
+        }
         facts.push(("Tenant", tenant_id.to_string()));
         facts.push(("Revision", format!("{revision}, published by stitch run {stitch_run_id}")));
         facts.push(("SHA-256 of the JSON pack's content", self.integrity_hash.to_string()));

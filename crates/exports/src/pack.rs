@@ -14,7 +14,7 @@ use selvage_revisions::boxed;
 use selvage_revisions::error::{Error, Result};
 use selvage_revisions::page::AsOf;
 use selvage_rows::evidence::{EvidenceRow, UsageRow};
-use selvage_rows::findings::find;
+use selvage_rows::findings::{FindingRow, find};
 use selvage_rows::journal;
 use selvage_rows::stored::Snapshot;
 use selvage_storage::{Order, Page, Select};
@@ -30,7 +30,7 @@ pub struct EvidencePack {
     pub content: PackContent,
 }
 
-/// Everything as it stood at `revision`.
+/// Everything as it stood at `revision`, with the status and acceptance that the finding has been given since.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PackContent {
@@ -61,7 +61,10 @@ pub async fn evidence_pack(latest: &Snapshot, id: &str, as_of: Option<AsOf>) -> 
     let asked = journal::snapshot_for(latest, as_of, None).await?;
     let latest = find(&asked, id).await?;
     let snapshot = asked.at(latest.last_change().revision);
-    let finding = describe_one(&snapshot, find(&snapshot, &latest.id.to_string()).await?).await?;
+    // An acceptance comes and goes with no stitch run, and so with no change to the finding.
+    let FindingRow { status, acceptance, accepted_parts, .. } = latest.clone();
+    let row = FindingRow { status, acceptance, accepted_parts, ..find(&snapshot, &latest.id.to_string()).await? };
+    let finding = describe_one(&snapshot, row).await?;
 
     let hops = match finding.witness.as_ref().filter(|_| finding.path_ids.is_empty()) {
         Some(witness) => lookup::hops_along(&snapshot, witness.entity_ids().collect()).await?,

@@ -53,6 +53,7 @@ impl Observation {
     pub fn part(&self, part: &Part) -> Self {
         Self {
             levels: part.levels,
+            coverage: part.coverage.clone(),
             exposure: self.exposure,
             entrance_id: self.entrance_id,
             party: self.party.clone(),

@@ -10,10 +10,10 @@ use selvage_domain::{Assurance, EntityId};
 use selvage_path_materializer::{Estate, Grant, Probe, Support};
 use selvage_wildcards::glob_covers;
 
-use crate::Detail;
 use crate::assets::Assets;
 use crate::observation::LISTED;
 use crate::profile::Profiles;
+use crate::{Coverage, Detail};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Holding {
@@ -30,6 +30,8 @@ pub(crate) struct Stake {
     pub access: Access,
     /// All that gives it, sorted, each with whether its granter can be changed.
     pub supports: Vec<(Support, Editing)>,
+    /// A policy of the holder's names the resource, and does not just cover it by a wildcard.
+    pub is_named: bool,
 }
 
 /// What a finding keeps of a grant.
@@ -39,6 +41,7 @@ pub(crate) struct Access {
     pub chain: Vec<EntityId>,
     pub actions: Arc<[String]>,
     pub levels: Levels,
+    pub coverage: Coverage,
     pub assurance: Assurance,
 }
 
@@ -86,8 +89,10 @@ impl Holding {
             let asked = asked.filter(|(id, _)| *id == access.destination_id).map(|(_, support)| support);
             let is_admin = matches!(*detail, Detail::Admin { .. });
             let marked = marked.iter().filter(|it| is_admin && it.destination_id == access.destination_id);
-            let supports = asked.chain(marked).sorted().dedup().map(|it| (it.clone(), editing(it, profiles))).collect();
-            Stake { detail, access, supports }
+            let supports = asked.chain(marked).sorted().dedup().collect_vec();
+            let is_named = supports.iter().any(|it| it.granter_id.is_some() && !is_wide(estate, it.destination_id));
+            let supports = supports.into_iter().map(|it| (it.clone(), editing(it, profiles))).collect();
+            Stake { detail, access, supports, is_named }
         };
         Some(Self { any, stakes: found.into_iter().map(stake).collect() })
     }
@@ -114,6 +119,10 @@ const WHOLE: Question<'static> =
 fn key(question: &Question<'_>) -> (Option<usize>, Option<String>, Option<Level>) {
     let address = question.address.map(|address| std::ptr::from_ref(address).addr());
     (address, question.action.map(str::to_owned), question.level)
+}
+
+fn is_wide(estate: &Estate, id: EntityId) -> bool {
+    estate.reading(id).and_then(|reading| reading.address.as_ref()).is_some_and(|it| it.system.is_wide(it))
 }
 
 pub(crate) fn editing(support: &Support, profiles: &Profiles) -> Editing {
@@ -166,6 +175,7 @@ impl Access {
             chain: grant.chain.iter().map(|step| step.to_id).collect(),
             actions: grant.actions.get(..LISTED).map_or_else(|| Arc::clone(&grant.actions), Arc::from),
             levels: grant.terms.levels,
+            coverage: Coverage::of(grant),
             assurance: grant.assurance,
         }
     }

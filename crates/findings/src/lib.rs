@@ -6,11 +6,13 @@ mod assessor;
 mod assets;
 mod bundles;
 mod cause;
+mod coverage;
 mod dormancy;
 mod exits;
 mod groups;
 mod guesses;
 mod holding;
+mod incidental;
 mod joins;
 mod kind;
 mod marks;
@@ -20,6 +22,7 @@ mod ownership;
 mod profile;
 mod remedies;
 mod risks;
+mod selector;
 mod settings;
 mod starts;
 mod territory;
@@ -31,6 +34,7 @@ pub use assessor::{Assessor, Change};
 pub use dormancy::{Dormancy, Period};
 pub use kind::{FindingType, Sensitivity, Severity};
 pub use observation::{Detail, FindingId, Observation, Witness};
+pub use selector::{Selector, Traits};
 pub use selvage_authority::{Exposure, Level, Levels, Party};
 pub use settings::FindingSettings;
 pub use territory::host_of;
@@ -39,6 +43,7 @@ pub use wording::{Name, Wording};
 pub use {
     bundles::without_regrouping,
     cause::{Cause, Edit, EditKind, RiskId},
+    coverage::Coverage,
     guesses::{Guess, Marked, Survey},
     holding::administration,
     marks::Marker,

@@ -9,7 +9,7 @@ use selvage_domain::{Assurance, ConnectorId, Digest, EntityId, Hasher, Time};
 use selvage_path_materializer::PathId;
 use serde::{Deserialize, Serialize};
 
-use crate::{Cause, FindingType, Sensitivity, Severity};
+use crate::{Cause, Coverage, FindingType, Sensitivity, Severity};
 
 /// How many paths, owners or actions a finding lists.
 pub(crate) const LISTED: usize = 20;
@@ -32,6 +32,9 @@ pub struct Observation {
     /// What all its ways together allow on a resource.
     #[serde(default, skip_serializing_if = "Levels::is_empty")]
     pub levels: Levels,
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Coverage::is_empty")]
+    pub coverage: Coverage,
     /// The surest first. Only a workload has paths.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub path_ids: Vec<PathId>,
@@ -53,6 +56,10 @@ pub struct Observation {
     /// Its entity is a person, or a user that may be one's.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_person: bool,
+    /// The resource's own policy, if that lets it in and no grant on any of its ways names the resource.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub admitted_by: Option<EntityId>,
     /// `None` on a finding that an earlier release stored.
     #[doc(hidden)]
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -88,6 +95,8 @@ pub struct Part {
     pub detail: Arc<Detail>,
     #[serde(default, skip_serializing_if = "Levels::is_empty")]
     pub levels: Levels,
+    #[serde(default, skip_serializing_if = "Coverage::is_empty")]
+    pub coverage: Coverage,
 }
 
 /// All are equal, since a detail's `list_id` already says whether two lists are.
@@ -215,6 +224,7 @@ impl Observation {
             detail: detail.into(),
             witness: None,
             levels: Levels::default(),
+            coverage: Coverage::default(),
             path_ids,
             path_count: 0,
             destination_ids,
@@ -223,6 +233,7 @@ impl Observation {
             party: None,
             people: 0,
             is_person: false,
+            admitted_by: None,
             cause: None,
             vendor: None,
             parts: Parts::default(),

@@ -16,7 +16,9 @@ use crate::holding::{Access, Stake, surest};
 use crate::observation::LISTED;
 use crate::profile::{Actor, Profile};
 use crate::starts::Start;
-use crate::{Assessor, Cause, Detail, Edit, EditKind, Observation, Part, RiskId, Sensitivity, Severity, Witness};
+use crate::{
+    Assessor, Cause, Coverage, Detail, Edit, EditKind, Observation, Part, RiskId, Sensitivity, Severity, Witness,
+};
 
 /// What there is to say about one entity.
 #[derive(Debug, Default)]
@@ -122,8 +124,11 @@ impl Assessor {
             }
         }
         for ((_, severity), mut parts) in bundled {
-            let list =
-                parts.iter().map(|(detail, ways)| Part { detail: Arc::clone(detail), levels: levels(detail, ways) });
+            let list = parts.iter().map(|(detail, ways)| Part {
+                detail: Arc::clone(detail),
+                levels: levels(detail, ways),
+                coverage: coverage(detail, ways),
+            });
             let list = list.collect_vec();
             parts.sort_by_key(|(_, ways)| ways.first().map(Way::rank));
             let (detail, list) = bundles::bundle(Arc::clone(&parts[0].0), list);
@@ -221,6 +226,7 @@ fn observation<'z>(
     Observation {
         witness: ways.first().map(|way| Witness { assurance: assurance(start, ways), ..way.witness() }),
         levels: levels(detail.first(), ways),
+        coverage: coverage(&detail, ways),
         path_count: paths.len() as u64,
         path_ids: paths.into_iter().take(LISTED).collect(),
         destination_ids: ways.iter().filter_map(|way| Some(way.access?.destination_id)).sorted().dedup().collect(),
@@ -228,9 +234,16 @@ fn observation<'z>(
         entrance_id: start.entrance_id,
         party: start.party.clone(),
         people: start.people,
+        admitted_by: admitting(ways),
         cause: Some(cause),
         ..Observation::new(start.origin_id, severity, detail)
     }
+}
+
+fn admitting(ways: &[Way<'_>]) -> Option<EntityId> {
+    let stakes = || ways.iter().filter_map(|way| way.stake);
+    let (policy, _) = stakes().flat_map(|stake| &stake.supports).find(|(it, _)| it.granter_id.is_none())?;
+    stakes().all(|stake| !stake.is_named).then_some(policy.permission_id)
 }
 
 fn disconnecting(start: &Start, ways: &[Way<'_>]) -> Cause {
@@ -247,8 +260,17 @@ fn assurance(start: &Start, ways: &[Way<'_>]) -> Assurance {
 }
 
 fn levels(detail: &Detail, ways: &[Way<'_>]) -> selvage_authority::Levels {
+    accesses(detail, ways).map(|access| access.levels).collect()
+}
+
+fn coverage(detail: &Detail, ways: &[Way<'_>]) -> Coverage {
+    Coverage::union(accesses(detail, ways).map(|access| &access.coverage))
+}
+
+/// None unless the finding is about access to one resource.
+fn accesses<'a>(detail: &Detail, ways: &[Way<'a>]) -> impl Iterator<Item = &'a Access> {
     let is_about_access = matches!(detail, Detail::Sensitive { .. } | Detail::Shared { .. });
-    ways.iter().filter(|_| is_about_access).filter_map(|way| Some(way.access?.levels)).collect()
+    ways.iter().filter(move |_| is_about_access).filter_map(|way| way.access)
 }
 
 fn is_stored(_: &Route) -> bool {

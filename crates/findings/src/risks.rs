@@ -8,6 +8,7 @@ use itertools::Itertools;
 use selvage_authority::Exposure;
 use selvage_domain::{Assurance, EntityId};
 
+use crate::incidental;
 use crate::starts::MANY_PEOPLE;
 use crate::{Cause, Detail, Edit, EditKind, FindingId, Observation, Presumption, RiskId, Sensitivity, Severity};
 
@@ -32,6 +33,8 @@ pub enum Fold<'a> {
     Vendor(&'a str),
     /// It starts at a role that the route of a worse risk passes through, and reaches nothing more.
     Repeat,
+    /// It takes only a way that is open to anyone, which is a risk of its own.
+    Public,
 }
 
 /// The worst first. Also gives what was taken on trust in order to fold some.
@@ -41,6 +44,8 @@ pub fn group_into_risks<'a>(
     let mut by_id = BTreeMap::<_, Vec<_>>::new();
     findings.into_iter().for_each(|finding| by_id.entry(finding.1.risk_id()).or_default().push(finding));
     let presumed = presumed(by_id.values().flatten().map(|(_, observation)| *observation));
+
+    let incidental = incidental::set_aside(&mut by_id);
 
     // Two holders of one policy have their own ids, and may have one fix.
     let mut by_fix = BTreeMap::<_, (RiskId, Vec<_>)>::new();
@@ -52,6 +57,10 @@ pub fn group_into_risks<'a>(
         by_fix.entry(fix).or_insert((id, Vec::new())).1.extend(findings);
     }
     let mut risks = by_fix.into_values().map(|(id, findings)| Risk::new(id, findings, &presumed)).collect_vec();
+    for (id, findings) in incidental {
+        let risk = Risk::new(id, findings, &presumed);
+        risks.push(Risk { fold: risk.fold.or(Some(Fold::Public)), ..risk });
+    }
     risks.sort_by_cached_key(|risk| (Reverse(risk.rank()), risk.id));
     fold_repeats(&mut risks);
     (risks, presumed)
@@ -162,7 +171,8 @@ impl<'a> Risk<'a> {
         let is_named = lead.witness.as_ref().and_then(|it| it.destination_id()) == lead.detail.first().target_id();
         // A workload whose own policy names the resource is the likeliest to be meant.
         let surprise = (hops, lead.path_count == 0, !is_named, lead.levels.highest());
-        let what = (self.severity, lead.weight(), reached.len(), lead.assurance());
+        // Some people must be administrators. A workload that is one has the graver finding, and comes before them.
+        let what = (self.severity, lead.weight(), lead.severity, reached.len(), lead.assurance());
         (self.severity.min(Severity::High), self.exposure, what, surprise, lead.people, self.findings.len())
     }
 }

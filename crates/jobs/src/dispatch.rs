@@ -48,7 +48,10 @@ async fn run(snapshot: &Snapshot, stamp: &Stamp, task: &Task, stitcher: &mut Sti
         // Its manifest, which says who and why, is all that it is for.
         Task::DeclareKeyLost { .. } => Ok(Changes::default()),
         Task::AcceptFinding { finding_id, until, action } => {
-            accept::run(snapshot, stamp, *finding_id, *until, action).await
+            accept::run(snapshot, stamp, &[*finding_id], *until, action).await
+        }
+        Task::AcceptFindings { finding_ids, until, action } => {
+            accept::run(snapshot, stamp, finding_ids, *until, action).await
         }
         Task::SetCorrelationSettings { settings, action, replaces } => {
             check_version(snapshot, SettingsSection::Correlation, *replaces).await?;

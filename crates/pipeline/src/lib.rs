@@ -6,6 +6,7 @@
 mod accept;
 mod copy;
 mod front;
+mod news;
 mod observer;
 mod replayer;
 mod service;
@@ -35,7 +36,7 @@ pub use selvage_exports::pack::{EvidencePack, PackContent, PackRecord};
 pub use selvage_exports::stream::Export;
 pub use selvage_findings::{
     Detail as FindingDetail, Exposure, FindingId, FindingSettings, FindingType, Party as TrustedParty, RiskId,
-    Sensitivity, Severity, Witness,
+    Selector, Sensitivity, Severity, Witness,
 };
 pub use selvage_jobs::epoch::KnownEpoch;
 pub use selvage_path_materializer::{CorrelationEvidence, Evidence, PathId, PathStatus};
@@ -99,6 +100,7 @@ pub use selvage_rows::links::LinkCounts;
 pub use selvage_rows::paths::{PathCounts, SyncPathCounts};
 pub use selvage_rows::posture::FindingTally;
 pub use selvage_rows::receipts::ReceiptRequest;
+pub use selvage_rows::risk_news::{FindingIds, RiskNews};
 pub use selvage_rows::schedule::ConnectorSchedule;
 pub use selvage_rows::settings_row::SettingsSection;
 pub use selvage_rows::stitch_audit::StitchDecision;
@@ -117,9 +119,10 @@ pub use selvage_storage::{JobId, Queue, Store, StoreError, Upgrade};
 
 pub use crate::accept::IngestOptions;
 pub use crate::copy::{CopiedTenant, copy_store};
+pub use crate::front::acceptance::{AcceptRequest, AcceptanceReport, SelectionRequest};
 pub use crate::front::custody::{ConnectorKeyRequest, ConnectorKeyRevocation, KeyLoss, WatermarkRewind};
 pub use crate::front::operations::{Diagnostics, StitchRequest, WebhookDiagnostics};
-pub use crate::front::review::{AcceptRequest, ActionRequest, PurgeRequest};
+pub use crate::front::review::{ActionRequest, PurgeRequest};
 pub use crate::front::settings::Seen;
 pub use crate::observer::{JobObserver, JobOutcome};
 pub use crate::replayer::{Replayer, Restored};

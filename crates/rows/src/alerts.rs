@@ -6,6 +6,7 @@ use selvage_domain::{ConnectorId, Hasher, SyncId, Time};
 use selvage_storage::{Table, TableKind};
 use serde::{Deserialize, Serialize};
 
+use crate::risk_news::RiskNews;
 use crate::stored::Stored;
 use crate::syncs::SyncRow;
 
@@ -60,6 +61,9 @@ pub struct AlertDetails {
     pub deviations: Option<Deviations>,
     /// What Selvage did about the cause.
     pub action_taken: String,
+    /// Set on an event about findings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub risk: Option<Box<RiskNews>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, strum::EnumString)]
@@ -89,6 +93,12 @@ pub enum AlertEvent {
     DailyDigest,
     /// Someone tried a webhook out.
     Test,
+    /// A risk has new findings.
+    FindingOpened,
+    /// Findings of a risk that were resolved or accepted are open again.
+    FindingReopened,
+    /// Findings of a risk are no longer true.
+    FindingResolved,
 }
 
 /// Finer than the event, which is the same for all three breakers.
@@ -110,6 +120,9 @@ pub enum AlertCause {
     Backlog,
     Digest,
     Test,
+    FindingOpened,
+    FindingReopened,
+    FindingResolved,
 }
 
 #[derive(
@@ -212,14 +225,26 @@ impl Alert {
     }
 }
 
-fn shortened(text: String) -> String {
+pub fn shortened(text: String) -> String {
     match text.char_indices().nth(MAX_REASON_CHARS) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text,
     }
 }
 
+impl AlertEvent {
+    #[doc(hidden)]
+    pub fn is_about_findings(self) -> bool {
+        matches!(self, Self::FindingOpened | Self::FindingReopened | Self::FindingResolved)
+    }
+}
+
 impl AlertCause {
+    #[doc(hidden)]
+    pub fn event(self) -> AlertEvent {
+        self.consequences().0
+    }
+
     /// That of its alerts until they are made critical.
     #[doc(hidden)]
     pub fn first_severity(self) -> AlertSeverity {
@@ -244,6 +269,9 @@ impl AlertCause {
             Self::Backlog => (Event::QueueBacklog, Severity::Warning, "The jobs stay queued."),
             Self::Digest => (Event::DailyDigest, Severity::Info, "None."),
             Self::Test => (Event::Test, Severity::Info, "None."),
+            Self::FindingOpened => (Event::FindingOpened, Severity::Info, "None."),
+            Self::FindingReopened => (Event::FindingReopened, Severity::Info, "None."),
+            Self::FindingResolved => (Event::FindingResolved, Severity::Info, "None."),
         }
     }
 }

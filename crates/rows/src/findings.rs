@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools as _;
 use schemars::JsonSchema;
 use selvage_domain::{SyncId, Time};
-use selvage_findings::{Detail, FindingId, FindingType, Level, Levels, Observation, Part, Severity};
+use selvage_findings::{Coverage, Detail, FindingId, FindingType, Level, Levels, Observation, Part, Severity};
 use selvage_path_materializer::Moment;
 use selvage_revisions::error::{Error, Result};
 use selvage_storage::{Page, Select, Table, TableKind};
@@ -66,6 +66,7 @@ impl FindingRow {
             accepted_at,
             severity: self.observation.severity,
             levels: self.observation.levels,
+            coverage: self.observation.coverage.clone(),
         }
     }
     /// The finding once this has been observed.
@@ -111,8 +112,9 @@ impl FindingRow {
 
     /// An acceptance ends on its date, or when the finding becomes worse than what was accepted.
     pub fn reviewed(mut self, now: Time) -> Self {
-        let Observation { severity, levels, ref detail, .. } = *self.observation;
-        self.acceptance = self.acceptance.filter(|it| it.until > now).and_then(|it| it.covering(severity, levels));
+        let Observation { severity, levels, ref coverage, ref detail, .. } = *self.observation;
+        self.acceptance =
+            self.acceptance.filter(|it| it.until > now).and_then(|it| it.covering(severity, levels, coverage));
         self.accepted_parts.retain(|_, acceptance| acceptance.until > now);
         let has_all = matches!(**detail, Detail::Many { count, .. } if count == self.accepted_parts.len() as u64);
         self.status = if self.acceptance.is_some() || has_all { FindingStatus::Accepted } else { FindingStatus::Open };
@@ -151,17 +153,23 @@ impl FindingRow {
     }
 
     fn acceptance_of(&self, id: FindingId, part: &Part) -> Option<Acceptance> {
-        let whole = || Some(Acceptance { levels: part.levels, ..self.acceptance.clone()? });
+        let whole =
+            || Some(Acceptance { levels: part.levels, coverage: part.coverage.clone(), ..self.acceptance.clone()? });
         self.accepted_parts.get(&id).cloned().or_else(whole)
     }
 
-    /// Sets or ends the acceptance of the finding, or of one part of it. A bundle must have its parts.
-    pub fn accepting(&self, id: FindingId, acceptance: Option<Acceptance>, now: Time) -> Self {
-        if id == self.id {
-            return Self { acceptance, accepted_parts: BTreeMap::new(), ..self.clone() }.reviewed(now);
+    /// Sets or ends the acceptance of the whole finding.
+    pub fn accepting(&self, acceptance: Option<Acceptance>, now: Time) -> Self {
+        Self { acceptance, accepted_parts: BTreeMap::new(), ..self.clone() }.reviewed(now)
+    }
+
+    /// The same for some parts of a bundle. It must have its parts.
+    pub fn accepting_parts(&self, decisions: impl Iterator<Item = (FindingId, Option<Acceptance>)>, now: Time) -> Self {
+        let mut accepted_parts = BTreeMap::from_iter(self.acceptances());
+        for (id, acceptance) in decisions {
+            accepted_parts.remove(&id);
+            accepted_parts.extend(acceptance.map(|acceptance| (id, acceptance)));
         }
-        let others = self.acceptances().into_iter().filter(|(other, _)| *other != id);
-        let accepted_parts = others.chain(acceptance.map(|acceptance| (id, acceptance))).collect();
         Self { acceptance: None, accepted_parts, ..self.clone() }.reviewed(now)
     }
 
@@ -228,16 +236,25 @@ pub struct Acceptance {
     /// It also opens again if the access gains a level that is not among these.
     #[serde(default, skip_serializing_if = "Levels::is_empty")]
     pub levels: Levels,
+    /// Or an action, or a part of the resource, that is not among these.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Coverage::is_empty")]
+    #[schemars(with = "Vec<serde_json::Value>")]
+    pub coverage: Coverage,
 }
 
 impl Acceptance {
-    /// `None` if a finding of this severity and these levels is worse than what was accepted.
-    pub fn covering(mut self, severity: Severity, levels: Levels) -> Option<Self> {
-        // One that was given in an earlier epoch has no levels, and takes those that are first seen.
+    /// `None` if a finding of this severity and with this access is worse than what was accepted.
+    pub fn covering(mut self, severity: Severity, levels: Levels, coverage: &Coverage) -> Option<Self> {
+        // One that was given in an earlier epoch has neither, and takes what is first seen.
         if self.levels.is_empty() {
             self.levels = levels;
         }
-        (self.severity >= severity && !levels.exceeds(self.levels)).then_some(self)
+        if self.coverage.is_empty() {
+            self.coverage = coverage.clone();
+        }
+        let is_wider = levels.exceeds(self.levels) || (*coverage != self.coverage && coverage.exceeds(&self.coverage));
+        (self.severity >= severity && !is_wider).then_some(self)
     }
 }
 

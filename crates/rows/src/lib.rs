@@ -28,6 +28,7 @@ pub mod path_deltas;
 pub mod paths;
 pub mod posture;
 pub mod receipts;
+pub mod risk_news;
 pub mod safety_settings;
 pub mod schedule;
 pub mod settings_row;

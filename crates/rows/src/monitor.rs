@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use selvage_domain::Time;
+use selvage_domain::{Revision, Time};
 use selvage_storage::{Job, JobId, JobState, Table, TableKind};
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +21,9 @@ pub struct MonitorState {
     pub digest_from: Option<Time>,
     /// The types of finding that a digest has announced.
     pub finding_types: BTreeSet<String>,
+    /// The last run whose findings the webhooks have been told of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub told_through: Option<Revision>,
 }
 
 impl MonitorState {

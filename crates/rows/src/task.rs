@@ -52,6 +52,12 @@ pub enum Task {
         until: Option<Time>,
         action: Action,
     },
+    /// The same for a risk's findings, or those that selectors picked.
+    AcceptFindings {
+        finding_ids: Vec<FindingId>,
+        until: Option<Time>,
+        action: Action,
+    },
     SetFindingSettings {
         settings: FindingSettings,
         action: Action,
@@ -168,6 +174,7 @@ impl Task {
             | Self::DeclareKeyLost { action, .. }
             | Self::SetCorrelationSettings { action, .. }
             | Self::AcceptFinding { action, .. }
+            | Self::AcceptFindings { action, .. }
             | Self::SetFindingSettings { action, .. }
             | Self::SetSafetySettings { action, .. } => Some(action),
         }

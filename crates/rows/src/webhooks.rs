@@ -1,7 +1,7 @@
 //! Where alerts are sent.
 
 use schemars::JsonSchema;
-use selvage_domain::Time;
+use selvage_domain::{Revision, Time};
 use selvage_storage::{Table, TableKind};
 use serde::{Deserialize, Serialize};
 
@@ -45,6 +45,9 @@ pub struct Webhook {
     /// When its receiver answered 410. It gets nothing more until a test is delivered.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub disabled_at: Option<Time>,
+    /// It is told what the runs after this revision do to findings. Without it, it gets no events about findings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub findings_after: Option<Revision>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -62,8 +65,20 @@ impl Webhook {
     pub fn new(id: WebhookId, format: WebhookFormat, host: String, created_at: Time, created_by: String) -> Self {
         let pages_someone = format == WebhookFormat::PagerDuty;
         let min_severity = if pages_someone { AlertSeverity::Critical } else { AlertSeverity::Info };
-        let ((name, events, disabled_at), send_resolved) = (Default::default(), pages_someone);
-        Self { id, name, format, host, events, min_severity, send_resolved, created_at, created_by, disabled_at }
+        let ((name, events, disabled_at, findings_after), send_resolved) = (Default::default(), pages_someone);
+        Self {
+            id,
+            name,
+            format,
+            host,
+            events,
+            min_severity,
+            send_resolved,
+            created_at,
+            created_by,
+            disabled_at,
+            findings_after,
+        }
     }
 }
 

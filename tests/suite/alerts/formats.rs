@@ -71,7 +71,7 @@ fn holders(value: &Value, words: &str) -> Vec<Value> {
 }
 
 async fn pagerduty_gets_one_incident_from_escalation_to_resolution_in_order(world: World) {
-    let receiver = Receiver::answering(&[429]).await;
+    let receiver = Receiver::answering(&[500]).await;
     let (world, _) = receiver.register(&world, json!({"format": "pagerduty", "routing_key": "k".repeat(32)})).await;
     let sync = hold_a_scan(&world).await;
     watch(&world, HOUR).await;

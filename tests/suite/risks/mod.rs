@@ -1,6 +1,8 @@
 //! Findings for every kind of start, and the risks that they make.
 
+mod acceptance;
 mod bundles;
+mod events;
 mod everyone;
 mod ranking;
 mod town;

@@ -1,13 +1,13 @@
 //! `selvage findings`
 
-use selvage_domain::Time;
-use selvage_pipeline::{AcceptRequest, AsOf, EvidencePack, Finding, List, Severity};
+use selvage_pipeline::{AsOf, EvidencePack, Finding, List, Severity};
 
+use super::acceptance::{self, Choice, Terms};
 use super::sensitive::hint;
 use crate::client::{Client, Request, segment};
 use crate::context::Context;
 use crate::failure::{Exit, Result};
-use crate::options::{Extent, Moment, SEVERITIES, parse_expiry};
+use crate::options::{Extent, Moment, SEVERITIES, parse_moment};
 use crate::output::Block;
 use crate::views::{entity, findings};
 
@@ -29,18 +29,15 @@ enum Action {
     Show(One),
     /// Print a finding's evidence pack, as Markdown or with --json
     Pack(One),
-    /// Take a finding's risk until a date. It then opens again by itself
+    /// Take the risk of a finding, or of all that selectors pick, until a date. It then opens again by itself
     Accept {
-        id: String,
-        /// A time, a date, or a while from now such as 90d
-        #[arg(long, value_name = "WHEN", value_parser = parse_expiry)]
-        until: Time,
-        /// Why, for the record
-        #[arg(long, value_name = "TEXT")]
-        reason: String,
+        #[command(flatten)]
+        choice: Choice,
+        #[command(flatten)]
+        terms: Terms,
     },
-    /// End a finding's acceptance now
-    Reopen { id: String },
+    /// End that acceptance now
+    Reopen(Choice),
 }
 
 #[derive(clap::Args)]
@@ -74,7 +71,12 @@ struct ListArgs {
     #[arg(long, value_name = "NAME")]
     target: Option<String>,
 
-    /// Exit with 3 if a finding of this severity or above is open. --type, --entity and --target narrow it
+    /// Only those that opened or changed after a revision, a time, a date, or a while ago such as 7d. With
+    /// `--status all`, also those that were resolved
+    #[arg(long, value_name = "WHEN", value_parser = parse_moment)]
+    since: Option<AsOf>,
+
+    /// Exit with 3 if a finding of this severity or above is open. --type, --entity, --target and --since narrow it
     #[arg(long, value_name = "SEVERITY", value_parser = parse_severity)]
     fail_on: Option<Severity>,
 
@@ -100,10 +102,14 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
             return Ok(Exit::Done);
         }
         Action::Show(one) => get(&one, ""),
-        Action::Accept { id, until, reason } => {
-            Request::post(route(&id, "/accept")?).json(&AcceptRequest::new(until, reason))
+        Action::Accept { choice: Choice { id: Some(id), .. }, terms } => {
+            Request::post(route(&id, "/accept")?).json(&terms.request())
         }
-        Action::Reopen { id } => Ok(Request::post(route(&id, "/reopen")?)),
+        Action::Reopen(Choice { id: Some(id), .. }) => Ok(Request::post(route(&id, "/reopen")?)),
+        Action::Accept { choice, terms } => {
+            return acceptance::send(choice.request(Some(terms))?, &client, context).await;
+        }
+        Action::Reopen(choice) => return acceptance::send(choice.request(None)?, &client, context).await,
     };
     let finding: Finding = client.send(request?).await?;
     context.screen.show(&finding, || detail(&finding, context));
@@ -123,6 +129,7 @@ async fn list(args: ListArgs, client: &Client, context: &Context<'_>) -> Result<
         .param("finding_type", args.finding_type)
         .param("entity", args.entity)
         .param("target", args.target)
+        .param("since", args.since)
         .param("as_of", args.moment.as_of);
     let shown = request.clone().param("status", args.status).param("min_severity", args.severity);
     let view = async |list: &List<Finding>| {

@@ -20,6 +20,7 @@ macro_rules! commands {
     };
 }
 
+mod acceptance;
 mod alerts;
 mod api;
 mod audit;

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 
 use selvage_pipeline::{AsOf, Finding, Risk, RiskCut, RiskList};
 
+use super::acceptance::{self, Terms};
 use super::sensitive::hint;
 use crate::client::{Client, Request, segment};
 use crate::context::Context;
@@ -38,6 +39,14 @@ enum Action {
         #[command(flatten)]
         moment: Moment,
     },
+    /// Accept the findings that a risk has now, until a date
+    Accept {
+        id: String,
+        #[command(flatten)]
+        terms: Terms,
+    },
+    /// End the acceptance of its findings now
+    Reopen { id: String },
 }
 
 #[derive(clap::Args)]
@@ -67,6 +76,13 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
     match args.action.unwrap_or(Action::List(args.list)) {
         Action::List(args) => list(args, &client, context).await?,
         Action::Show { id, moment } => show(&id, moment.as_of, &client, context).await?,
+        Action::Accept { id, terms } => {
+            let request = Request::post(format!("/risks/{}/accept", segment(&id)?)).json(&terms.request())?;
+            return acceptance::send(request, &client, context).await;
+        }
+        Action::Reopen { id } => {
+            return acceptance::send(Request::post(format!("/risks/{}/reopen", segment(&id)?)), &client, context).await;
+        }
     }
     context.warn_if_unsettled(&client).await;
     Ok(Exit::Done)

@@ -52,3 +52,24 @@ fn with_nothing_marked_each_suggested_pattern_can_be_pasted() {
     desk.run(&["sensitive"]).exits(0).prints("Marked sensitive: 2 resources.");
     assert!(!desk.run(&["findings"]).exits(0).stdout.contains("Nothing is marked"));
 }
+
+#[test]
+fn a_risk_or_a_selection_is_accepted_and_reopened() {
+    let (desk, terms) = (Desk::with_lab_2(), ["--until", "30d", "--reason", "planned"]);
+    let accept = |words: &[&str]| desk.run(&[words, &terms].concat());
+    let accepted = || desk.items(&["findings", "--status", "accepted", "--since", "1h"]).len();
+    let risk = desk.items(&["risks"]).remove(0);
+    let id = risk["id"].as_str().unwrap();
+    accept(&["risks", "accept", id]).exits(0).prints("Accepted");
+    assert_eq!(accepted(), risk["finding_ids"].as_array().unwrap().len());
+    desk.run(&["risks", "reopen", id]).exits(0).prints("Reopened");
+
+    accept(&["findings", "accept", "--selector", "*", "--dry-run"]).exits(0).prints("Would accept");
+    accept(&["findings", "accept", "--selector", "acount:dev"]).complains("account:ID-OR-NAME");
+    accept(&["findings", "accept"]).complains("required");
+    assert_eq!(accepted(), 0);
+    accept(&["findings", "accept", "--selector", "*"]).exits(0);
+    desk.run(&["findings", "--fail-on", "low"]).exits(0);
+    desk.run(&["findings", "reopen", "--from", "*"]).exits(0);
+    assert_eq!(accepted(), 0);
+}

@@ -67,7 +67,7 @@ pub struct WebhookRequest {
     pub name: Option<String>,
     /// PagerDuty's integration key. It is never shown again.
     pub routing_key: Option<String>,
-    /// Only these events. Empty means all.
+    /// Only these events. Empty means all, but for PagerDuty none about findings.
     pub events: Vec<AlertEvent>,
     /// Defaults to `critical` for PagerDuty, and otherwise to `info`.
     pub min_severity: Option<AlertSeverity>,

@@ -3,5 +3,6 @@
 pub mod courier;
 pub mod dispatch;
 pub mod log;
+pub mod news;
 pub(crate) mod outbox;
 pub mod registry;

@@ -9,7 +9,7 @@ use selvage_revisions::page::List;
 use selvage_revisions::random::random;
 use selvage_rows::actor::Role;
 use selvage_rows::stored::{Database, Stored, put};
-use selvage_rows::webhooks::{StoredWebhook, Webhook, WebhookId};
+use selvage_rows::webhooks::{StoredWebhook, Webhook, WebhookFormat, WebhookId};
 use selvage_storage::{Effect, Expect, Page, Select};
 use serde::{Deserialize, Serialize};
 
@@ -49,6 +49,11 @@ pub async fn create_webhook(
     (details.name, details.events) = (request.name, request.events);
     details.min_severity = request.min_severity.unwrap_or(details.min_severity);
     details.send_resolved = request.send_resolved.unwrap_or(details.send_resolved);
+    // Nobody is paged for a finding unless they ask to be.
+    let wants_all = details.events.is_empty() && details.format != WebhookFormat::PagerDuty;
+    if wants_all || details.events.iter().any(|event| event.is_about_findings()) {
+        details.findings_after = Some(db.latest(&caller.tenant).await?.revision);
+    }
     let stored = StoredWebhook { details, ciphertext: sealed.ciphertext, paused_until: None };
     db.store.commit(&caller.tenant, &[put(&stored, Expect::Absent)?]).await?;
     Ok(NewWebhook { secret: sealed.signing_secret, details: stored.details })

@@ -7,8 +7,8 @@ use axum::response::{IntoResponse, Response};
 use schemars::JsonSchema;
 use selvage_pipeline::Role::{Admin, Read};
 use selvage_pipeline::{
-    AcceptRequest, AsOf, EvidencePack, Finding, FindingQuery, List, MomentQuery, Posture, PostureQuery, Risk, RiskList,
-    RiskQuery,
+    AcceptRequest, AcceptanceReport, AsOf, EvidencePack, Finding, FindingQuery, List, MomentQuery, Posture,
+    PostureQuery, Risk, RiskList, RiskQuery, SelectionRequest,
 };
 use serde::Deserialize;
 
@@ -25,8 +25,12 @@ pub(super) fn endpoints() -> Vec<Endpoint> {
         Endpoint::new(Get, "/findings/{id}/evidence-pack", Read, get_evidence_pack, "Get a finding's evidence pack"),
         Endpoint::new(Post, "/findings/{id}/accept", Admin, accept_finding, "Accept a finding until a date"),
         Endpoint::new(Post, "/findings/{id}/reopen", Admin, reopen_finding, "End a finding's acceptance"),
+        Endpoint::new(Post, "/findings/accept", Admin, accept_findings, "Accept the findings that selectors pick"),
+        Endpoint::new(Post, "/findings/reopen", Admin, reopen_findings, "Reopen the findings that selectors pick"),
         Endpoint::new(Get, "/risks", Read, list_risks, "List risks, the worst first"),
         Endpoint::new(Get, "/risks/{id}", Read, get_risk, "Get a risk"),
+        Endpoint::new(Post, "/risks/{id}/accept", Admin, accept_risk, "Accept a risk's findings until a date"),
+        Endpoint::new(Post, "/risks/{id}/reopen", Admin, reopen_risk, "End the acceptance of a risk's findings"),
         Endpoint::new(Get, "/posture", Read, get_posture, "Count entities, paths and findings"),
         Endpoint::new(Get, "/posture/history", Read, list_postures, "List the postures that the tenant has had"),
     ]
@@ -46,6 +50,22 @@ async fn accept_finding(call: Call, Id(id): Id, Body(request): Body<AcceptReques
 
 async fn reopen_finding(call: Call, Id(id): Id) -> Reply<Finding> {
     Ok(Json(call.service.reopen_finding(&call.caller, &id).await?))
+}
+
+async fn accept_findings(call: Call, Body(request): Body<SelectionRequest>) -> Reply<AcceptanceReport> {
+    Ok(Json(call.service.accept_findings(&call.caller, request).await?))
+}
+
+async fn reopen_findings(call: Call, Body(request): Body<SelectionRequest>) -> Reply<AcceptanceReport> {
+    Ok(Json(call.service.reopen_findings(&call.caller, request).await?))
+}
+
+async fn accept_risk(call: Call, Id(id): Id, Body(request): Body<AcceptRequest>) -> Reply<AcceptanceReport> {
+    Ok(Json(call.service.accept_risk(&call.caller, &id, request).await?))
+}
+
+async fn reopen_risk(call: Call, Id(id): Id) -> Reply<AcceptanceReport> {
+    Ok(Json(call.service.reopen_risk(&call.caller, &id).await?))
 }
 
 async fn list_risks(call: Call<RiskQuery>) -> Reply<RiskList> {

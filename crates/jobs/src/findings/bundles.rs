@@ -88,7 +88,7 @@ impl Regrouping {
             return row;
         }
         let covered = observation.each_part().filter_map(|(id, part)| {
-            Some((id, self.acceptances.get(&id)?.clone().covering(observation.severity, part.levels)?))
+            Some((id, self.acceptances.get(&id)?.clone().covering(observation.severity, part.levels, &part.coverage)?))
         });
         let mut covered: BTreeMap<_, _> = covered.collect();
         // The acceptance of a whole bundle is for the targets that it had. It is not kept for each of them.

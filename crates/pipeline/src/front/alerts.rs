@@ -23,12 +23,15 @@ use crate::service::Service;
 impl Service {
     /// Monitors every tenant until `shutdown`. Processes that do this side by side share the work.
     pub async fn keep_monitoring(&self, shutdown: &CancellationToken) {
-        monitor::keep_monitoring(&self.db, shutdown).await
+        monitor::keep_monitoring(&self.db, &|tenant| Box::pin(async move { self.monitor(&tenant).await }), shutdown)
+            .await
     }
 
-    /// Resolves, raises and escalates the tenant's alerts, and writes its digest if one is due.
+    /// Resolves, raises and escalates the tenant's alerts, and writes its digest if one is due. It also tells webhooks
+    /// of any findings that a worker did not.
     pub async fn monitor(&self, tenant: &TenantId) -> Result<()> {
-        monitor::monitor(&self.db, tenant).await
+        monitor::monitor(&self.db, tenant).await?;
+        self.tell_of_findings(tenant).await
     }
 
     /// Newest first.

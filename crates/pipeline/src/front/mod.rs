@@ -1,5 +1,6 @@
 //! The methods of `Service`, by subject.
 
+pub(crate) mod acceptance;
 mod alerts;
 mod credentials;
 pub(crate) mod custody;

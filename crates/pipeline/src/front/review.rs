@@ -5,17 +5,13 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use selvage_credentials::caller;
 use selvage_credentials::caller::{Caller, acting};
-use selvage_domain::{EntityId, SyncId, TenantId, Time};
-use selvage_jobs::findings::accept::standing;
+use selvage_domain::{EntityId, SyncId, TenantId};
 use selvage_jobs::purge::plan::plan;
-use selvage_queries::findings::documents::Finding;
-use selvage_queries::findings::list::describe_one;
 use selvage_queries::impact::{ActionResult, Impact, SyncImpact};
 use selvage_queries::names;
 use selvage_queries::syncs::sync;
 use selvage_revisions::boxed;
 use selvage_revisions::error::{Error, Result};
-use selvage_rows::findings::find;
 use selvage_rows::syncs;
 use selvage_rows::syncs::DecisionKind;
 use selvage_rows::task::{ActionReport, Outcome, PurgeReport, Task};
@@ -110,38 +106,6 @@ impl Service {
         let (queue, latest) = self.queue_and_latest(tenant).await?;
         SyncImpact::new(&latest, sync(&latest, &queue, sync_id).await?, Impact::default(), true).await
     }
-
-    /// Replaces any acceptance that the finding has.
-    pub async fn accept_finding(&self, caller: &Caller, id: &str, request: AcceptRequest) -> Result<Finding> {
-        let until = Time::from_millis(request.until.millis());
-        if request.reason.trim().is_empty() {
-            return Err(Error::BadRequest("reason: say why the risk is accepted".to_owned()));
-        }
-        if until <= self.now() {
-            return Err(Error::BadRequest(format!("until: {until} has passed")));
-        }
-        self.set_acceptance(caller, id, Some(until), Some(request.reason)).await
-    }
-
-    /// Ends an acceptance before its date.
-    pub async fn reopen_finding(&self, caller: &Caller, id: &str) -> Result<Finding> {
-        self.set_acceptance(caller, id, None, None).await
-    }
-
-    #[boxed]
-    async fn set_acceptance(
-        &self,
-        caller: &Caller,
-        id: &str,
-        until: Option<Time>,
-        reason: Option<String>,
-    ) -> Result<Finding> {
-        let action = caller::acting(caller, reason)?;
-        let finding_id = standing(&self.latest(&caller.tenant).await?, id).await?.id;
-        let entry = self.perform(caller, Task::AcceptFinding { finding_id, until, action }).await?;
-        let snapshot = self.latest(&caller.tenant).await?.at(entry.revision);
-        describe_one(&snapshot, find(&snapshot, &finding_id.to_string()).await?).await
-    }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -155,19 +119,4 @@ pub struct PurgeRequest {
     /// Show what would be deleted, and delete nothing.
     #[serde(default)]
     pub dry_run: bool,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct AcceptRequest {
-    /// The finding opens again at this time.
-    pub until: Time,
-    pub reason: String,
-}
-
-impl AcceptRequest {
-    pub fn new(until: Time, reason: impl Into<String>) -> Self {
-        Self { until, reason: reason.into() }
-    }
 }

@@ -14,6 +14,7 @@ use selvage_revisions::error::{Error, Result};
 use selvage_revisions::stamp::Stamp;
 use selvage_revisions::tally::Tally;
 use selvage_rows::alerts::{Alert, StandingCause};
+use selvage_rows::findings::FindingRow;
 use selvage_rows::journal;
 use selvage_rows::journal::JournalEntry;
 use selvage_rows::link_settings::load;
@@ -83,6 +84,11 @@ impl Service {
         let jobs = follow_ups.iter().map(|next| next.job(stamp.run_id, self.now(), debounce).map(Effect::Enqueue));
         self.publish(lease, jobs.collect::<Result<_>>()?, &alerts).await?;
         self.stitchers.keep(&snapshot.tenant, stitcher);
+        if entry.wrote::<FindingRow>()
+            && let Err(error) = self.tell_of_findings(&snapshot.tenant).await
+        {
+            tracing::warn!(%error, "could not tell webhooks of findings, which the monitor will do");
+        }
         Ok(true)
     }
 

@@ -86,6 +86,8 @@ pub struct FindingQuery {
     pub entity: Option<String>,
     /// The sensitive resource, the scope that is administered, or the connection that leads outside.
     pub target: Option<String>,
+    /// Only those that opened, changed, were accepted or were resolved after this moment.
+    pub since: Option<AsOf>,
     pub as_of: Option<AsOf>,
     pub limit: Option<Limit>,
     pub cursor: Option<Cursor>,

@@ -1,16 +1,18 @@
 //! Listing findings, and finding one.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use itertools::{Itertools as _, iproduct};
-use selvage_findings::{FindingType, Part, Severity};
+use selvage_findings::{FindingId, FindingType, Part, Severity};
 use selvage_revisions::boxed;
 use selvage_revisions::error::{Error, Result};
 use selvage_revisions::page::{AsOf, List};
+use selvage_revisions::snapshot::Versioned;
 use selvage_rows::findings::{FindingRow, FindingStatus, bundles, find, standing, with_parts};
 use selvage_rows::journal;
 use selvage_rows::stored::Snapshot;
-use selvage_storage::{Page, Select};
+use selvage_storage::{Boundary, Page, Select};
 use strum::VariantArray as _;
 
 use crate::findings::documents::{Finding, FindingQuery, FindingStatusFilter, describe};
@@ -24,9 +26,15 @@ pub async fn findings(latest: &Snapshot, query: FindingQuery) -> Result<List<Fin
     let snapshot = journal::snapshot_for(latest, query.as_of, query.cursor.as_ref()).await?;
     let after = query.cursor.as_ref().map(|cursor| parse_position(&cursor.position)).transpose()?;
     let limit = query.limit.unwrap_or_default().get();
-    let rows = match query.entity.is_some() || query.target.is_some() {
-        true => of_entities(&snapshot, &query, after).await?,
-        false => by_standing(&snapshot, &query, after, limit + 1).await?,
+    let rows = match (query.entity.is_some() || query.target.is_some(), changed(&snapshot, query.since).await?) {
+        (true, None) => query.narrow(of_entities(&snapshot, &query).await?, after),
+        (true, Some(changed)) => {
+            let mut rows = of_entities(&snapshot, &query).await?;
+            rows.retain(|row| changed.contains_key(&row.part_of.unwrap_or(row.id)));
+            query.narrow(rows, after)
+        }
+        (false, Some(changed)) => query.narrow(changed.into_values().collect(), after),
+        (false, None) => by_standing(&snapshot, &query, after, limit + 1).await?,
     };
     let List { items, next_cursor } = List::cut(rows, limit, snapshot.revision, |row| {
         format!("{}/{}/{}", row.observation.severity, row.observation.finding_type(), row.id)
@@ -69,7 +77,18 @@ async fn by_standing(
     Ok(rows)
 }
 
-async fn of_entities(snapshot: &Snapshot, query: &FindingQuery, after: Option<Position>) -> Result<Vec<FindingRow>> {
+/// The rows that were written after a moment.
+async fn changed(snapshot: &Snapshot, since: Option<AsOf>) -> Result<Option<HashMap<FindingId, FindingRow>>> {
+    if since.is_none() {
+        return Ok(None);
+    }
+    let (since, mut rows) = (journal::snapshot_for(snapshot, since, None).await?.revision, HashMap::new());
+    let keep = |it: Versioned<FindingRow>| rows.extend(it.valid_to.is_none().then_some((it.row.id, it.row)));
+    snapshot.each_version(Boundary::Opened, since, keep).await?;
+    Ok(Some(rows))
+}
+
+async fn of_entities(snapshot: &Snapshot, query: &FindingQuery) -> Result<Vec<FindingRow>> {
     let entity = resolve_id(snapshot, query.entity.as_deref()).await?;
     let target = resolve_id(snapshot, query.target.as_deref()).await?;
     let mut rows: Vec<FindingRow> =
@@ -81,14 +100,7 @@ async fn of_entities(snapshot: &Snapshot, query: &FindingQuery, after: Option<Po
     rows.extend(with_parts(snapshot, many).await?.iter().flat_map(|bundle| bundle.parts(is_wanted)));
     rows.sort_by_key(|row| (row.id, !row.stands()));
     rows.dedup_by_key(|row| row.id);
-    let kinds = query.kinds();
-    rows.retain(|row| {
-        query.statuses().contains(&row.status)
-            && kinds.contains(&(row.observation.severity, row.observation.finding_type()))
-            && (target.is_none() || row.observation.target_id() == target)
-            && after.as_ref().is_none_or(|after| position(row) > *after)
-    });
-    rows.sort_by_cached_key(position);
+    rows.retain(|row| target.is_none() || row.observation.target_id() == target);
     Ok(rows)
 }
 
@@ -105,6 +117,18 @@ fn parse_position(text: &str) -> Result<Position> {
 }
 
 impl FindingQuery {
+    /// Those that pass the filters of status, severity and type, in the order of a list.
+    fn narrow(&self, mut rows: Vec<FindingRow>, after: Option<Position>) -> Vec<FindingRow> {
+        let kinds = self.kinds();
+        rows.retain(|row| {
+            self.statuses().contains(&row.status)
+                && kinds.contains(&(row.observation.severity, row.observation.finding_type()))
+                && after.as_ref().is_none_or(|after| position(row) > *after)
+        });
+        rows.sort_by_cached_key(position);
+        rows
+    }
+
     fn statuses(&self) -> &'static [FindingStatus] {
         use FindingStatus::{Accepted, Open, Resolved};
         match self.status {

@@ -176,33 +176,40 @@ pub async fn risks(latest: &Snapshot, query: RiskQuery) -> Result<RiskList> {
 /// By its id, or by four or more of its first digits. One with no open finding is told from its accepted ones.
 #[boxed]
 pub async fn risk(latest: &Snapshot, id: &str, as_of: Option<AsOf>) -> Result<Risk> {
-    let (snapshot, start) = (journal::snapshot_for(latest, as_of, None).await?, id.to_lowercase());
-    for status in [FindingStatus::Open, FindingStatus::Accepted] {
-        let rows = with_status(&snapshot, status).await?;
+    risk_among(&journal::snapshot_for(latest, as_of, None).await?, id, &[FindingStatus::Open, FindingStatus::Accepted])
+        .await
+}
+
+/// With its findings of the first of these statuses of which it has any.
+#[boxed]
+pub async fn risk_among(snapshot: &Snapshot, id: &str, statuses: &[FindingStatus]) -> Result<Risk> {
+    let start = id.to_lowercase();
+    for &status in statuses {
+        let rows = with_status(snapshot, status).await?;
         let (mut found, _) = ranked(&rows);
         found.retain(|(_, risk)| is_id_prefix(id) && risk.id.to_string().starts_with(&start));
         if found.len() > 1 {
             return Err(Error::BadRequest(format!("more than one risk's id starts with `{id}`; give more of it")));
         }
-        if let Some(risk) = describe(&snapshot, &found).await?.pop() {
+        if let Some(risk) = describe(snapshot, &found).await?.pop() {
             return Ok(risk);
         }
     }
     Err(Error::NotFound(format!("there is no risk `{id}`")))
 }
 
-async fn with_status(snapshot: &Snapshot, status: FindingStatus) -> Result<Vec<FindingRow>> {
+pub(crate) async fn with_status(snapshot: &Snapshot, status: FindingStatus) -> Result<Vec<FindingRow>> {
     let kinds = iproduct!(Severity::VARIANTS, FindingType::VARIANTS);
     snapshot.by_index("standing", kinds.map(|(&severity, &kind)| standing(status, severity, kind)).collect_vec()).await
 }
 
-fn ranked(rows: &[FindingRow]) -> (Vec<Ranked<'_>>, Vec<&Presumption>) {
+pub(crate) fn ranked(rows: &[FindingRow]) -> (Vec<Ranked<'_>>, Vec<&Presumption>) {
     let (mut risks, presumed) = group_into_risks(rows.iter().map(|row| (row.id, &*row.observation)));
     risks.sort_by_key(|risk| risk.fold.is_some());
     ((1..).zip(risks).collect(), presumed)
 }
 
-async fn describe(snapshot: &Snapshot, risks: &[Ranked<'_>]) -> Result<Vec<Risk>> {
+pub(crate) async fn describe(snapshot: &Snapshot, risks: &[Ranked<'_>]) -> Result<Vec<Risk>> {
     let edited = |edits: Vec<Edit>| {
         edits.into_iter().take(MOST_NAMED).flat_map(|edit| [edit.from_id, edit.to_id].into_iter().chain(edit.owner_id))
     };
@@ -263,6 +270,7 @@ fn reached(detail: &Detail) -> Reached {
 fn kind(fold: Fold<'_>) -> String {
     match fold {
         Fold::Vendor(name) => name.to_owned(),
+        Fold::Public => "access to what is public anyway".to_owned(),
         Fold::Repeat => "roles on the routes above".to_owned(),
     }
 }

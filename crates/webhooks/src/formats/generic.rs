@@ -4,7 +4,7 @@ use selvage_pipeline::Notification;
 use serde_json::{Value, json};
 
 pub(super) fn payload(Notification { kind, tenant_id, at, alert }: &Notification) -> Value {
-    json!({
+    let mut payload = json!({
         "event": alert.event,
         "severity": alert.severity,
         "connectorId": alert.connector_id,
@@ -23,5 +23,18 @@ pub(super) fn payload(Notification { kind, tenant_id, at, alert }: &Notification
             "reasons": alert.reasons,
             "occurrences": alert.occurrences,
         },
-    })
+    });
+    if let Some(news) = &alert.details.risk {
+        payload["details"]["risk"] = json!({
+            "riskId": news.risk_id,
+            "severity": news.severity,
+            "exposure": news.exposure,
+            "revision": news.revision,
+            "opened": news.opened,
+            "reopened": news.reopened,
+            "resolved": news.resolved,
+            "closed": news.is_closed,
+        });
+    }
+    payload
 }

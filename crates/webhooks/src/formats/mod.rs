@@ -30,6 +30,7 @@ struct Summary<'a> {
 impl<'a> Summary<'a> {
     fn of(Notification { kind, tenant_id, alert, .. }: &'a Notification) -> Self {
         let state = match kind {
+            NotificationKind::Resolved if alert.details.risk.is_some() => " (risk closed)",
             NotificationKind::Raised => "",
             NotificationKind::Escalated => " (escalated)",
             NotificationKind::Reminder => " (still not acknowledged)",
@@ -41,11 +42,17 @@ impl<'a> Summary<'a> {
             lines.push(format!("{} {}", alert.details.action_taken, alert.recommended_action));
         }
         let sync = alert.sync_id.as_ref().map(|id| format!(" · sync {id}")).unwrap_or_default();
+        let (rank, subject) = match &alert.details.risk {
+            Some(news) => {
+                (news.severity.to_string(), news.risk_id.map(|id| format!(" · risk {id}")).unwrap_or_default())
+            }
+            None => (alert.tier.to_string(), format!(" · alert {}", alert.id)),
+        };
         Self {
-            headline: format!("Selvage {}: {}{state}", alert.tier, alert.event.to_string().replace('_', " ")),
+            headline: format!("Selvage {rank}: {}{state}", alert.event.to_string().replace('_', " ")),
             title: &alert.title,
             lines,
-            footer: format!("tenant {tenant_id}{sync} · alert {}", alert.id),
+            footer: format!("tenant {tenant_id}{sync}{subject}"),
         }
     }
 }
