@@ -13,6 +13,7 @@ mod node;
 mod oracle;
 mod python;
 mod replay;
+mod risks;
 mod schemas;
 mod test;
 
@@ -42,8 +43,10 @@ enum Task {
     Dist,
     /// Write a made-up company as native exports
     Estate(estate::Options),
-    /// Compare the answers about AWS with an independent simulator's
+    /// Compare the answers about AWS with an independent simulator's, and with PMapper's
     Oracle(oracle::Options),
+    /// Check that the risks planted in made-up companies come first, and that each row's fix closes it
+    Risks(risks::Options),
     /// Start a one-node MongoDB replica set, print its URI, and run until interrupted
     Mongo,
     /// Check formatting, the architecture's rules, licences and schemas/, and run the linters
@@ -72,6 +75,7 @@ async fn main() -> Result<()> {
             Task::Dist => dist::run().await,
             Task::Estate(options) => estate::run(options).await,
             Task::Oracle(options) => oracle::run(options).await,
+            Task::Risks(options) => risks::run(options).await,
             Task::Mongo => mongo::serve().await,
             Task::Lint => lint::run().await,
             Task::Advisories => deny::check(&["advisories"]).await,

@@ -10,6 +10,7 @@ mod estates;
 mod files;
 mod findings;
 mod folders;
+mod planted;
 mod review;
 mod server;
 mod sources;
