@@ -29,6 +29,7 @@ ec2-user-data | i-1 | ec2:ModifyInstanceAttribute ec2:StopInstances ec2:StartIns
 ssm-command | i-1 ? | ssm:SendCommand
 ec2-instance-connect | i-1 ? | ec2-instance-connect:SendSSHPublicKey
 ec2-launch-template | ec2 ? | ec2:CreateLaunchTemplateVersion ec2:ModifyLaunchTemplate
+auto-scaling-group | ec2 ? | autoscaling:CreateAutoScalingGroup
 ecs-exec | ecs-tasks ? | ecs:ExecuteCommand
 codebuild-start | build | codebuild:StartBuild
 state-machine-definition | flow | states:UpdateStateMachine states:StartExecution
@@ -41,6 +42,7 @@ sagemaker-notebook-url | sagemaker ? | sagemaker:CreatePresignedNotebookInstance
 sagemaker-lifecycle | sagemaker ? | sagemaker:UpdateNotebookInstance sagemaker:CreateNotebookInstanceLifecycleConfig sagemaker:StopNotebookInstance sagemaker:StartNotebookInstance
 app-runner-update | tasks.apprunner ? | apprunner:UpdateService
 pass-to-lambda | lambda | iam:PassRole lambda:CreateFunction lambda:InvokeFunction
+pass-to-idle-lambda | lambda ? | iam:PassRole lambda:CreateFunction
 pass-to-existing-lambda | spare ? | iam:PassRole lambda:UpdateFunctionConfiguration lambda:UpdateFunctionCode
 pass-to-ec2 | ec2 | iam:PassRole ec2:RunInstances
 pass-to-ec2-profile | bare | iam:PassRole ec2:RequestSpotInstances iam:CreateInstanceProfile iam:AddRoleToInstanceProfile

@@ -64,12 +64,12 @@ fn misplaced(planted: &[PlantedRisk], rows: &[Value]) -> Vec<String> {
     late.map(|(risk, _)| format!("not in the first {} rows: {}", limit(risk), risk.story)).collect()
 }
 
-/// It has the risk's exposure, passes where the risk does, and ends where it ends.
+/// It has the risk's exposure, passes where the risk does, and ends where it ends or says that it administers.
 fn tells_of(row: &Value, risk: &PlantedRisk) -> bool {
     let names = Vec::from_iter(list(&row["route_names"]).map(text));
     let ends_there = match risk.target {
         Some(target) => names.last().is_some_and(|name| name.contains(target)),
-        None => row["reaches"] == "administration",
+        None => text(&row["title"]).contains("administer"),
     };
     row["exposure"] == risk.exposure && ends_there && names.iter().any(|name| name.contains(risk.through))
 }

@@ -163,6 +163,10 @@ pub(super) static TABLE: &[Entry] = &[
         .if_there_is("the instance taking such keys, and a way to connect to it"),
     entry("aws-ec2-launch-template", "change what new instances run when they start", unread(EC2),
         "ec2:launch-template/*", &[&["ec2:CreateLaunchTemplateVersion"], &["ec2:ModifyLaunchTemplate"]]),
+    entry("aws-auto-scaling-group", "start instances from the launch configuration",
+        Gives::Running { subtype: "launch_configuration", service: EC2 },
+        "autoscaling:autoScalingGroup:*:autoScalingGroupName/*", &[&["autoscaling:CreateAutoScalingGroup"]])
+        .if_there_is("a way to sign in to those instances"),
     entry("aws-ecs-exec", "run commands in the task's containers",
         Gives::Running { subtype: "ecs_task", service: ECS }, "ecs:task/*/*", &[&["ecs:ExecuteCommand"]])
         .if_there_is("ECS Exec being switched on for the task"),
@@ -195,6 +199,9 @@ pub(super) static TABLE: &[Entry] = &[
     entry("aws-pass-to-lambda", "pass the role to a new Lambda function, and run it", Gives::Passed(LAMBDA), FUNCTION,
         &[&["lambda:CreateFunction"],
           &["lambda:InvokeFunction", "lambda:CreateEventSourceMapping", "lambda:AddPermission"]]),
+    entry("aws-pass-to-idle-lambda", "pass the role to a new Lambda function", Gives::Passed(LAMBDA), FUNCTION,
+        &[&["lambda:CreateFunction"]])
+        .if_there_is("something else running the function"),
     entry("aws-pass-to-existing-lambda", "pass the role to a Lambda function, and replace its code",
         Gives::Passed(LAMBDA), FUNCTION, &[&["lambda:UpdateFunctionConfiguration"], &["lambda:UpdateFunctionCode"]])
         .if_there_is("a function that it may change"),
