@@ -69,6 +69,8 @@ impl Test {
         let truth = match values.get(&self.key) {
             Value::Absent => self.holds_without_key().into(),
             Value::Known(actual) => self.holds_for(&actual, &wanted),
+            // Whoever it is, it need not be the root user, whom Control Tower denies everything.
+            Value::Unknown if !is_allow && self.names_only_root() => Truth::False,
             Value::Unknown => Truth::Unknown,
             Value::Outside(organizations) => self.holds_outside(organizations, &wanted),
             Value::Chosen => return suiting,
@@ -117,6 +119,10 @@ impl Test {
         let is_decided =
             self.operator != "null" && wanted.iter().all(names_listed) && self.holds_without_key() == self.negated;
         if is_decided { self.negated.into() } else { Truth::Unknown }
+    }
+
+    fn names_only_root(&self) -> bool {
+        self.key == "aws:principalarn" && !self.negated && self.written.values.iter().all(|arn| arn.ends_with(":root"))
     }
 
     fn wants_null(&self, is_null: bool) -> bool {
