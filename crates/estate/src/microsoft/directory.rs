@@ -32,7 +32,7 @@ impl Directory {
         &self.teams[TEAMS.iter().position(|team| *team == name).unwrap_or_default()]
     }
 
-    /// Who may activate an administrator's role: one person in a careful company, and otherwise a whole team.
+    /// Who has an administrator's role, or may activate it: one person in a careful company, and otherwise a whole team.
     pub(super) fn administrators(&self, team: &str) -> &str {
         if self.is_careful { &self.users[1] } else { self.team(team) }
     }
@@ -69,7 +69,7 @@ impl Directory {
         for team in TEAMS {
             let users = people().filter(|(person, _)| person.team == team).map(|(_, id)| member("user", id));
             let workload = member("servicePrincipal", &dice.pick(&self.managed_identities).0);
-            files.push(members(self.team(team), users.chain([workload]).collect()));
+            files.push(members(self.team(team), users.chain((!self.is_careful).then_some(workload)).collect()));
         }
         files.push(members(everyone, self.teams.iter().map(|id| member("group", id)).collect()));
         let eligible = dice.some(&self.users, 3).into_iter();
@@ -152,7 +152,7 @@ impl Directory {
                 GLOBAL_ADMINISTRATOR,
                 "/",
             ),
-            holds(self.team("support"), HELPDESK_ADMINISTRATOR, &unit),
+            holds(self.administrators("support"), HELPDESK_ADMINISTRATOR, &unit),
         ];
         let eligible = [holds(self.administrators("security"), GLOBAL_ADMINISTRATOR, "/")];
         vec![
