@@ -15,6 +15,9 @@ impl EvidencePack {
     pub fn to_markdown(&self) -> String {
         let PackContent { finding, paths, hops, records, .. } = &self.content;
         let mut parts = vec![format!("# {}", text(&finding.title)), self.facts()];
+        if !finding.escalations.is_empty() {
+            parts.push(format!("## Escalation\n\n{}", finding.escalations.iter().map(|it| text(it)).join("\n\n")));
+        }
         parts.push(format!("## Remediation\n\n{}", text(&finding.remediation)));
         if !paths.is_empty() {
             parts.push(format!("## Paths\n\n{} of {} shown.", paths.len(), finding.path_count));

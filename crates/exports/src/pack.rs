@@ -4,6 +4,7 @@
 use itertools::Itertools as _;
 use schemars::JsonSchema;
 use selvage_domain::{Digest, Entity, EntityId, Revision, TenantId};
+use selvage_findings::Witness;
 use selvage_queries::evidence::{ExecutionEvidence, Usage};
 use selvage_queries::findings::documents::Finding;
 use selvage_queries::findings::list::describe_one;
@@ -41,7 +42,7 @@ pub struct PackContent {
     pub finding: Finding,
     /// Those of the finding's `path_ids`.
     pub paths: Vec<AuthorityPath>,
-    /// The steps of the witness, for a finding that has no path. Empty once they can no longer be taken.
+    /// The steps of the witness, if it is none of those paths. Empty once they can no longer be taken.
     pub hops: Vec<Hop>,
     /// The entities that the finding names, by id.
     pub records: Vec<PackRecord>,
@@ -66,8 +67,9 @@ pub async fn evidence_pack(latest: &Snapshot, id: &str, as_of: Option<AsOf>) -> 
     let row = FindingRow { status, acceptance, accepted_parts, ..find(&snapshot, &latest.id.to_string()).await? };
     let finding = describe_one(&snapshot, row).await?;
 
-    let hops = match finding.witness.as_ref().filter(|_| finding.path_ids.is_empty()) {
-        Some(witness) => lookup::hops_along(&snapshot, witness.entity_ids().collect()).await?,
+    let is_listed = |witness: &Witness| finding.path_ids.iter().any(|path| witness.holder_id() == Some(path.holder_id));
+    let hops = match finding.witness.as_ref().filter(|witness| !is_listed(witness)) {
+        Some(witness) => lookup::hops_along(&snapshot, witness).await?,
         None => Vec::new(),
     };
     EvidencePack::sealed(PackContent {

@@ -34,6 +34,8 @@ pub(crate) struct Asset {
     pub detail: Arc<Detail>,
     /// `None` for an entity with no address, which only a grant on itself leads to.
     pub target: Option<Target>,
+    /// Patterns for the actions that make sense on it. Empty when any may.
+    pub fitting: Vec<String>,
     sensitivity: Sensitivity,
     /// Each with whether it is the asset or a part of it.
     destinations: BTreeMap<EntityId, bool>,
@@ -117,11 +119,18 @@ impl Assets {
         let bearing = bearing.into_iter().map(|(id, relation)| (id, relation == Relation::Inside));
         let destinations = bearing.chain(entities().map(|(id, _)| (id, true))).collect_vec();
         let detail = Detail::Sensitive { resource: name.clone(), resource_id: speaker.map(|(id, _)| id), sensitivity };
-        Some(Asset { detail: Arc::new(detail), target, sensitivity, destinations: destinations.into_iter().collect() })
+        let fitting = target.as_ref().map(|it| it.address().system.fitting(it.address())).unwrap_or_default();
+        let destinations = destinations.into_iter().collect();
+        Some(Asset { detail: Arc::new(detail), target, fitting, sensitivity, destinations })
     }
 }
 
 impl Asset {
+    /// Whether a destination is itself or a part of it, and not a pattern or scope around it.
+    pub(crate) fn includes(&self, destination: EntityId) -> bool {
+        self.destinations.get(&destination) == Some(&true)
+    }
+
     fn is_within(&self, other: &Self) -> bool {
         let name = |asset: &Self| asset.target.as_ref().map(|it| it.address().system.whole(it.address()));
         name(self).zip(name(other)).is_some_and(|(inner, outer)| inner.starts_with(&format!("{outer}/")))

@@ -14,9 +14,10 @@ use selvage_authority::{Editing, Exposure, Reading, SetupRights};
 use selvage_domain::{EntityId, EntityType};
 use selvage_path_materializer::{Estate, Route, Step, Support};
 
+use crate::grounds::Grounds;
 use crate::holding::{Stake, editing};
 use crate::profile::Actor;
-use crate::starts::{Start, is_escalation, is_hop, is_trust};
+use crate::starts::{Start, is_hop, is_trust};
 use crate::{Assessor, Cause, Edit, EditKind, RiskId, trusts};
 
 /// With more edits than this, a coarser one takes their place.
@@ -35,9 +36,11 @@ pub(crate) struct Zone<'a> {
     inner: Vec<(EntityId, EntityId)>,
     hops: Vec<(EntityId, Arc<Step>)>,
     beyond: &'a Beyond,
-    /// By the positions of the hops that they cut.
-    known: RefCell<BTreeMap<Vec<usize>, Rc<[Exit]>>>,
+    known: RefCell<BTreeMap<Cutting, Rc<[Exit]>>>,
 }
+
+/// The positions of some hops, and the members that are to be administrators no longer.
+type Cutting = (Vec<usize>, Vec<EntityId>);
 
 /// The holders of stakes that lie beyond each hop's end. It is kept for one pass over an unchanging estate.
 #[derive(Default)]
@@ -45,9 +48,9 @@ pub(crate) struct Beyond(RefCell<BTreeMap<EntityId, BTreeSet<EntityId>>>);
 
 #[derive(Clone)]
 struct Exit {
-    /// Where it leaves the zone, and for a hop where that leads.
+    /// Where it leaves the zone, and for hops where those lead.
     seat: EntityId,
-    end: Option<EntityId>,
+    ends: Rc<BTreeSet<EntityId>>,
     edits: Vec<Edit>,
     /// Fewer edits that take away more.
     coarse: Vec<Edit>,
@@ -61,8 +64,7 @@ impl<'a> Zone<'a> {
         let mut zone = Self { assessor, estate, start, members, inner, hops, beyond, known };
         let mut waiting = vec![start.origin_id];
         while let Some(from) = waiting.pop() {
-            let own = start.first_steps.clone().filter(|_| from == start.origin_id);
-            for step in own.unwrap_or_else(|| estate.steps_from(from)) {
+            for step in start.steps_from(estate, from) {
                 if is_hop(&step) || (zone.is_gate(from) && !zone.is_gate(step.to_id)) {
                     zone.hops.push((from, step));
                 } else {
@@ -81,23 +83,30 @@ impl<'a> Zone<'a> {
         let origin = self.start.origin_id;
         let Some(&(witness, first)) = ways.first() else { return Cause::removing(origin) };
         let (own, others): (Vec<_>, Vec<_>) = ways.iter().partition(|(it, _)| self.members.contains(&it.holder_id));
-        let mut exits = Vec::new();
+        let (mut exits, mut administrators) = (Vec::new(), BTreeSet::new());
         for &(route, stake) in own {
             if stake.supports.is_empty() {
                 return Cause::removing(origin);
             }
-            let kind = if stake.is_admin() { EditKind::Detach } else { EditKind::Narrow };
-            exits.extend(
-                stake.supports.iter().map(|(it, editing)| self.by_support(route.holder_id, it, *editing, kind)),
-            );
+            let admin = self.admin_stake(route.holder_id);
+            administrators.extend(admin.map(|_| route.holder_id));
+            for (support, editing) in &stake.supports {
+                let mut making = admin.iter().flat_map(|stake| &stake.supports);
+                let makes_admin = making.any(|(it, _)| it.permission_id == support.permission_id);
+                let kind = if makes_admin { EditKind::Detach } else { EditKind::Narrow };
+                exits.push(self.by_support(route.holder_id, support, *editing, kind));
+            }
         }
         let holders: BTreeSet<_> = others.iter().map(|(route, _)| route.holder_id).collect();
-        exits.extend(self.by_hops(self.leading_to(&holders, !first.is_admin())).iter().cloned());
+        let hops = self.leading_to(&holders, !first.is_admin());
+        exits.extend(self.by_hops(hops, administrators.into_iter().collect()).iter().cloned());
 
         // A stranger's way in is a risk of its own, whose fix must not grow by the other ways of those who can use it too.
-        let is_witnessed = |exit: &Exit| match exit.end {
-            Some(end) => witness.entity_ids().tuple_windows().any(|(from, to)| (from, to) == (exit.seat, end)),
-            None => exit.seat == witness.holder_id,
+        let is_witnessed = |exit: &Exit| match exit.ends.is_empty() {
+            true => exit.seat == witness.holder_id,
+            false => {
+                witness.entity_ids().tuple_windows().any(|(from, to)| from == exit.seat && exit.ends.contains(&to))
+            }
         };
         let has = |exit: &Exit, kind| exit.edits.iter().any(|edit| edit.kind == kind);
         exits.sort_by_key(|exit| (self.is_gate(exit.seat) || has(exit, EditKind::Exclude), !is_witnessed(exit)));
@@ -127,12 +136,13 @@ impl<'a> Zone<'a> {
     /// The identities that the start is, or is meant to get to. One that has a great many hops is not meant to take each.
     pub(crate) fn reached(&self) -> Vec<EntityId> {
         let mut found = self.members.clone();
-        let (mut waiting, is_meant) = (self.members.iter().copied().collect_vec(), |step: &Step| !is_escalation(step));
+        let mut waiting = self.members.iter().copied().collect_vec();
         while let Some(from) = waiting.pop() {
-            let steps = self.estate.steps_from(from);
+            let mut steps = self.estate.steps_from(from);
+            steps.retain(|step| step.escalation().is_none());
             let takes_hops =
                 self.admin_stake(from).is_none() && steps.iter().filter(|it| is_hop(it)).count() <= MOST_SEARCHED;
-            let onward = steps.iter().filter(|step| is_meant(step) && (takes_hops || !is_hop(step)));
+            let onward = steps.iter().filter(|step| takes_hops || !is_hop(step));
             waiting.extend(
                 onward.map(|step| step.to_id).filter(|&id| !self.assessor.is(id, Actor::Outsider) && found.insert(id)),
             );
@@ -169,14 +179,15 @@ impl<'a> Zone<'a> {
         self.hops.iter().positions(|(_, step)| counts(step) && leads(step.to_id)).collect()
     }
 
-    fn by_hops(&self, positions: Vec<usize>) -> Rc<[Exit]> {
+    /// The exits by some hops, and by what would take the place of some members' being administrators.
+    fn by_hops(&self, positions: Vec<usize>, administrators: Vec<EntityId>) -> Rc<[Exit]> {
         let mut known = self.known.borrow_mut();
-        let exits = known.entry(positions).or_insert_with_key(|positions| {
-            let hops = positions.iter().map(|&index| &self.hops[index]).collect_vec();
-            let from_seat = |hops: &[&(EntityId, Arc<Step>)]| {
-                self.leaving(hops[0].0, hops.iter().map(|(_, step)| &**step).collect())
-            };
-            hops.chunk_by(|a, b| a.0 == b.0).flat_map(from_seat).collect()
+        let exits = known.entry((positions, administrators)).or_insert_with_key(|(positions, administrators)| {
+            let mut by_seat: BTreeMap<_, _> = administrators.iter().map(|&seat| (seat, Vec::new())).collect();
+            for (seat, step) in positions.iter().map(|&index| &self.hops[index]) {
+                by_seat.entry(*seat).or_default().push(&**step);
+            }
+            by_seat.into_iter().flat_map(|(seat, steps)| self.leaving(seat, steps)).collect()
         });
         Rc::clone(exits)
     }
@@ -186,51 +197,31 @@ impl<'a> Zone<'a> {
             return steps.into_iter().map(|step| self.through_gate(seat, step)).collect();
         }
         let admin = self.admin_stake(seat);
-        let names_trusts = admin.is_none() && steps.iter().filter(|step| is_trust(step)).count() <= MOST_TRUSTS;
-        let (mut by_step, mut by_right): (Vec<_>, Vec<_>) =
-            steps.into_iter().partition(|step| names_trusts && is_trust(step));
+        let trusts = steps.iter().filter(|step| is_trust(step)).map(|step| step.to_id).collect_vec();
+        let names_trusts = admin.is_none() && trusts.len() <= MOST_TRUSTS;
+        // An escalation to a role that it can also assume must go as well as the trust.
+        let escalates_there = steps.iter().any(|step| !is_trust(step) && trusts.contains(&step.to_id));
+        let (by_trust, by_right): (Vec<_>, Vec<_>) =
+            steps.into_iter().partition(|step| names_trusts && !escalates_there && is_trust(step));
 
-        // Taking away the permissions that a hop rests on may bring to light others that give it too.
-        let mut grounds: BTreeMap<EntityId, Vec<EntityId>> =
-            by_right.iter().map(|it| (it.to_id, rests_on(it))).collect();
-        let mut permissions: BTreeSet<_> = grounds.values().flatten().copied().collect();
-        let mut admitted = Vec::new();
-        while !permissions.is_empty() {
-            let left = self.estate.steps_without(seat, &permissions).into_iter();
-            let left: BTreeMap<_, _> = left.filter(|(end, _)| grounds.contains_key(end)).collect();
-            let count = permissions.len();
-            permissions.extend(left.values().flatten());
-            left.iter().for_each(|(end, more)| grounds.entry(*end).or_default().extend(more));
-            if count == permissions.len() {
-                let stays =
-                    |step: &mut &Step| left.get(&step.to_id).is_some_and(|it| self.own_policy(step, it).is_none());
-                by_step.extend(by_right.extract_if(.., stays));
-                let policies =
-                    by_right.iter().filter_map(|it| Some((it.to_id, self.own_policy(it, left.get(&it.to_id)?)?)));
-                admitted.extend(policies.map(|(end, policy)| Exit { end: Some(end), ..self.by_policy(seat, policy) }));
-                break;
-            }
-        }
-        if permissions.is_empty() {
-            by_step.append(&mut by_right);
-        }
-        let wanted: BTreeSet<_> = by_right.iter().flat_map(|step| &grounds[&step.to_id]).copied().collect();
-        let supports = match wanted.is_empty() {
+        let taken = admin.iter().flat_map(|stake| &stake.supports).map(|(support, _)| support.permission_id);
+        let Grounds { permissions, surviving } = Grounds::of(self.estate, seat, &by_right, taken.collect());
+        let supports = match permissions.is_empty() {
             true => Vec::new(),
-            false => self.estate.supports_among(seat, &|id, _| wanted.contains(&id)),
+            false => self.estate.supports_among(seat, &|id, _| permissions.contains_key(&id)),
         };
         let by_support = |support: &Support| {
             let kind = if admin.is_some() { EditKind::Detach } else { EditKind::Revoke };
             let exit = self.by_support(seat, support, editing(support, &self.assessor.profiles), kind);
-            let ends = by_right.iter().map(|it| it.to_id).filter(|end| grounds[end].contains(&support.permission_id));
-            ends.map(move |end| Exit { end: Some(end), ..exit.clone() }).collect_vec()
+            Exit { ends: Rc::new(permissions[&support.permission_id].clone()), ..exit }
+        };
+        let survivor = |step: &Step| match self.own_policy(step, surviving.get(&step.to_id)?) {
+            Some(policy) => Some(self.by_policy(seat, policy).to(step.to_id)),
+            None => Some(self.by_step(seat, step)),
         };
         let supports = supports.iter().unique_by(|support| (support.permission_id, support.granter_id));
-        supports
-            .flat_map(by_support)
-            .chain(admitted)
-            .chain(by_step.into_iter().map(|step| self.by_step(seat, step)))
-            .collect()
+        let by_trust = by_trust.into_iter().map(|step| self.by_step(seat, step));
+        supports.map(by_support).chain(by_right.into_iter().filter_map(survivor)).chain(by_trust).collect()
     }
 
     fn by_step(&self, seat: EntityId, step: &Step) -> Exit {
@@ -238,28 +229,26 @@ impl<'a> Zone<'a> {
         match is_trust(step) {
             true => {
                 let risk_id = RiskId::of(end, &format!("{} callers", self.start.exposure));
-                Exit::of(seat, Some(end), vec![Edit::new(EditKind::Distrust, seat, end)], risk_id, end)
+                Exit::of(seat, vec![Edit::new(EditKind::Distrust, seat, end)], risk_id, end).to(end)
             }
-            false => {
-                Exit::of(seat, Some(end), vec![Edit::new(EditKind::Stop, seat, end)], RiskId::of(seat, "hops"), seat)
-            }
+            false => Exit::of(seat, vec![Edit::new(EditKind::Stop, seat, end)], RiskId::of(seat, "hops"), seat).to(end),
         }
     }
 
     fn through_gate(&self, gate: EntityId, step: &Step) -> Exit {
         let end = step.to_id;
-        if let Some(policy) = self.own_policy(step, &rests_on(step)) {
-            return Exit { end: Some(end), ..self.by_policy(gate, policy) };
+        if let Some(policy) = self.own_policy(step, &step.rests_on().collect_vec()) {
+            return self.by_policy(gate, policy).to(end);
         }
-        let kind = if step.is_by_code() { EditKind::Stop } else { EditKind::Distrust };
+        let kind = if is_hop(step) && !is_trust(step) { EditKind::Stop } else { EditKind::Distrust };
         let party = self.assessor.party_of(gate);
         let risk_id = party.map_or_else(|| RiskId::of(end, &gate.to_string()), |party| trusts::risk_id(end, party));
-        Exit::of(gate, Some(end), vec![Edit::new(kind, gate, end)], risk_id, end)
+        Exit::of(gate, vec![Edit::new(kind, gate, end)], risk_id, end).to(end)
     }
 
-    /// The one among a call's grounds that is the policy of what is called.
+    /// The one among a hop's grounds that is the own policy of where it leads.
     fn own_policy(&self, step: &Step, grounds: &[EntityId]) -> Option<EntityId> {
-        let address = self.estate.reading(step.to_id).filter(|_| step.is_by_code())?.address.as_ref()?;
+        let address = self.estate.reading(step.to_id).filter(|_| is_hop(step) && !is_trust(step))?.address.as_ref()?;
         let keys = address.system.enclosing(address);
         let is_its =
             |it: &Reading| it.entity_type == EntityType::Permission && it.keys.iter().any(|it| keys.contains(it));
@@ -270,14 +259,14 @@ impl<'a> Zone<'a> {
     fn by_policy(&self, caller: EntityId, policy: EntityId) -> Exit {
         let is_stranger = self.is_gate(caller) && self.assessor.exposure_of(caller) == Exposure::External;
         let risk_id = RiskId::of(policy, &if is_stranger { caller.to_string() } else { String::new() });
-        Exit::of(caller, None, vec![Edit::new(EditKind::Exclude, caller, policy)], risk_id, policy)
+        Exit::of(caller, vec![Edit::new(EditKind::Exclude, caller, policy)], risk_id, policy)
     }
 
     /// `wish` is the edit to make where the granter can be changed.
     fn by_support(&self, seat: EntityId, support: &Support, editing: Editing, wish: EditKind) -> Exit {
         let Support { permission_id, destination_id, granter_id, ref parent_ids } = *support;
         let aspect = if wish == EditKind::Revoke { "hops" } else { "grants" };
-        let exit = |edits, object, pivot_id| Exit::of(seat, None, edits, RiskId::of(object, aspect), pivot_id);
+        let exit = |edits, object, pivot_id| Exit::of(seat, edits, RiskId::of(object, aspect), pivot_id);
         let setup = self.assessor.profiles.get(&seat).and_then(|profile| profile.setup.as_ref());
         if setup.is_some_and(|setup| setup.rights == SetupRights::Sealed) {
             return exit(vec![Edit::new(EditKind::Remove, seat, seat)], seat, seat);
@@ -317,11 +306,11 @@ impl<'a> Zone<'a> {
 }
 
 impl Exit {
-    fn of(seat: EntityId, end: Option<EntityId>, edits: Vec<Edit>, risk_id: RiskId, pivot_id: EntityId) -> Self {
-        Self { seat, end, coarse: edits.clone(), edits, risk_id, pivot_id }
+    fn of(seat: EntityId, edits: Vec<Edit>, risk_id: RiskId, pivot_id: EntityId) -> Self {
+        Self { seat, ends: Rc::default(), coarse: edits.clone(), edits, risk_id, pivot_id }
     }
-}
 
-fn rests_on(step: &Step) -> Vec<EntityId> {
-    step.rests_on().collect()
+    fn to(self, end: EntityId) -> Self {
+        Self { ends: Rc::new([end].into()), ..self }
+    }
 }

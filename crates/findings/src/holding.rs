@@ -1,5 +1,6 @@
 //! What one holder's grants expose. It is worked out once, however many workloads get to the holder.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use selvage_domain::{Assurance, EntityId};
 use selvage_path_materializer::{Estate, Grant, Probe, Support};
 use selvage_wildcards::glob_covers;
 
-use crate::assets::Assets;
+use crate::assets::{Asset, Assets};
 use crate::observation::LISTED;
 use crate::profile::Profiles;
 use crate::{Coverage, Detail};
@@ -52,9 +53,7 @@ impl Holding {
         let (holder, any) = (surest.holder_id, Access::of(surest));
         let outsider = profiles.get(&holder).filter(|profile| profile.outsider.is_some());
         let marked_admin = estate.probe(holder, Probe::Admin);
-        let leads = || grants.iter().flat_map(|grant| assets.at(grant.destination_id));
-        let addressed =
-            leads().filter(|asset| asset.target.is_some()).unique_by(|&asset| Arc::as_ptr(asset)).collect_vec();
+        let addressed = worth_probing(holder, grants, estate, assets);
         let narrowed = estate.probe_each(holder, &addressed.iter().flat_map(|asset| &asset.target).collect_vec());
         let narrowed: HashMap<_, _> = addressed.into_iter().map(Arc::as_ptr).zip(narrowed).collect();
 
@@ -65,7 +64,7 @@ impl Holding {
             for asset in assets.at(grant.destination_id) {
                 let on_asset = match narrowed.get(&Arc::as_ptr(asset)) {
                     Some(narrowed) => narrowed.iter().find(|it| it.destination_id == grant.destination_id),
-                    None => Some(&**grant),
+                    None => asset.target.is_none().then_some(&**grant),
                 };
                 if let Some(access) = on_asset.and_then(Access::to_data) {
                     let address = asset.target.as_ref().map(|target| target.address());
@@ -110,6 +109,33 @@ impl Holding {
     pub(crate) fn admin(&self) -> Option<&Stake> {
         self.stakes.iter().find(|stake| stake.is_admin())
     }
+}
+
+/// The assets with addresses that the grants may give something on. A wildcard for other services' actions gives nothing.
+fn worth_probing<'a>(
+    holder: EntityId,
+    grants: &[Arc<Grant>],
+    estate: &Estate,
+    assets: &'a Assets,
+) -> Vec<&'a Arc<Asset>> {
+    let (permissions, mut known) = (LazyCell::new(|| estate.supports_among(holder, &|_, _| true)), HashMap::default());
+    let mut found = Vec::new();
+    for destination in grants.iter().map(|grant| grant.destination_id) {
+        for (asset, target) in assets.at(destination).filter_map(|asset| Some((asset, asset.target.as_ref()?))) {
+            let may_give = || {
+                let mut applying = permissions.iter().filter(|it| it.destination_id == destination);
+                applying.any(|it| estate.may_give(it.permission_id, target, &asset.fitting))
+            };
+            let is_wide = target.address().system.is_wide(target.address());
+            if is_wide
+                || asset.includes(destination)
+                || *known.entry((destination, &asset.fitting)).or_insert_with(may_give)
+            {
+                found.push(asset);
+            }
+        }
+    }
+    found.into_iter().unique_by(|&asset| Arc::as_ptr(asset)).collect()
 }
 
 const WHOLE: Question<'static> =

@@ -124,6 +124,20 @@ pub struct Witness {
     /// The first 20 of the actions that matter to the finding.
     pub actions: Arc<[String]>,
     pub assurance: Assurance,
+    /// The steps of the route that gain rights by using them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub escalations: Vec<Escalation>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "WitnessEscalation")]
+#[non_exhaustive]
+pub struct Escalation {
+    pub from_id: EntityId,
+    pub to_id: EntityId,
+    pub technique: String,
+    /// The actions or roles that it takes.
+    pub rights: Vec<String>,
 }
 
 /// What a finding is about.
@@ -298,6 +312,15 @@ impl Observation {
     pub fn worded_ids(&self) -> impl Iterator<Item = EntityId> {
         let edits = self.cause.iter().flat_map(|cause| &cause.edits);
         self.entity_ids().chain(edits.flat_map(|edit| [edit.from_id, edit.to_id].into_iter().chain(edit.owner_id)))
+    }
+
+    /// Whether it is about an entity's upkeep. Its witness then shows only that the entity has some access.
+    pub(crate) fn is_neglect(&self) -> bool {
+        matches!(*self.detail, Detail::Orphaned { .. } | Detail::Dormant { .. })
+    }
+
+    pub(crate) fn escalations(&self) -> &[Escalation] {
+        self.witness.as_ref().filter(|_| !self.is_neglect()).map_or(&[], |witness| &witness.escalations)
     }
 
     /// That of its witness. A trust needs none.

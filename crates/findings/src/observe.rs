@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
-use selvage_authority::{Exposure, Level, People};
+use selvage_authority::{Exposure, Level, Levels, People};
 use selvage_domain::{Assurance, EntityId};
-use selvage_path_materializer::{Estate, PathId, Route};
+use selvage_path_materializer::{Escalated, Estate, PathId, Route, Step};
 
 use crate::bundles::{self, MOST_UNBUNDLED};
 use crate::exits::{Beyond, Zone};
@@ -17,7 +17,8 @@ use crate::observation::LISTED;
 use crate::profile::{Actor, Profile};
 use crate::starts::Start;
 use crate::{
-    Assessor, Cause, Coverage, Detail, Edit, EditKind, Observation, Part, RiskId, Sensitivity, Severity, Witness,
+    Assessor, Cause, Coverage, Detail, Edit, EditKind, Escalation, Observation, Part, RiskId, Sensitivity, Severity,
+    Witness,
 };
 
 /// What there is to say about one entity.
@@ -100,7 +101,7 @@ impl Assessor {
         if held().any(|(_, holding)| !holding.stakes.is_empty()) {
             survey.seats.extend(zone.seats());
             if is_workload {
-                let stored = held().filter(|(route, _)| is_stored(route));
+                let stored = held().filter(|(route, _)| route.is_stored());
                 survey.sensitive_paths +=
                     stored.map(|(it, held)| held.exposed(own(it).is_none()).count() as u64).sum::<u64>();
                 survey.serves.extend(zone.reached());
@@ -221,7 +222,7 @@ fn observation<'z>(
             _ => zone().cause(&ways.iter().filter_map(|way| Some((way.route, way.stake?))).collect_vec()),
         })
     });
-    let is_listed = |way: &&Way<'_>| start.actor == Actor::Workload && is_stored(way.route);
+    let is_listed = |way: &&Way<'_>| start.actor == Actor::Workload && way.route.is_stored();
     let paths = ways.iter().filter(is_listed).filter_map(Way::path_id).unique().collect_vec();
     Observation {
         witness: ways.first().map(|way| Witness { assurance: assurance(start, ways), ..way.witness() }),
@@ -259,7 +260,7 @@ fn assurance(start: &Start, ways: &[Way<'_>]) -> Assurance {
     ways.first().map_or(start.ceiling, |best| best.assurance().min(start.ceiling))
 }
 
-fn levels(detail: &Detail, ways: &[Way<'_>]) -> selvage_authority::Levels {
+fn levels(detail: &Detail, ways: &[Way<'_>]) -> Levels {
     accesses(detail, ways).map(|access| access.levels).collect()
 }
 
@@ -273,13 +274,15 @@ fn accesses<'a>(detail: &Detail, ways: &[Way<'a>]) -> impl Iterator<Item = &'a A
     ways.iter().filter(move |_| is_about_access).filter_map(|way| way.access)
 }
 
-fn is_stored(_: &Route) -> bool {
-    true
-}
-
 impl Way<'_> {
-    fn rank(&self) -> (Reverse<Assurance>, usize, EntityId, Option<PathId>) {
-        (Reverse(self.assurance()), self.route.steps.len(), self.route.holder_id, self.path_id())
+    fn rank(&self) -> (Reverse<Assurance>, bool, usize, EntityId, Option<PathId>) {
+        (
+            Reverse(self.assurance()),
+            self.route.escalates(),
+            self.route.steps.len(),
+            self.route.holder_id,
+            self.path_id(),
+        )
     }
 
     fn assurance(&self) -> Assurance {
@@ -292,7 +295,12 @@ impl Way<'_> {
     }
 
     fn witness(&self) -> Witness {
+        let escalation = |(from_id, step): (EntityId, &Arc<Step>)| {
+            let Escalated { technique, rights, .. } = step.escalation()?.clone();
+            Some(Escalation { from_id, to_id: step.to_id, technique, rights })
+        };
         Witness {
+            escalations: self.route.entity_ids().zip(&self.route.steps).filter_map(escalation).collect(),
             route: self.route.entity_ids().collect(),
             chain: self.access.map(|access| access.chain.clone()).unwrap_or_default(),
             actions: self.access.map(|access| Arc::clone(&access.actions)).unwrap_or_default(),

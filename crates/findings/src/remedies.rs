@@ -75,6 +75,14 @@ impl Labels<'_> {
         let left = kinds.len().saturating_sub(MOST_WORDED) as u64;
         let left = (left > 0).then(|| format!("make {} like these", counted(left, "more change", "more changes")));
         let mut text = capitalised(&phrases.chain(left).join("; and ")) + ".";
+        let by_right = edits.first().is_some_and(|edit| !matches!(edit.kind, EditKind::Distrust | EditKind::Restrict));
+        if let Some(escalation) = lead.escalations().first()
+            && let [right, others @ ..] = &escalation.rights[..]
+        {
+            let beside = if others.is_empty() { String::new() } else { format!(" beside {}", others.join(" and ")) };
+            let (start, who) = (if by_right { "The point is to" } else { "Or" }, self.name(escalation.from_id));
+            text += &format!(" {start} stop {who} from having {right}{beside}.");
+        }
         if let Some(provisioner) = lead.cause.as_ref().and_then(|cause| cause.provisioner.as_ref()) {
             text += &format!(" The role comes from a permission set, so make the change in {provisioner}.");
         }
@@ -123,7 +131,7 @@ impl Labels<'_> {
 
     /// A way can be cut at its grant or at a trust. These are the one that the edits are not.
     fn alternatives(self, observation: &Observation, edits: &[Edit]) -> Option<String> {
-        let witness = observation.witness.as_ref()?;
+        let witness = observation.witness.as_ref().filter(|witness| witness.escalations.is_empty())?;
         let holder = witness.holder_id()?;
         match (edits.first()?.kind, &witness.route[..], &witness.chain[..]) {
             (EditKind::Remove | EditKind::Unassign, ..) => None,

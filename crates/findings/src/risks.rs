@@ -171,8 +171,9 @@ impl<'a> Risk<'a> {
         let is_named = lead.witness.as_ref().and_then(|it| it.destination_id()) == lead.detail.first().target_id();
         // A workload whose own policy names the resource is the likeliest to be meant.
         let surprise = (hops, lead.path_count == 0, !is_named, lead.levels.highest());
+        let escalates = !lead.escalations().is_empty() && lead.exposure < Exposure::External;
         // Some people must be administrators. A workload that is one has the graver finding, and comes before them.
-        let what = (self.severity, lead.weight(), lead.severity, reached.len(), lead.assurance());
+        let what = (self.severity, lead.weight(), lead.assurance(), escalates, lead.severity, reached.len());
         (self.severity.min(Severity::High), self.exposure, what, surprise, lead.people, self.findings.len())
     }
 }

@@ -1,10 +1,11 @@
 //! Where an entity's findings start, and the routes that count from there.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use itertools::Itertools;
 use selvage_authority::{Exposure, Openness, Party, People};
-use selvage_domain::{Assurance, EntityId};
+use selvage_domain::{Assurance, EdgeType, EntityId};
 use selvage_path_materializer::{Estate, Route, Step};
 
 use crate::profile::{Actor, Profile};
@@ -21,14 +22,22 @@ pub(crate) struct Start {
     pub actor: Actor,
     pub exposure: Exposure,
     pub people: u64,
-    /// The steps that it takes from its origin. `None` for all of them.
-    pub first_steps: Option<Vec<Arc<Step>>>,
+    pub first_steps: FirstSteps,
     pub entrance_id: Option<EntityId>,
     pub party: Option<Party>,
     /// No way from it is surer than this.
     pub ceiling: Assurance,
     /// Set when one change closes all that it leads to.
     pub cause: Option<Arc<Cause>>,
+}
+
+/// The steps that a start takes from its origin.
+#[derive(Clone)]
+pub(crate) enum FirstSteps {
+    /// All but the edges and links to these entities.
+    Without(Vec<EntityId>),
+    /// They all lead to its entrance.
+    Only(Vec<Arc<Step>>),
 }
 
 impl Assessor {
@@ -46,7 +55,7 @@ impl Assessor {
             actor,
             exposure,
             people,
-            first_steps: None,
+            first_steps: FirstSteps::Without(Vec::new()),
             entrance_id: None,
             party: None,
             ceiling: Assurance::Configured,
@@ -55,17 +64,22 @@ impl Assessor {
         let steps = || estate.steps_from(id).into_iter().sorted_by_key(|step| step.to_id);
         match actor {
             Actor::Person => {
-                let is_own = |step: &Arc<Step>| is_hop(step) || !self.speaks_for(step.to_id, id);
-                vec![Start { first_steps: Some(steps().filter(is_own).collect()), ..own }]
+                let told = steps().filter(|step| !is_hop(step) && self.speaks_for(step.to_id, id));
+                vec![Start { first_steps: FirstSteps::Without(told.map(|step| step.to_id).collect()), ..own }]
             }
             // Two trusts in one outsider are two mistakes, though they lead to the same place.
             Actor::Outsider => {
                 let party = self.party_of(id).filter(|party| matches!(party, Party::Subjects { .. })).cloned();
-                let own = Start { first_steps: Some(Vec::new()), party, ..own };
-                let entrances = steps().filter(|step| !self.is(step.to_id, Actor::Outsider));
-                let enter =
-                    |it: Arc<Step>| Start { entrance_id: Some(it.to_id), first_steps: Some(vec![it]), ..own.clone() };
-                [own.clone()].into_iter().chain(entrances.map(enter)).collect()
+                let own = Start { first_steps: FirstSteps::Only(Vec::new()), party, ..own };
+                // Its own grant on a resource tells of its taking control of that.
+                let is_entrance = |id| !self.is(id, Actor::Outsider) && !estate.is_controllable(id);
+                let steps = steps().filter(|step| is_entrance(step.to_id)).collect_vec();
+                let enter = |steps: &[Arc<Step>]| Start {
+                    entrance_id: Some(steps[0].to_id),
+                    first_steps: FirstSteps::Only(steps.to_vec()),
+                    ..own.clone()
+                };
+                [own.clone()].into_iter().chain(steps.chunk_by(|a, b| a.to_id == b.to_id).map(enter)).collect()
             }
             _ => {
                 let unseen = strangers.iter().filter(|it| it.outsider_ids.is_empty());
@@ -104,16 +118,29 @@ impl Assessor {
 }
 
 impl Start {
+    /// Those that it takes from an entity that it is.
+    pub(crate) fn steps_from(&self, estate: &Estate, id: EntityId) -> Vec<Arc<Step>> {
+        match &self.first_steps {
+            _ if id != self.origin_id => estate.steps_from(id),
+            FirstSteps::Only(steps) => steps.clone(),
+            FirstSteps::Without(ends) => {
+                estate.steps_from(id).into_iter().filter(|step| is_hop(step) || !ends.contains(&step.to_id)).collect()
+            }
+        }
+    }
+
     /// The best route to each wanted entity, sorted by their ids.
     pub(crate) fn routes(&self, estate: &Estate, follows_code: bool, wanted: &dyn Fn(EntityId) -> bool) -> Vec<Route> {
-        let from = |id| if follows_code { estate.routes_from(id, wanted) } else { estate.own_routes_from(id, wanted) };
-        let Some(first_steps) = &self.first_steps else { return from(self.origin_id) };
+        let first_steps = match &self.first_steps {
+            FirstSteps::Without(ends) => return estate.routes_avoiding((self.origin_id, ends), follows_code, wanted),
+            FirstSteps::Only(steps) => steps,
+        };
         let mut routes = Vec::new();
         if self.entrance_id.is_none() && wanted(self.origin_id) {
             routes.extend(estate.route_at(self.origin_id));
         }
         for step in first_steps.iter().filter(|step| follows_code || !step.is_by_code()) {
-            for mut route in from(step.to_id) {
+            for mut route in estate.routes_avoiding((step.to_id, &[]), follows_code, wanted) {
                 if !route.entity_ids().contains(&self.origin_id) {
                     (route.origin_id, route.assurance) = (self.origin_id, route.assurance.min(step.assurance()));
                     route.steps.insert(0, Arc::clone(step));
@@ -121,7 +148,7 @@ impl Start {
                 }
             }
         }
-        routes.sort_by_key(|route| (route.holder_id, std::cmp::Reverse(route.assurance), route.steps.len()));
+        routes.sort_by_key(|route| (route.holder_id, Reverse(route.assurance), route.steps.len()));
         routes.dedup_by_key(|route| route.holder_id);
         routes
     }
@@ -129,13 +156,9 @@ impl Start {
 
 /// Whether a step uses a right to get to another identity. Any other only says what an entity is or runs as.
 pub(crate) fn is_hop(step: &Step) -> bool {
-    step.is_by_code() || is_trust(step) || is_escalation(step)
-}
-
-pub(crate) fn is_escalation(step: &Step) -> bool {
-    step.escalation().is_some()
+    step.is_by_code() || is_trust(step) || step.escalation().is_some()
 }
 
 pub(crate) fn is_trust(step: &Step) -> bool {
-    step.evidence.iter().any(|evidence| evidence.edge_type() == Some(&selvage_domain::EdgeType::TRUSTED_BY))
+    step.evidence.iter().any(|evidence| evidence.edge_type() == Some(&EdgeType::TRUSTED_BY))
 }

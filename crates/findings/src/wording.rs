@@ -3,8 +3,9 @@
 use itertools::Itertools;
 use selvage_authority::{Level, Levels, Party};
 use selvage_domain::{Assurance, EntityId};
+use selvage_path_materializer::Escalated;
 
-use crate::{Detail, FindingType, Observation, Risk};
+use crate::{Detail, Escalation, FindingType, Observation, Risk};
 
 /// What people call an entity, and what its source does.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -77,7 +78,7 @@ impl Labels<'_> {
             who = capitalised(&who);
         }
         let is_access =
-            |it: &Observation| it.detail.first().finding_type() != FindingType::ExternalEgress && !is_neglect(it);
+            |it: &Observation| it.detail.first().finding_type() != FindingType::ExternalEgress && !it.is_neglect();
         if !is_access(lead) {
             return format!("{who} {}", self.predicate(lead));
         }
@@ -92,7 +93,17 @@ impl Labels<'_> {
             self.feat(first) + &more(alike.map(|it| it.detail.count()).sum::<u64>() - 1, "more", "more")
         };
         let sure = firsts.filter(|it| it.assurance() >= lead.assurance());
-        format!("{who} {} {}", can(lead), sure.map(feat).join(", and "))
+        let how = if lead.escalations().is_empty() { "" } else { ", by escalation" };
+        format!("{who} {} {}{how}", can(lead), sure.map(feat).join(", and "))
+    }
+
+    /// One sentence for each escalation of the witness.
+    pub fn escalations(self, observation: &Observation) -> Vec<String> {
+        let sentence = |Escalation { from_id, technique, rights, .. }: &Escalation| {
+            let escalated = Escalated { technique: technique.clone(), rights: rights.clone(), grants: Vec::new() };
+            format!("{} can {}.", self.name(*from_id), escalated.means())
+        };
+        observation.escalations().iter().map(sentence).collect()
     }
 
     pub fn risk_route(self, risk: &Risk<'_>) -> Vec<String> {
@@ -175,6 +186,7 @@ impl Labels<'_> {
         let levels =
             observation.levels.iter().filter(|&level| level > Level::List || !observation.levels.reaches(Level::Read));
         let mut notes = Vec::from_iter(Some(levels.format(", ").to_string()).filter(|levels| !levels.is_empty()));
+        notes.extend(by_escalation(observation));
         let stands_in = observation.party.is_some() && self.0(observation.entity_id).account.is_some();
         let entrance = observation.entrance_id.or(stands_in.then_some(observation.entity_id));
         notes.extend(entrance.map(|id| format!("through {}", self.name(id))));
@@ -218,8 +230,10 @@ impl Labels<'_> {
     }
 }
 
-fn is_neglect(observation: &Observation) -> bool {
-    matches!(*observation.detail, Detail::Orphaned { .. } | Detail::Dormant { .. })
+fn by_escalation(observation: &Observation) -> Option<String> {
+    let escalations = Some(observation.escalations()).filter(|all| !all.is_empty())?;
+    let rights = escalations.iter().flat_map(|escalation| &escalation.rights).unique().join(", ");
+    Some(if rights.is_empty() { "by escalation".to_owned() } else { format!("by escalation with {rights}") })
 }
 
 fn can(observation: &Observation) -> &'static str {

@@ -22,6 +22,8 @@ pub(crate) struct Network<'a> {
     pub(crate) overrides: Option<&'a Overrides>,
     /// Whether to follow the steps that give only what some code chooses to do.
     pub(crate) follows_code: bool,
+    /// An entity, and those to which its own steps are not followed forward.
+    pub(crate) shut: Option<(Node, &'a [Node])>,
 }
 
 /// Steps that stand in for the graph's own, or beside them. `None` is a step that is closed.
@@ -34,11 +36,15 @@ pub(crate) struct Overrides {
 
 impl<'a> Network<'a> {
     pub(crate) fn of(graph: &'a Graph) -> Self {
-        Self { graph, overrides: None, follows_code: true }
+        Self { graph, overrides: None, follows_code: true, shut: None }
     }
 
     /// But for those through hubs.
     pub(crate) fn neighbours(self, node: Node, leg: Leg, direction: Direction) -> Vec<(Node, Arc<Step>)> {
+        if let Some((_, ends)) = self.shut.filter(|&(from, _)| from == node) {
+            let all = Self { shut: None, ..self }.neighbours(node, leg, direction);
+            return all.into_iter().filter(|(to, _)| !ends.contains(to)).collect();
+        }
         let graph = self.graph;
         let overrides = self.overrides.filter(|_| leg == Leg::Route);
         let step = |from, to| match overrides.and_then(|overrides| overrides.from.get(&from)?.get(&to)) {

@@ -76,6 +76,19 @@ impl Estate {
         self.routes_in(Network { follows_code: false, ..self.network() }, origin, wanted)
     }
 
+    /// Either of those, without the origin's edges and links to some entities.
+    #[doc(hidden)]
+    pub fn routes_avoiding(
+        &self,
+        (origin, avoided): (EntityId, &[EntityId]),
+        follows_code: bool,
+        wanted: &dyn Fn(EntityId) -> bool,
+    ) -> Vec<Route> {
+        let avoided = avoided.iter().filter_map(|&id| self.graph.find(id)).collect_vec();
+        let shut = self.graph.find(origin).map(|from| (from, avoided.as_slice()));
+        self.routes_in(Network { follows_code, shut, ..self.network() }, origin, wanted)
+    }
+
     fn routes_in(&self, network: Network<'_>, origin: EntityId, wanted: impl Fn(EntityId) -> bool) -> Vec<Route> {
         let Some(origin) = self.live_node(origin) else { return Vec::new() };
         let search = Search::run(network, origin, Leg::Route, Direction::Forward);

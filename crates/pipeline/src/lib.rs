@@ -35,8 +35,8 @@ pub use selvage_exports::csv::CsvPage;
 pub use selvage_exports::pack::{EvidencePack, PackContent, PackRecord};
 pub use selvage_exports::stream::Export;
 pub use selvage_findings::{
-    Detail as FindingDetail, Exposure, FindingId, FindingSettings, FindingType, Party as TrustedParty, RiskId,
-    Selector, Sensitivity, Severity, Witness,
+    Detail as FindingDetail, Escalation as WitnessEscalation, Exposure, FindingId, FindingSettings, FindingType,
+    Party as TrustedParty, RiskId, Selector, Sensitivity, Severity, Witness,
 };
 pub use selvage_jobs::epoch::KnownEpoch;
 pub use selvage_path_materializer::{CorrelationEvidence, Evidence, PathId, PathStatus};

@@ -104,7 +104,7 @@ async fn the_tenants_patterns_apply_without_a_scan(world: World) {
 async fn an_azure_scope_covers_what_lies_below_it(world: World) {
     let group = "/providers/Microsoft.Management/managementGroups/prod";
     let vault = "/subscriptions/s/resourceGroups/g/providers/Microsoft.KeyVault/vaults/keys";
-    let graph = allow(ungranted(), "prod", json!({"arm_id": group, "parent_scope": "/"}), json!(["*/write"]));
+    let graph = allow(ungranted(), "prod", json!({"arm_id": group, "parent_scope": "/"}), json!(["*/delete"]));
     let graph = graph.node_with("resource", "keys", json!({"arm_id": vault, "sensitivity": "confidential"}));
     let under = |parent: Value| {
         graph.clone().node_with("resource", "s", json!({"arm_id": "/subscriptions/s", "parent_scope": parent}))

@@ -2,6 +2,7 @@
 
 mod acceptance;
 mod bundles;
+mod escalation;
 mod events;
 mod everyone;
 mod ranking;

@@ -166,7 +166,9 @@ fn overview(found: &[Finding], as_of: Option<AsOf>, context: &Context<'_>) -> Bl
 
 fn detail(finding: &Finding, context: &Context<'_>) -> Block {
     let witness = finding.witness.as_ref().filter(|_| finding.target_id.is_some() && finding.resolved_at.is_none());
-    let step = witness.and_then(|witness| witness.holder_id().zip(witness.chain.first().copied()));
+    let step = witness
+        .filter(|it| it.escalations.is_empty())
+        .and_then(|witness| witness.holder_id().zip(witness.chain.first().copied()));
     let what_if = step.map(|(holder, role)| {
         let command =
             context.suggest("what-if --edge").operand(entity::short_id(holder)).operand(entity::short_id(role));

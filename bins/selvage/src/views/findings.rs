@@ -23,6 +23,7 @@ pub(crate) fn one(finding: &Finding) -> Block {
         ("State", state(finding)),
         ("Because", Text::maybe(finding.acceptance.as_ref().map(|it| text![&it.reason, " (", &it.accepted_by, ")"]))),
         ("Route", Text::maybe(witness.map(|witness| along(&witness.route)))),
+        ("Escalation", Text::join(&finding.escalations, " ")),
         ("Grant", Text::maybe(witness.map(|witness| along(&witness.chain)))),
         ("Actions", Text::maybe(witness.map(|witness| words::some_of(&witness.actions, 8)))),
         ("Levels", Text::join(finding.levels.iter(), ", ")),

@@ -10,18 +10,18 @@ pub(crate) fn list(list: &RiskList, shows_folded: bool) -> Block {
     let lines = |risk: &Risk| {
         let folded = Text::maybe(risk.folded.as_ref().map(|kind| text![", folded: ", kind]));
         let ranking = text![risk.exposure, ", ", words::spoken(risk.reaches), ", ", risk.assurance];
-        [
-            row![risk.rank, findings::severity(risk.severity), bold(&risk.title)],
-            row!["", "", route(risk)],
+        let start = [row![risk.rank, findings::severity(risk.severity), bold(&risk.title)], row!["", "", route(risk)]];
+        let end = [
             row![
                 "",
                 "",
                 text!["Fix: ", &risk.fix.title, " Closes ", words::count(risk.finding_ids.len(), "finding"), "."]
             ],
             row!["", "", dim(text![ranking, folded, "  ", short_id(risk)])],
-        ]
+        ];
+        start.into_iter().chain(risk.escalations.iter().map(|how| row!["", "", how])).chain(end).collect_vec()
     };
-    let mut block = Block::columns(list.items.iter().flat_map(lines)).or("No risk is open.");
+    let mut block = Block::columns(list.items.iter().flat_map(lines)).or("No open risk matches.");
     let mut notes = Vec::new();
     let more = list.total.saturating_sub(list.items.len() as u64);
     notes.extend((more > 0).then(|| format!("{} not shown.", counted(more, "more risk"))));
@@ -47,6 +47,7 @@ pub(crate) fn one(risk: &Risk) -> Block {
         ("Levels", risk.levels.iter().join(", ").into()),
         ("Assurance", trail::assurance(risk.assurance)),
         ("Route", route(risk)),
+        ("Escalation", Text::join(&risk.escalations, " ")),
         ("Folded", Text::maybe(risk.folded.as_ref())),
         ("Id", risk.id.into()),
     ]));

@@ -87,7 +87,8 @@ impl Regrouping {
         if before.is_some_and(|it| it.stands() && it.observation.list_id() == observation.list_id()) {
             return row;
         }
-        let covered = observation.each_part().filter_map(|(id, part)| {
+        let parts = observation.each_part().take_while(|_| !self.acceptances.is_empty());
+        let covered = parts.filter_map(|(id, part)| {
             Some((id, self.acceptances.get(&id)?.clone().covering(observation.severity, part.levels, &part.coverage)?))
         });
         let mut covered: BTreeMap<_, _> = covered.collect();

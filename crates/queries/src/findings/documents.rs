@@ -49,6 +49,9 @@ pub struct Finding {
     pub assurance: Option<Assurance>,
     /// Null for a finding about a trust.
     pub witness: Option<Witness>,
+    /// How the witness gains rights by using them, in one sentence for each such step.
+    #[serde(default)]
+    pub escalations: Vec<String>,
     /// The first 20, the surest first. Only a workload has paths.
     pub path_ids: Vec<PathId>,
     pub path_count: u64,
@@ -114,7 +117,8 @@ pub async fn describe(snapshot: &Snapshot, rows: &[FindingRow]) -> Result<Vec<Fi
 
 fn document(row: &FindingRow, directory: &Directory) -> Finding {
     let observation = &*row.observation;
-    let wording = Labels(&|id| directory.label(id)).finding(observation);
+    let labels = Labels(&|id| directory.label(id));
+    let wording = labels.finding(observation);
     let resolution = row.changed.as_ref().filter(|_| !row.stands());
     Finding {
         id: row.id,
@@ -132,6 +136,7 @@ fn document(row: &FindingRow, directory: &Directory) -> Finding {
         part_of: row.part_of,
         assurance: observation.witness.as_ref().map(|witness| witness.assurance),
         witness: observation.witness.clone(),
+        escalations: labels.escalations(observation),
         path_ids: observation.path_ids.clone(),
         path_count: observation.path_count,
         remediation: wording.remediation,

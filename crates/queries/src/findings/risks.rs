@@ -47,6 +47,8 @@ pub struct Risk {
     pub route: Vec<EntityId>,
     /// The same by name, with accounts.
     pub route_names: Vec<String>,
+    /// How the route gains rights by using them, in one sentence for each such step.
+    pub escalations: Vec<String>,
     /// The one that it is told from comes first.
     pub finding_ids: Vec<FindingId>,
     pub fix: RiskFix,
@@ -237,6 +239,7 @@ pub(crate) async fn describe(snapshot: &Snapshot, risks: &[Ranked<'_>]) -> Resul
             assurance: risk.assurance(),
             title: labels.risk_title(risk),
             route_names: labels.risk_route(risk),
+            escalations: labels.escalations(lead),
             finding_ids: risk.findings.iter().map(|(id, _)| *id).collect(),
             fix: RiskFix { title: labels.risk_fix(risk), remove: cuts.iter().map(cut).collect() },
             folded: risk.fold.map(kind),

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use itertools::Itertools as _;
 use selvage_domain::{EdgeType, EntityId};
+use selvage_findings::Witness;
 use selvage_path_materializer::{Estate, PathId};
 use selvage_revisions::boxed;
 use selvage_revisions::error::Result;
@@ -29,13 +30,14 @@ pub async fn by_ids(snapshot: &Snapshot, ids: &[PathId]) -> Result<Vec<Authority
     describe(snapshot, &rows.collect_vec()).await
 }
 
-/// The hops from the first entity through the others to the last. Empty if the graph has no such way.
+/// The hops of a witness, or of a like way through its holder. Empty if the graph has no such way.
 #[boxed]
-pub async fn hops_along(snapshot: &Snapshot, ids: Vec<EntityId>) -> Result<Vec<Hop>> {
+pub async fn hops_along(snapshot: &Snapshot, witness: &Witness) -> Result<Vec<Hop>> {
+    let ids = witness.entity_ids().collect_vec();
     let (Some(&first), Some(&last)) = (ids.first(), ids.last()) else { return Ok(Vec::new()) };
     let mut closure = Closure::below(snapshot, &[first]).await?;
     let mut access = closure.ask(|estate| estate.reach(first)).await?;
-    access.retain(|access| access.key()[2] == last && ids.contains(&access.route.holder_id));
+    access.retain(|access| access.key()[2] == last && Some(access.route.holder_id) == witness.holder_id());
     let estate = &closure.estate;
 
     let access = access
