@@ -33,12 +33,13 @@ export async function judge({ admins, edges }, judges) {
   }
   for (const edge of edges) {
     const { source, target, reason } = edge;
-    const found =
-      (await judges.selvage.actorsAs(target)).has(idOf(source)) || (await administers(source, accountOf(target)));
-    all.push({
-      claim: `${source} ${reason} ${target}`,
-      verdict: found ? FOUND : ((await whyFalse(edge, judges)) ?? MISSED),
-    });
+    const actsAs = async (/** @type {boolean} */ escalates) =>
+      (await judges.selvage.actorsAs(target, escalates)).has(idOf(source));
+    // A search through escalation costs the most, and so comes last.
+    let verdict =
+      (await administers(source, accountOf(target))) || (await actsAs(false)) ? FOUND : await whyFalse(edge, judges);
+    verdict ??= (await actsAs(true)) ? FOUND : MISSED;
+    all.push({ claim: `${source} ${reason} ${target}`, verdict });
   }
   return all;
 }

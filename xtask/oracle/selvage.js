@@ -61,9 +61,10 @@ export class Selvage {
   /**
    * The source ids of all that can come to act as a principal.
    * @param {string} arn
+   * @param {boolean} escalates
    */
-  actorsAs(arn) {
-    return this.#origins({ resource: arn }, ({ route, entities }) =>
+  actorsAs(arn, escalates) {
+    return this.#origins({ resource: arn, no_escalation: String(!escalates) }, ({ route, entities }) =>
       route.some((id) => entities[id]?.source_id === idOf(arn)),
     );
   }
@@ -85,8 +86,8 @@ export class Selvage {
    * @param {(row: Row) => boolean} counts
    */
   async #origins(query, counts) {
-    const rows = this.#asked.get(query.resource) ?? (await this.#rows(query));
-    this.#asked.set(query.resource, rows);
+    const rows = this.#asked.get(JSON.stringify(query)) ?? (await this.#rows(query));
+    this.#asked.set(JSON.stringify(query), rows);
     const own = rows.filter((row) => counts(row) && !row.hops?.some((hop) => hop.by_code));
     return new Set(own.map(({ origin_id, entities }) => entities[origin_id]?.source_id));
   }

@@ -180,18 +180,20 @@ impl Assessor {
         self.sensitive_paths
     }
 
-    /// For each step from one entity to the next, how many sensitive paths are shown through it. Taking a step away
-    /// closes no more than that, and fewer where there is another way.
+    /// For each step from one entity to the next, how many sensitive paths are shown through it or escalate by it. Taking
+    /// a step away closes no more than that, and fewer where there is another way.
     pub fn traffic(&self, paths: &Materializer) -> BTreeMap<(EntityId, EntityId), u64> {
         let mut traffic = BTreeMap::new();
         for (&holder, holding) in self.holdings.iter().filter(|(_, holding)| !holding.stakes.is_empty()) {
             let (routes, destinations) = (paths.routes_to(holder), holding.exposed(false).count());
-            let mut add = |ids: Vec<EntityId>, paths: usize| {
-                ids.into_iter().tuple_windows().for_each(|step| *traffic.entry(step).or_default() += paths as u64);
-            };
-            routes.iter().for_each(|route| add(route.entity_ids().collect(), destinations));
+            let mut add = |step, paths: usize| *traffic.entry(step).or_default() += paths as u64;
+            for route in &routes {
+                let grants = route.entity_ids().zip(&route.steps).flat_map(|(from, step)| step.grant_edges(from));
+                route.entity_ids().tuple_windows().chain(grants).unique().for_each(|step| add(step, destinations));
+            }
             for access in holding.exposed(false).filter(|_| !routes.is_empty()) {
-                add([&[holder], access.chain.as_slice()].concat(), routes.len());
+                let ids = [holder].into_iter().chain(access.chain.iter().copied());
+                ids.tuple_windows().for_each(|step| add(step, routes.len()));
             }
         }
         traffic

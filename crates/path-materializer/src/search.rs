@@ -14,7 +14,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use selvage_domain::{Assurance, EntityId};
 
-use crate::graph::{Leg, Node};
+use crate::graph::{Graph, Leg, Node};
 use crate::network::{Direction, Network};
 use crate::step::weakest;
 use crate::{Route, Step};
@@ -92,8 +92,7 @@ impl<'a> Search<'a> {
 
     fn is_stored_in(&self, tree: &Tree, node: Node) -> bool {
         let (graph, holder) = (self.network.graph, self.ends(node).1);
-        let place = |node| graph.facts(node).map(|it| (&it.system, it.address().and_then(|it| it.realm.as_ref())));
-        let stays = |(to, step): (Node, &Arc<Step>)| step.is_to_crowd() && place(to) == place(holder);
+        let stays = |(to, step): (Node, &Arc<Step>)| step.is_to_crowd() && !are_apart(graph, to, holder);
         !self.lineage(tree, node).any(stays) || self.network.administers(holder)
     }
 
@@ -183,6 +182,13 @@ impl<'a> Search<'a> {
         }
         tree
     }
+}
+
+/// Whether two entities are known to be of different systems, or of different accounts of one.
+fn are_apart(graph: &Graph, one: Node, other: Node) -> bool {
+    let system = |node| graph.reading(node).map(|reading| reading.system.about().name);
+    let realm = |node| graph.facts(node)?.address()?.realm.as_ref();
+    system(one) != system(other) || realm(one).zip(realm(other)).is_some_and(|(ours, theirs)| ours != theirs)
 }
 
 impl Tree {

@@ -83,7 +83,7 @@ impl Upstream {
 fn components(targets: &[Vec<usize>], sources: &[Vec<usize>]) -> Vec<Vec<usize>> {
     let finish = |start: usize, next: &[Vec<usize>], seen: &mut [bool]| {
         let mut finished = Vec::new();
-        let mut stack = Vec::from_iter((!std::mem::replace(&mut seen[start], true)).then(|| (start, 0)));
+        let mut stack = Vec::from_iter((!std::mem::replace(&mut seen[start], true)).then_some((start, 0)));
         while let Some((place, done)) = stack.pop() {
             let Some(&neighbour) = next[place].get(done) else {
                 finished.push(place);

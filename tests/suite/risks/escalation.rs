@@ -12,6 +12,7 @@ on_both_stores!(
     an_escalation_says_how_and_its_fix_takes_the_right,
     a_fix_also_takes_the_escalations_that_a_greater_right_hid,
     an_escalation_to_one_of_a_crowd_has_hops_and_no_path,
+    the_ranking_offers_the_grant_that_an_escalation_rests_on,
 );
 
 fn passing() -> Value {
@@ -59,4 +60,12 @@ async fn an_escalation_to_one_of_a_crowd_has_hops_and_no_path(world: World) {
     assert_eq!((&finding["path_ids"], &finding["path_count"]), (&json!([]), &json!(0)));
     let pack = world.get(&format!("/findings/{}/evidence-pack", text(&finding["id"]))).await;
     assert_eq!(pack["content"]["hops"][1]["edge_type"], "ESCALATES_TO");
+}
+
+async fn the_ranking_offers_the_grant_that_an_escalation_rests_on(world: World) {
+    let town = ["a", "b"].iter().fold(Town::new(), |town, name| town.role(PROD, name, service(), reads_pii()));
+    world.import(&town.function(PROD, "passer", passing()).files()).await;
+    let ranking = world.get("/what-if/ranking").await;
+    let first = &ranking["items"][0];
+    assert_eq!((&first["edge_type"], &first["sensitive_paths_closed"]), (&json!("APPLIES_TO"), &json!(2)), "{ranking}");
 }

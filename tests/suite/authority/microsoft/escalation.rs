@@ -18,6 +18,7 @@ on_both_stores!(
     a_role_assignable_group_whose_members_came_apart_casts_doubt,
     a_role_over_one_application_leads_to_no_other,
     an_api_that_only_calls_itself_graph_gives_nothing,
+    contributors_over_a_crowd_of_sites_store_no_route_to_each,
 );
 
 const CONTRIBUTOR: &str = "b24988ac-6180-42a0-ab88-20f7382dd24c";
@@ -60,6 +61,15 @@ async fn a_deny_assignment_below_a_grant_takes_away_only_its_own_targets(world: 
         .await;
     assert_eq!((world.winners(31).await, world.stored_to(31).await), (configured(["ci"]).into(), 1));
     assert_eq!((world.winners(32).await.len(), world.stored_to(32).await), (0, 0));
+}
+
+async fn contributors_over_a_crowd_of_sites_store_no_route_to_each(world: World) {
+    let numbers = || 100..130;
+    let sites = numbers().map(|number| site(&resource("Web/sites", &format!("s{number}")), number));
+    let assignments = numbers().map(|number| assignment(number, CONTRIBUTOR, SUBSCRIPTION));
+    let files = [file("resources", sites.collect()), file("assignments", assignments.collect()), prizes([100])];
+    world.import_tenant(&files).await;
+    assert_eq!((world.winners(100).await.len(), world.stored_to(100).await), (29, 0));
 }
 
 async fn a_role_over_a_management_group_leads_only_into_its_subscriptions(world: World) {
