@@ -70,7 +70,8 @@ impl Target {
         let (estate, around) = (holding(candidates), |estate| Estate::around(estate));
         let around = around(&estate);
         let relate = |entity: &Entity| cover(entity.id, estate.relation(entity.id, self, &around));
-        candidates.iter().filter_map(relate).collect()
+        // What has no address but its entity's id is not a cover of itself.
+        candidates.iter().filter(|entity| entity.id.to_string() != self.0.text).filter_map(relate).collect()
     }
 
     /// Whether an action, which may hold wildcards, can be about this resource's service.

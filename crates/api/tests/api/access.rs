@@ -200,6 +200,7 @@ async fn furnish(api: &Api) -> Value {
         "findings": first("/findings").await,
         "identities": first("/entities?source_id=sn-oauth-servicenow-openai-client").await,
         "manifests": api.get("/manifests").await.expect(200)["items"][0]["run_id"],
+        "risks": first("/risks").await,
         "stitch-runs": first("/stitch-runs").await,
         "keys": api.call("POST", "/api/v1/admin/keys", r#"{"role": "read"}"#).await.expect(201)["id"],
         "jobs": dead_job(api).await,

@@ -25,8 +25,8 @@ pub(super) struct Directory {
     /// For each service principal that was given, its app roles that stand for an AWS role.
     aws_app_roles: BTreeMap<Guid, BTreeSet<Guid>>,
     pub(super) role_names: BTreeMap<Guid, String>,
-    /// The groups that say so, and whatever has a directory role, which no other group can.
-    role_assignable: BTreeSet<Record>,
+    /// True for the groups that say so, and for whatever has a directory role, which no other group can.
+    role_assignable: BTreeMap<Record, bool>,
 }
 
 impl Directory {
@@ -49,12 +49,16 @@ impl Directory {
 
     /// From a group or a directory role assignment.
     pub(super) fn learn_role_assignable(&mut self, row: &Value) {
-        let id = row["id"].as_str().filter(|_| row["isAssignableToRole"] == true).or(row["principalId"].as_str());
-        self.role_assignable.extend(id.map(ids::entra_principal));
+        let holder = row["principalId"].as_str();
+        if let Some(id) = holder.or(row["id"].as_str()) {
+            let known = self.role_assignable.entry(ids::entra_principal(id)).or_default();
+            *known |= holder.is_some() || row["isAssignableToRole"] == true;
+        }
     }
 
-    pub(super) fn is_role_assignable(&self, group: &Record) -> bool {
-        self.role_assignable.contains(group)
+    /// A group that is not in the batch may turn out to be.
+    pub(super) fn may_be_role_assignable(&self, group: &Record) -> bool {
+        self.role_assignable.get(group).is_none_or(|&is| is)
     }
 
     /// The tenant for `/`, or a unit or an object in it.

@@ -119,7 +119,7 @@ pub(super) fn fill_unit(draft: &mut Draft, unit: &Record, members: &[Member], is
 }
 
 pub(super) fn enrol(draft: &mut Draft, directory: &Directory, group: &Record, members: &[Member]) {
-    if directory.is_role_assignable(group) {
+    if directory.may_be_role_assignable(group) {
         members.iter().for_each(|member| roster::add(draft, group, member.id.as_str()));
         roster::close(draft, group);
     }
@@ -139,7 +139,7 @@ pub(super) fn own_application(draft: &mut Draft, directory: &Directory, owned: &
 
 pub(super) fn own_group(draft: &mut Draft, directory: &Directory, group: &Record, owners: &[Member]) {
     // Entra guards the owners of such a group as it does the members.
-    if directory.is_role_assignable(group) {
+    if directory.may_be_role_assignable(group) {
         owners.iter().for_each(|owner| roster::add(draft, group, owner.id.as_str()));
     }
     draft.scan.claim(group).set("subtype", "group");

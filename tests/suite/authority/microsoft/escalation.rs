@@ -15,7 +15,7 @@ on_both_stores!(
     an_eligible_role_escalates_only_conditionally,
     a_vault_that_uses_roles_and_an_account_without_keys_stop_a_contributor,
     a_restricted_unit_and_a_new_role_guard_a_user,
-    a_role_assignable_group_whose_members_came_apart_casts_doubt,
+    a_role_assignable_group_casts_doubt_until_its_members_are_read,
     a_role_over_one_application_leads_to_no_other,
     an_api_that_only_calls_itself_graph_gives_nothing,
     contributors_over_a_crowd_of_sites_store_no_route_to_each,
@@ -148,17 +148,14 @@ async fn a_restricted_unit_and_a_new_role_guard_a_user(world: World) {
     assert_eq!((world.winners(10).await.len(), world.stored_to(10).await), (0, 0));
 }
 
-async fn a_role_assignable_group_whose_members_came_apart_casts_doubt(world: World) {
+async fn a_role_assignable_group_casts_doubt_until_its_members_are_read(world: World) {
     let mut files = directory(&[(10, "ann"), (11, "cy"), (12, "desk")], &[(20, "readers")], &[]);
     let roles = json!([directory_role(12, HELPDESK, "/"), directory_role(20, &guid(70), "/")]);
     files.extend([graph("roleAssignments", roles), prizes([10, 11])]);
-    let members = related("groups", 20, "members", &[("user", 11)]);
     world.import_tenant(&files).await;
-    world.import_tenant(std::slice::from_ref(&members)).await;
     assert_eq!(world.winners(11).await, ["desk conditional"]);
 
-    files.push(members);
-    world.import_tenant(&files).await;
+    world.import_tenant(&[related("groups", 20, "members", &[("user", 11)])]).await;
     assert_eq!(world.winners(10).await, configured(["desk"]));
     assert_eq!(world.winners(11).await, NOBODY);
 }

@@ -11,8 +11,8 @@ use crate::facts::{Facts, facts};
 
 const ELIGIBLE: &str = "depends on a role that the user is only eligible for not guarding it";
 const ROLES_UNREAD: &str = "depends on its having no directory role, which importing the role assignments would show";
-const GROUP_UNREAD: &str = "depends on the user not being in a role-assignable group. To settle that, import such a \
-                            group and its members together";
+const GROUP_UNREAD: &str = "depends on the user not being in a role-assignable group. To settle that, import the \
+                            members of each such group";
 const UNIT_UNREAD: &str = "depends on its not being in a restricted unit, whose members have not been read";
 
 #[derive(Default)]
