@@ -23,3 +23,4 @@ mod services;
 mod settings;
 mod stitching;
 mod store_copy;
+mod subjects;

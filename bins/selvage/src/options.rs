@@ -100,6 +100,11 @@ impl Extent {
         self.limit.map_or(if self.all || json { usize::MAX } else { 50 }, NonZeroUsize::get)
     }
 
+    /// A list that may be cut is asked for with the most important first.
+    pub(crate) fn order(&self, is_for_programs: bool) -> Option<&'static str> {
+        (self.most(is_for_programs) < usize::MAX).then_some("importance")
+    }
+
     pub(crate) fn is_given(&self) -> bool {
         self.all || self.limit.is_some()
     }

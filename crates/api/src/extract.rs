@@ -28,6 +28,7 @@ const MAX_BODY_MIB: usize = 4;
 pub(crate) type Reply<T> = Result<Json<T>, Failure>;
 
 /// The service, the caller and the query string. Every handler takes one, so none can overlook a misspelt parameter.
+#[derive(Clone)]
 pub(crate) struct Call<Q = NoQuery> {
     pub(crate) service: Service,
     pub(crate) caller: Caller,

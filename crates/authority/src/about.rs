@@ -16,6 +16,8 @@ pub struct About {
     pub probably_sensitive: &'static [(&'static str, &'static str)],
     /// Its directory of people, after its rank among such directories.
     pub directory: Option<(u8, &'static str)>,
+    /// The source systems in which people have accounts.
+    pub with_accounts: &'static [&'static str],
     /// A source system, and the properties for which that is the system of record.
     pub record_of: (&'static str, &'static [&'static str]),
     /// Properties that mean something only in this system.
@@ -43,6 +45,7 @@ impl About {
         own_hosts: &[],
         probably_sensitive: &[],
         directory: None,
+        with_accounts: &[],
         record_of: ("", &[]),
         own_properties: &[],
     };

@@ -6,6 +6,7 @@
 
 mod about;
 mod address;
+mod agent;
 mod award;
 mod escalation;
 mod explanation;
@@ -19,6 +20,7 @@ mod system;
 
 pub use about::{About, SourceSystem};
 pub use address::{InvalidAddress, Relation};
+pub use agent::{Agent, AgentKind, Controls};
 pub use award::{Award, Passage, Via};
 pub use escalation::{CROWD, Escalation, Targets, Technique};
 pub use explanation::{Explanation, LayerDecision, LayerOutcome, StatementRef};

@@ -5,6 +5,8 @@ use selvage_domain::ConnectorId;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
+use crate::Agent;
+
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Profile {
     /// The accounts, tenants and [sites](site) that it shows to be part of the estate.
@@ -15,6 +17,9 @@ pub struct Profile {
     /// Who can make it act, where that is more than itself.
     pub exposure: Exposure,
     pub people: Option<People>,
+    pub agent: Option<Agent>,
+    /// A workload that only stands for whatever a service may run as an identity.
+    pub is_stand_in: bool,
     pub outsider: Option<Outsider>,
     pub setup: Option<Setup>,
     /// Only on a policy or role that is a bundle of permissions.

@@ -9,6 +9,7 @@ use url::Url;
 
 use crate::about::About;
 use crate::address::{InvalidAddress, Relation};
+use crate::agent::Controls;
 use crate::award::{Award, Passage, Via};
 use crate::escalation::{Escalation, Targets, Technique};
 use crate::explanation::Explanation;
@@ -121,6 +122,11 @@ pub trait System: Sync {
     }
 
     fn profile(&self, _record: &Record<'_>, _profile: &mut Profile) {}
+
+    /// `None` for another system's workload.
+    fn controls(&'static self, _workload: &Record<'_>, _around: &dyn Surroundings) -> Option<Controls> {
+        None
+    }
 
     /// The [site](crate::site) of a URL whose host many of the vendor's customers share.
     fn shared_site(&self, _url: &Url) -> Option<String> {

@@ -81,6 +81,12 @@ impl CorrelationSettings {
         self.rules.get(rule.id).map_or(rule.default_enabled, |switch| switch.enabled)
     }
 
+    /// The source systems that the tenant prefers as the record of its people, best first.
+    #[doc(hidden)]
+    pub fn authoritative_sources(&self) -> &[String] {
+        self.rule_params.get(EMAIL_RULE_ID).map_or(&[], |params| &params.authoritative_sources)
+    }
+
     /// Each entity that the settings name, after its JSON path.
     pub fn named_entities(&self) -> impl Iterator<Item = (String, EntityId)> {
         let blocked = self.blocklist.iter().enumerate().flat_map(|(at, pair)| {

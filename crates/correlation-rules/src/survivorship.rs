@@ -6,7 +6,6 @@ use selvage_systems::SYSTEMS;
 use serde::{Deserialize, Serialize};
 
 use crate::CorrelationSettings;
-use selvage_authority::linking::EMAIL_RULE_ID;
 
 /// Raised whenever this file could pick another value.
 pub const SURVIVORSHIP_VERSION: u32 = 1;
@@ -35,8 +34,7 @@ impl Survivorship {
         }
         match property {
             "email" | "upn" => {
-                let chosen =
-                    settings.rule_params.get(EMAIL_RULE_ID).into_iter().flat_map(|set| &set.authoritative_sources);
+                let chosen = settings.authoritative_sources().iter();
                 let directories = systems().flat_map(|about| about.directory).sorted().map(|(_, directory)| directory);
                 let mut preferred = chosen.map(String::as_str).collect_vec();
                 directories.for_each(|directory| preferred.push(directory));

@@ -10,6 +10,7 @@ use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Value, json};
 
 use crate::planted::PlantedRisk;
+use crate::truth::{PlantedAgent, PlantedLeaver};
 
 /// A company's exports.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -17,6 +18,9 @@ pub struct Estate {
     files: BTreeMap<String, Vec<u8>>,
     /// The risks that were put there on purpose.
     pub planted: Vec<PlantedRisk>,
+    /// Every agent and MCP server.
+    pub agents: Vec<PlantedAgent>,
+    pub leavers: Vec<PlantedLeaver>,
 }
 
 impl Estate {

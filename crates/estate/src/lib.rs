@@ -9,6 +9,7 @@ mod files;
 mod microsoft;
 mod planted;
 mod servicenow;
+mod truth;
 
 use anyhow::{Context, Result, ensure};
 
@@ -17,6 +18,7 @@ use self::company::Company;
 use self::dice::Dice;
 pub use self::files::Estate;
 pub use self::planted::{PlantedRisk, finding_settings};
+pub use self::truth::{PlantedAgent, PlantedLeaver};
 
 /// The same options and managed policies give the same bytes.
 pub fn generate(options: &Options, managed: &ManagedPolicies) -> Result<Estate> {

@@ -8,6 +8,7 @@ use selvage_queries::findings::documents::Finding;
 use selvage_queries::manifests::RunTag;
 use selvage_queries::paths::access_documents::{Access, AccessList};
 use selvage_queries::paths::documents::{AuthorityPath, PathList};
+use selvage_queries::paths::summary::{AccessSummary, SummaryRow};
 use selvage_queries::paths::trail::Trail;
 use selvage_revisions::error::{Error, Result};
 use selvage_revisions::page::Cursor;
@@ -72,6 +73,33 @@ const ACCESS: &[Column<Access>] = &[
     ("destination_id", |access| access.trail.destination_id.to_string()),
 ];
 
+/// The sheet for an access review.
+const SUMMARY: &[Column<SummaryRow>] = &[
+    ("name", |row| row.name.clone()),
+    ("email", |row| optional(row.email.as_ref())),
+    ("type", |row| optional(row.entity_type)),
+    ("source_system", |row| optional(row.source_system.as_ref())),
+    ("source_id", |row| optional(row.source_id.as_ref())),
+    ("level", |row| optional(row.level)),
+    ("assurance", |row| row.assurance.to_string()),
+    ("sure_level", |row| optional(row.sure_level)),
+    ("escalation", |row| row.escalation.to_string()),
+    ("route", |row| row.route.join(" > ")),
+    ("destination", |row| row.destination.clone()),
+    ("sensitivity", |row| optional(row.sensitivity)),
+    ("actions", |row| row.actions.join(" ")),
+    ("ways", |row| row.ways.to_string()),
+    ("last_used_at", |row| optional(row.last_used_at)),
+    ("last_used_by", |row| optional(row.last_used_by.as_ref())),
+    ("owner", |row| {
+        row.owners.iter().map(|it| it.name.clone() + if it.active == Some(false) { " (gone)" } else { "" }).join(" | ")
+    }),
+    ("origin_id", |row| row.origin_id.to_string()),
+];
+
+const READ_FROM: &[Column<AccessSummary>] =
+    &[("revision", |list| list.revision.to_string()), ("manifest_sha256", |list| optional(list.manifest_sha256))];
+
 const FINDINGS: &[Column<Finding>] = &[
     ("id", |finding| finding.id.to_string()),
     ("finding_type", |finding| finding.finding_type.to_string()),
@@ -128,12 +156,13 @@ pub trait CsvPage {
 }
 
 macro_rules! csv_page {
-    ($page:ty, $columns:ident) => {
+    ($page:ty, $columns:ident, $shared:expr) => {
         impl CsvPage for $page {
             fn to_csv(&self, with_headings: bool) -> Result<Vec<u8>> {
-                let (mut out, rows) = (Vec::new(), self.items.iter().map(|item| cells($columns, item)));
+                let (mut out, shared): (_, &[Column<Self>]) = (Vec::new(), $shared);
+                let rows = self.items.iter().map(|item| [cells($columns, item), cells(shared, self)].concat());
                 with_headings
-                    .then(|| headings($columns))
+                    .then(|| [headings($columns), headings(shared)].concat())
                     .into_iter()
                     .chain(rows)
                     .try_for_each(|row| write(row, &mut out))?;
@@ -151,8 +180,9 @@ macro_rules! csv_page {
     };
 }
 
-csv_page!(AccessList, ACCESS);
-csv_page!(PathList<AuthorityPath>, PATHS);
+csv_page!(AccessList, ACCESS, &[]);
+csv_page!(AccessSummary, SUMMARY, READ_FROM);
+csv_page!(PathList<AuthorityPath>, PATHS, &[]);
 
 impl Writer for Csv {
     fn begin(&mut self, out: &mut Vec<u8>) -> Result<()> {

@@ -108,6 +108,22 @@ fn guidance(finding_type: FindingType) -> (&'static str, &'static str) {
             "Whoever that is needs no identity in the estate.",
             "Name the principals that need the resource in its policy.",
         ),
+        FindingType::BorrowedAccess => (
+            "An agent does what it is asked with its own rights, so its callers get what they were never granted.",
+            "Narrow who can call the agent, or what the agent can reach.",
+        ),
+        FindingType::AgentWayOut => (
+            "A caller, or text that the agent reads, can have it send the data to that host.",
+            "Remove the connection, narrow who can call the agent, or take the data from it.",
+        ),
+        FindingType::SharedAgentIdentity => (
+            "The agent has all that the others need, and no log tells its actions from theirs.",
+            "Give the agent an identity of its own.",
+        ),
+        FindingType::LeaverAccess => (
+            "Someone who has left, or is suspended, may still be able to sign in there.",
+            "Disable or remove the account.",
+        ),
         _ => ("The result's message says what it rests on.", "Make the change that the message names."),
     }
 }

@@ -6,18 +6,18 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use itertools::{EitherOrBoth, Itertools};
-use selvage_domain::{Edge, EdgeType, Entity, EntityId};
+use selvage_authority::linking::Record;
+use selvage_domain::{Edge, EdgeType, Entity, EntityId, EntityType, Link};
 use selvage_path_materializer::{Estate, Materializer};
 
 use crate::assets::Assets;
 use crate::bundles::{Lists, MOST_UNBUNDLED};
-use crate::exits::Beyond;
 use crate::groups::Groups;
 use crate::holding::Holding;
 use crate::joins::Joins;
-use crate::observe::Survey;
-use crate::ownership::Ownership;
+use crate::observe::{Pass, Survey};
 use crate::profile::{Actor, Profile, Profiles};
+use crate::roster::Roster;
 use crate::territory::Territory;
 use crate::{Detail, FindingId, FindingSettings, Observation};
 
@@ -27,7 +27,7 @@ use crate::{Detail, FindingId, FindingSettings, Observation};
 pub struct Assessor {
     pub(crate) profiles: Profiles,
     pub(crate) holdings: HashMap<EntityId, Holding>,
-    pub(crate) ownership: Ownership,
+    pub(crate) roster: Roster,
     pub(crate) territory: Territory,
     pub(crate) groups: Groups,
     /// The edges by which a role admits a caller, and those of them that are taken away on paper.
@@ -39,6 +39,9 @@ pub struct Assessor {
     crowds: BTreeMap<Arc<Detail>, usize>,
     /// The entities whose every permission may bear on a cause. It forgets none.
     seats: HashSet<EntityId>,
+    /// The groups whose findings depend on what each member reaches, and the agents whose findings depend on all callers.
+    borrowing: HashSet<EntityId>,
+    leaking: HashSet<EntityId>,
     assets: Assets,
     reprofiled: HashSet<EntityId>,
     /// Roles whose admissions have changed.
@@ -65,10 +68,18 @@ pub struct Change {
 
 impl Assessor {
     pub fn new(settings: &FindingSettings) -> Self {
+        Self::preferring(settings, &[])
+    }
+
+    /// `directories` are the source systems that the tenant prefers as people's homes.
+    #[doc(hidden)]
+    pub fn preferring(settings: &FindingSettings, directories: &[String]) -> Self {
         Self {
             profiles: HashMap::default(),
             holdings: HashMap::default(),
-            ownership: Ownership::default(),
+            roster: Roster::new(settings, directories),
+            borrowing: HashSet::default(),
+            leaking: HashSet::default(),
             territory: Territory::new(settings.domains()),
             assets: Assets::new(settings),
             reprofiled: HashSet::default(),
@@ -86,14 +97,20 @@ impl Assessor {
 
     pub fn stage_entity(&mut self, entity: &Entity) {
         self.assets.stage(entity);
-        self.ownership.stage_entity(entity);
-        self.set_profile(entity.id, Profile::of(entity));
+        // A permission is most of a graph, and says nothing that its grants do not.
+        let (record, is_permission) = (Record::new(entity), entity.entity_type == EntityType::Permission);
+        let said = (!is_permission).then(|| selvage_systems::profile(&record));
+        self.roster.stage(&record, said.as_ref().unwrap_or(&Default::default()));
+        self.set_profile(entity.id, said.and_then(|said| Profile::of(&record, said)));
+    }
+
+    /// Without the links, each account is taken for a person of its own.
+    pub fn stage_link(&mut self, link: &Link, is_live: bool) {
+        self.roster.stage_link(link, is_live);
     }
 
     pub fn stage_edge(&mut self, edge: &Edge) {
-        if edge.edge_type == EdgeType::OWNED_BY {
-            self.ownership.stage_edge(edge);
-        }
+        self.roster.stage_edge(edge);
         if [EdgeType::TRUSTED_BY, EdgeType::AUTHENTICATES_TO].contains(&edge.edge_type) {
             // An edge that is taken away on paper stays here, to show that its trust goes with it.
             let is_on_paper = self.barred.contains(&(edge.from_id, edge.to_id));
@@ -123,11 +140,13 @@ impl Assessor {
         // A member that holds its group's grants itself has no route to it.
         subjects.extend(ends.iter().flat_map(|&id| self.groups.members(id)));
         subjects.extend(take(&mut self.readmitting));
-        subjects.extend(self.ownership.take_affected());
+        let [retold, turned] = self.roster.settle();
+        subjects.extend(retold.into_iter().chain(estate.upstream_of(ends.into_iter().chain(turned))));
         subjects.extend(&paths.revisited().origins);
-        subjects.extend(estate.upstream_of(ends));
+        let groups = subjects.iter().flat_map(|&id| self.groups.joined_by(id)).filter(|id| self.borrowing.contains(id));
+        subjects.extend(groups.chain(self.leaking.iter().copied()).collect_vec());
 
-        let (mut before, beyond, mut lists) = (HashMap::default(), Beyond::default(), Lists::default());
+        let (mut before, pass, mut lists) = (HashMap::default(), Pass::default(), Lists::default());
         // What one entity concludes may change whether another is served, or a target crowded. Neither goes on for long.
         while !subjects.is_empty() {
             let mut has_crossed = false;
@@ -135,7 +154,12 @@ impl Assessor {
                 subjects.iter().copied().partition(|&id| self.is(id, Actor::Identity));
             for id in others.into_iter().chain(identities) {
                 subjects.remove(&id);
-                let mut survey = self.observe(estate, id, &beyond);
+                let mut survey = self.observe(estate, id, &pass);
+                for (set, is_in) in
+                    [(&mut self.borrowing, survey.depends_on_members), (&mut self.leaking, survey.depends_on_callers)]
+                {
+                    _ = if is_in { set.insert(id) } else { set.remove(&id) };
+                }
                 let keyed = take(&mut survey.observations).into_iter().map(|it| (it.id(), Arc::new(lists.share(it))));
                 let after = Conclusion { observations: keyed.sorted_by_key(|(id, _)| *id).collect(), survey };
                 let old = self.conclusions.remove(&id).unwrap_or_default();
@@ -167,8 +191,8 @@ impl Assessor {
             let grants = estate.own_grants(holder).into_iter().map(Arc::new).collect_vec();
             self.holdings.extend(Holding::of(&grants, estate, &self.assets, &self.profiles).map(|it| (holder, it)));
         }
-        let beyond = Beyond::default();
-        ids.iter().flat_map(|&id| self.observe(estate, id, &beyond).observations).collect()
+        let pass = Pass::default();
+        ids.iter().flat_map(|&id| self.observe(estate, id, &pass).observations).collect()
     }
 
     pub(crate) fn is_crowded(&self, target: &Detail) -> bool {

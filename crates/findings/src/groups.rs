@@ -39,13 +39,10 @@ impl Groups {
     /// Gives the groups whose head counts differ, and the members that a group now does or does not speak for.
     pub(crate) fn settle(&mut self, profiles: &Profiles, reprofiled: &HashSet<EntityId>) -> Vec<EntityId> {
         let mut touched = take(&mut self.touched);
-        for &id in reprofiled {
-            touched.extend(self.memberships.targets(id).chain(self.sign_ins.targets(id)).chain([id]));
-        }
+        touched.extend(reprofiled.iter().flat_map(|&id| self.joined_by(id).chain([id])));
         let mut affected = Vec::new();
         for group in touched {
-            let is_set = profiles.get(&group).is_some_and(|it| it.people == Some(People::PermissionSet));
-            let joins = if is_set { &self.sign_ins } else { &self.memberships };
+            let (is_set, joins) = self.joins_to(group, profiles);
             let members: Vec<_> = joins.sources(group).filter_map(|id| profiles.get(&id)).collect();
             let people: Vec<_> = members.iter().filter(|it| it.is_counted()).collect();
             // The one user of a group may well be a program, and the one person of a permission set has direct access.
@@ -67,6 +64,22 @@ impl Groups {
         self.memberships.sources(group)
     }
 
+    /// The members that its head count is of.
+    pub(crate) fn people(&self, group: EntityId, profiles: &Profiles) -> impl Iterator<Item = EntityId> {
+        self.joins_to(group, profiles).1.sources(group).filter(|id| profiles.get(id).is_some_and(|it| it.is_counted()))
+    }
+
+    /// Its groups, and all that it signs in to.
+    pub(crate) fn joined_by(&self, member: EntityId) -> impl Iterator<Item = EntityId> {
+        self.memberships.targets(member).chain(self.sign_ins.targets(member))
+    }
+
+    /// Whether it is a permission set, and the edges by which it has members.
+    fn joins_to(&self, group: EntityId, profiles: &Profiles) -> (bool, &Joins) {
+        let is_set = profiles.get(&group).is_some_and(|it| it.people == Some(People::PermissionSet));
+        (is_set, if is_set { &self.sign_ins } else { &self.memberships })
+    }
+
     pub(crate) fn heads(&self, group: EntityId) -> Heads {
         self.heads.get(&group).copied().unwrap_or_default()
     }
@@ -78,7 +91,7 @@ impl Profile {
         (self.actor == Some(Actor::Person) || self.people == Some(People::User)) && self.exposure == Exposure::Single
     }
 
-    fn is_counted(&self) -> bool {
+    pub(crate) fn is_counted(&self) -> bool {
         self.is_member() && !self.is_disabled
     }
 }

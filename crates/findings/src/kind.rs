@@ -34,6 +34,10 @@ pub enum FindingType {
     UnresolvedTrust,
     PublicAccess,
     ExternalAccess,
+    BorrowedAccess,
+    AgentWayOut,
+    SharedAgentIdentity,
+    LeaverAccess,
 }
 
 /// From the least to the most serious.
@@ -81,12 +85,16 @@ impl FindingType {
             }
             Self::AdminAccess => "A workload, identity, person or outsider is, or can become, an administrator.",
             Self::ExternalEgress => "A workload can call a host outside the estate.",
-            Self::OrphanedOwnership => "A workload or identity has access and no active owner.",
+            Self::OrphanedOwnership => "An agent, or a workload or identity with access, has no active owner.",
             Self::DormantAuthority => "A workload or identity has access that it has not used.",
             Self::BroadTrust => "A role trusts callers that it does not name.",
             Self::UnresolvedTrust => "A role trusts a deleted principal, or an account or tenant that is not scanned.",
             Self::PublicAccess => "Anyone can use a resource.",
             Self::ExternalAccess => "An account or organisation outside the estate can use a resource.",
+            Self::BorrowedAccess => "People or outsiders reach sensitive data through an agent, and not without it.",
+            Self::AgentWayOut => "An agent that many or outsiders can call reads sensitive data and can call out.",
+            Self::SharedAgentIdentity => "An agent acts as an identity that other workloads act as too.",
+            Self::LeaverAccess => "A person is disabled in their home directory, and has a live account elsewhere.",
         }
     }
 }

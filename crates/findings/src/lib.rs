@@ -2,6 +2,7 @@
 //!
 //! This crate must not know about a store, the clock, or whether a finding was open before or has been accepted.
 
+mod agents;
 mod assessor;
 mod assets;
 mod bundles;
@@ -19,22 +20,25 @@ mod kind;
 mod marks;
 mod observation;
 mod observe;
-mod ownership;
 mod profile;
 mod remedies;
 mod risks;
+mod roster;
 mod selector;
 mod settings;
 mod starts;
+mod tags;
 mod territory;
 mod trusts;
 mod vendors;
+mod ways;
 mod wording;
 
 pub use assessor::{Assessor, Change};
 pub use dormancy::{Dormancy, Period};
 pub use kind::{FindingType, Sensitivity, Severity};
 pub use observation::{Detail, Escalation, FindingId, Observation, Witness};
+pub use roster::AccountState;
 pub use selector::{Selector, Traits};
 pub use selvage_authority::{Exposure, Level, Levels, Party};
 pub use settings::FindingSettings;
@@ -50,6 +54,7 @@ pub use {
     marks::Marker,
     observation::{Part, Parts, Presumption, Vendor},
     risks::{Fold, Risk, group_into_risks},
+    roster::{ACTING, Accounts, KnownAgent, Owner, Roster},
     wording::{Label, Labels},
 };
 

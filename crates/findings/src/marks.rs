@@ -1,11 +1,11 @@
 //! What makes a resource sensitive: its own source, or the tenant's patterns.
 
+use selvage_authority::linking::Record;
 use selvage_domain::{Entity, EntityType};
 use selvage_path_materializer::{Estate, Target};
 use selvage_wildcards::{glob_matches, has_wildcard};
-use serde_json::Value;
 
-use crate::{FindingSettings, Sensitivity};
+use crate::{FindingSettings, Sensitivity, tags};
 
 /// Starts a pattern for a tag: `tag:KEY=VALUE`, or `tag:KEY` for any value.
 pub(crate) const TAG: &str = "tag:";
@@ -89,34 +89,23 @@ impl Spellings {
         let name = target.as_ref().map_or_else(|| entity.id.to_string(), name_of);
         let addresses = target.iter().flat_map(|target| [&target.address().text, &name]);
         let names = addresses.chain([&entity.source_id, &entity.display_name]).map(|it| it.to_lowercase()).collect();
-        Some(Self { name, target, names, tags: tags_of(entity) })
+        Some(Self {
+            name,
+            target,
+            names,
+            tags: tags::tags_of(&Record::new(entity)).iter().map(tags::in_lower_case).collect(),
+        })
     }
 
     /// `pattern` is in lower case.
     pub(crate) fn fit(&self, pattern: &str) -> bool {
-        let has_tag = |tag: &str| {
-            let (key, value) = tag.split_once('=').unwrap_or((tag, "*"));
-            self.tags.iter().any(|own| glob_matches(key.trim(), &own.0) && glob_matches(value.trim(), &own.1))
-        };
+        let has_tag = |wanted: &str| self.tags.iter().any(|tag| tags::fits(wanted, tag));
         pattern.strip_prefix(TAG).is_some_and(has_tag) || self.names.iter().any(|name| glob_matches(pattern, name))
     }
 }
 
 fn is_resource(entity: &Entity) -> bool {
     entity.is_live() && entity.entity_type == EntityType::Resource
-}
-
-/// They are an object, or a list of texts that are each a key, with or without `=VALUE`.
-fn tags_of(entity: &Entity) -> Vec<(String, String)> {
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let tag = |(key, value): (&str, &str)| (key.trim().to_lowercase(), value.trim().to_lowercase());
-    match entity.properties.get("tags") {
-        Some(Value::Object(tags)) => tags.iter().map(|(key, value)| tag((key, &text(value)))).collect(),
-        Some(Value::Array(tags)) => {
-            tags.iter().filter_map(Value::as_str).map(|it| tag(it.split_once('=').unwrap_or((it, "")))).collect()
-        }
-        _ => Vec::new(),
-    }
 }
 
 impl Mark {

@@ -9,7 +9,7 @@ use selvage_domain::{Assurance, ConnectorId, Digest, EntityId, Hasher, Time};
 use selvage_path_materializer::PathId;
 use serde::{Deserialize, Serialize};
 
-use crate::{Cause, Coverage, FindingType, Sensitivity, Severity};
+use crate::{AccountState, Cause, Coverage, FindingType, Sensitivity, Severity};
 
 /// How many paths, owners or actions a finding lists.
 pub(crate) const LISTED: usize = 20;
@@ -182,6 +182,33 @@ pub enum Detail {
         resource_id: EntityId,
         is_public: bool,
     },
+    /// Sensitive access that the entity has only by calling an agent.
+    Borrowed {
+        agent_id: EntityId,
+        /// The worst of the resources, which the witness shows.
+        first: Arc<Detail>,
+        count: u64,
+    },
+    /// An agent that reads `first`, and can call `host`.
+    WayOut {
+        first: Arc<Detail>,
+        host: String,
+        /// The outsider, or the identity that is open to many, that can call it. Null when `people` says who can.
+        caller_id: Option<EntityId>,
+        people: u64,
+    },
+    SharedIdentity {
+        identity_ids: Vec<EntityId>,
+        /// The first 20 of the other workloads.
+        workload_ids: Vec<EntityId>,
+        count: u64,
+    },
+    /// A live account, whose person's home account is disabled or removed.
+    Leaver {
+        home_id: EntityId,
+        home_state: AccountState,
+        state: AccountState,
+    },
     /// A bundle: it stands for an entity's findings of one type and severity about targets that many others reach too.
     Many {
         /// That of the part that the witness shows.
@@ -199,6 +226,28 @@ impl Detail {
         if let Self::Many { first, .. } = self { first } else { self }
     }
 
+    /// The sensitive resource that an agent lends or could send out.
+    pub(crate) fn lent(&self) -> Option<&Self> {
+        if let Self::Borrowed { first, .. } | Self::WayOut { first, .. } = self { Some(first) } else { None }
+    }
+
+    /// What its witness leads to.
+    #[doc(hidden)]
+    pub fn reached(&self) -> &Self {
+        self.lent().unwrap_or(self.first())
+    }
+
+    /// The entities that it names beside its target.
+    fn other_ids(&self) -> Vec<EntityId> {
+        match self {
+            Self::Orphaned { owner_ids } => owner_ids.clone(),
+            Self::Borrowed { agent_id, .. } => vec![*agent_id],
+            Self::WayOut { caller_id, .. } => Vec::from_iter(*caller_id),
+            Self::SharedIdentity { identity_ids, workload_ids, .. } => [identity_ids.as_slice(), workload_ids].concat(),
+            _ => Vec::new(),
+        }
+    }
+
     pub(crate) fn count(&self) -> u64 {
         if let Self::Many { count, .. } = self { *count } else { 1 }
     }
@@ -209,7 +258,8 @@ impl Detail {
         match *self {
             Self::Sensitive { resource_id, .. } => resource_id,
             Self::Admin { scope_id: id, .. } | Self::Shared { resource_id: id, .. } => Some(id),
-            _ => None,
+            Self::Leaver { home_id, .. } => Some(home_id),
+            _ => self.lent()?.target_id(),
         }
     }
 
@@ -224,6 +274,10 @@ impl Detail {
             Self::Trust { .. } => FindingType::UnresolvedTrust,
             Self::Shared { is_public: true, .. } => FindingType::PublicAccess,
             Self::Shared { .. } => FindingType::ExternalAccess,
+            Self::Borrowed { .. } => FindingType::BorrowedAccess,
+            Self::WayOut { .. } => FindingType::AgentWayOut,
+            Self::SharedIdentity { .. } => FindingType::SharedAgentIdentity,
+            Self::Leaver { .. } => FindingType::LeaverAccess,
             Self::Many { first, .. } => first.finding_type(),
         }
     }
@@ -265,7 +319,12 @@ impl Observation {
         let hasher = match detail {
             Detail::Sensitive { resource: key, .. } | Detail::Egress { host: key } => hasher.part(key),
             Detail::Admin { scope_id: id, .. } | Detail::Shared { resource_id: id, .. } => hasher.part(id.as_bytes()),
-            Detail::Orphaned { .. } | Detail::Dormant { .. } => hasher,
+            Detail::Borrowed { agent_id, .. } => hasher.part(agent_id.as_bytes()),
+            Detail::Orphaned { .. }
+            | Detail::Dormant { .. }
+            | Detail::WayOut { .. }
+            | Detail::SharedIdentity { .. }
+            | Detail::Leaver { .. } => hasher,
             Detail::Trust { party, .. } => party.key().into_iter().fold(hasher, Hasher::part),
             Detail::Many { .. } => hasher.part("many").part(self.severity.to_string()),
         };
@@ -298,13 +357,9 @@ impl Observation {
 
     /// Every entity that it names, with repeats.
     pub fn entity_ids(&self) -> impl Iterator<Item = EntityId> {
-        let owners = match &*self.detail {
-            Detail::Orphaned { owner_ids } => owner_ids.as_slice(),
-            _ => &[],
-        };
         let way = self.witness.iter().flat_map(Witness::entity_ids);
         let target = self.target_id().or(self.detail.first().target_id());
-        [self.entity_id].into_iter().chain(target).chain(way).chain(owners.iter().copied())
+        [self.entity_id].into_iter().chain(target).chain(way).chain(self.detail.other_ids())
     }
 
     /// Those, and the ones that its remediation names.
@@ -316,7 +371,10 @@ impl Observation {
 
     /// Whether it is about an entity's upkeep. Its witness then shows only that the entity has some access.
     pub(crate) fn is_neglect(&self) -> bool {
-        matches!(*self.detail, Detail::Orphaned { .. } | Detail::Dormant { .. })
+        matches!(
+            *self.detail,
+            Detail::Orphaned { .. } | Detail::Dormant { .. } | Detail::SharedIdentity { .. } | Detail::Leaver { .. }
+        )
     }
 
     pub(crate) fn escalations(&self) -> &[Escalation] {

@@ -1,25 +1,31 @@
 //! Everything that is wrong with one workload, identity, person or outsider.
 
 use std::cell::LazyCell;
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
-use selvage_authority::{Exposure, Level, Levels, People};
+use selvage_authority::{Exposure, Level, People};
 use selvage_domain::{Assurance, EntityId};
-use selvage_path_materializer::{Escalated, Estate, PathId, Route, Step};
+use selvage_path_materializer::{Estate, Route};
 
+use crate::agents::Lendings;
 use crate::bundles::{self, MOST_UNBUNDLED};
 use crate::exits::{Beyond, Zone};
-use crate::holding::{Access, Stake, surest};
+use crate::holding::{Stake, surest};
 use crate::observation::LISTED;
 use crate::profile::{Actor, Profile};
+use crate::roster::{AccountState, Leaver};
 use crate::starts::Start;
-use crate::{
-    Assessor, Cause, Coverage, Detail, Edit, EditKind, Escalation, Observation, Part, RiskId, Sensitivity, Severity,
-    Witness,
-};
+use crate::ways::{Way, assurance, coverage, levels, observation};
+use crate::{Assessor, Cause, Detail, Observation, Part, RiskId, Sensitivity, Severity};
+
+/// What is worked out once in a pass over an unchanging estate.
+#[derive(Default)]
+pub(crate) struct Pass {
+    beyond: Beyond,
+    lendings: Lendings,
+}
 
 /// What there is to say about one entity.
 #[derive(Debug, Default)]
@@ -32,25 +38,22 @@ pub(crate) struct Survey {
     pub serves: Vec<EntityId>,
     /// The entities whose every permission may bear on its causes.
     pub seats: Vec<EntityId>,
-}
-
-/// A route, and the grant at its end if it has one.
-#[derive(Clone, Copy)]
-struct Way<'a> {
-    route: &'a Route,
-    access: Option<&'a Access>,
-    stake: Option<&'a Stake>,
+    /// It is a group that can call an agent, so what its members reach bears on its findings.
+    pub depends_on_members: bool,
+    /// It is an agent with a way out, so who can call it bears on its findings.
+    pub depends_on_callers: bool,
 }
 
 impl Assessor {
-    pub(crate) fn observe(&self, estate: &Estate, id: EntityId, beyond: &Beyond) -> Survey {
+    pub(crate) fn observe(&self, estate: &Estate, id: EntityId, pass: &Pass) -> Survey {
         let mut survey = Survey::default();
         let Some((profile, actor)) = self.profiles.get(&id).and_then(|it| Some((it, it.actor?))) else { return survey };
         let strangers = self.strangers(id, profile);
         survey.observations.extend(strangers.iter().map(|stranger| stranger.observation(id)));
         for start in self.starts(estate, (id, actor), &strangers) {
-            self.follow(estate, &start, profile, beyond, &mut survey);
+            self.follow(estate, &start, profile, pass, &mut survey);
         }
+        survey.observations.extend(self.roster.leaver(id).map(|leaver| self.left_behind(estate, id, leaver)));
         for observation in &mut survey.observations {
             observation.is_person = profile.is_member();
             observation.vendor = self.vendor_of(observation).map(Box::new);
@@ -58,12 +61,13 @@ impl Assessor {
         survey
     }
 
-    fn follow(&self, estate: &Estate, start: &Start, profile: &Profile, beyond: &Beyond, survey: &mut Survey) {
-        let is_workload = start.actor == Actor::Workload;
+    fn follow(&self, estate: &Estate, start: &Start, profile: &Profile, pass: &Pass, survey: &mut Survey) {
+        let (is_workload, may_borrow) = (start.actor == Actor::Workload, self.may_borrow(start, profile));
         let neglects = self.neglects(start, profile);
         let routes = start.routes(estate, true, &|end| {
             self.holdings.get(&end).is_some_and(|holding| !holding.stakes.is_empty() || !neglects.is_empty())
                 || (is_workload && self.outside_host(end).is_some())
+                || (may_borrow && self.roster.is_callable(end))
         });
         let held = || routes.iter().filter_map(|route| Some((route, self.holdings.get(&route.holder_id)?)));
 
@@ -83,7 +87,7 @@ impl Assessor {
         for (route, holding) in held() {
             for stake in holding.stakes.iter().filter(|stake| self.is_told(start, profile, route, stake)) {
                 if let Some(route) = if stake.is_admin() { own(route) } else { Some(route) } {
-                    add(Arc::clone(&stake.detail), Way { route, access: Some(&stake.access), stake: Some(stake) });
+                    add(Arc::clone(&stake.detail), Way::to(route, stake));
                 }
             }
         }
@@ -93,11 +97,24 @@ impl Assessor {
             }
         }
         let any = held().map(|(route, holding)| Way { route, access: Some(&holding.any), stake: None });
-        if let Some(way) = surest(any, Way::assurance) {
-            neglects.into_iter().for_each(|detail| add(Arc::new(detail), way));
-        }
+        let (any, is_agent) = (surest(any, Way::assurance), self.roster.agents().contains_key(&start.origin_id));
+        // An agent needs an owner though the scans show no access.
+        let stands = |detail: &Detail| any.is_some() || (is_agent && matches!(detail, Detail::Orphaned { .. }));
+        ways.extend(neglects.into_iter().filter(stands).map(|detail| (Arc::new(detail), Vec::from_iter(any))));
+        ways.values_mut().for_each(|ways| ways.sort_by_key(Way::rank));
 
-        let zone = LazyCell::new(|| Zone::of(self, estate, start, beyond));
+        let zone = LazyCell::new(|| Zone::of(self, estate, start, &pass.beyond));
+        let calls = if may_borrow { self.calls(estate, &routes, &pass.lendings) } else { Vec::new() };
+        if !calls.is_empty() {
+            survey.depends_on_members |= start.people > 0;
+            survey.observations.extend(self.borrowings(estate, start, &calls, &|| &zone));
+        }
+        if let Some(way_out) =
+            (is_agent && is_workload).then(|| self.way_out(estate, start, &ways, &|| &zone)).flatten()
+        {
+            survey.depends_on_callers = true;
+            survey.observations.extend(way_out);
+        }
         if held().any(|(_, holding)| !holding.stakes.is_empty()) {
             survey.seats.extend(zone.seats());
             if is_workload {
@@ -112,8 +129,7 @@ impl Assessor {
 
         let kinds = ways.keys().counts_by(|detail| detail.finding_type());
         let mut bundled = BTreeMap::<_, Vec<_>>::new();
-        for (detail, mut ways) in ways {
-            ways.sort_by_key(Way::rank);
+        for (detail, ways) in ways {
             let severity = self.severity(start, profile, &detail, &ways);
             let may_bundle = bundles::may_bundle(&detail);
             let is_crowded =
@@ -156,14 +172,26 @@ impl Assessor {
             Actor::Workload | Actor::Outsider => true,
             Actor::Person => !is_groups,
             Actor::Identity if stake.is_admin() || start.people > 0 || profile.people == Some(People::Everyone) => true,
-            Actor::Identity => {
-                let is_left_to_members = profile.people.is_some() && self.groups.heads(id).is_known;
-                // Its publisher can use another tenant's application, whoever else does.
-                let is_served = self.served.contains_key(&id) && start.exposure < Exposure::External;
-                !(is_groups || is_left_to_members || is_served)
-            }
+            Actor::Identity => !is_groups && !self.is_told_by_others(start, profile),
             Actor::Credential => false,
         }
+    }
+
+    /// Whether an identity's members, or those who act as it, have the findings about its access.
+    pub(crate) fn is_told_by_others(&self, start: &Start, profile: &Profile) -> bool {
+        let is_left_to_members = profile.people.is_some() && self.groups.heads(start.origin_id).is_known;
+        // Its publisher can use another tenant's application, whoever else does.
+        is_left_to_members || (self.served.contains_key(&start.origin_id) && start.exposure < Exposure::External)
+    }
+
+    /// A person's accounts are one risk.
+    fn left_behind(&self, estate: &Estate, id: EntityId, Leaver { home_id, home_state, state }: Leaver) -> Observation {
+        let routes = estate.routes_from(id, |holder| self.holdings.contains_key(&holder));
+        let has_access = routes.iter().any(|route| route.assurance >= Assurance::Conditional);
+        let severity = if has_access && state == AccountState::Enabled { Severity::High } else { Severity::Medium };
+        let cause = Cause { risk_id: RiskId::of(home_id, "leaving"), ..Cause::removing(id) };
+        let detail = Detail::Leaver { home_id, home_state, state };
+        Observation { cause: Some(Arc::new(cause)), ..Observation::new(id, severity, detail) }
     }
 
     fn severity(&self, start: &Start, profile: &Profile, detail: &Detail, ways: &[Way<'_>]) -> Severity {
@@ -191,120 +219,27 @@ impl Assessor {
         if matches!(start.actor, Actor::Person | Actor::Outsider) {
             return Vec::new();
         }
-        let owners = self.ownership.lost_owners(start.origin_id, profile.owners_reported);
+        let owners = self.roster.lost_owners(start.origin_id, profile.owners_reported);
         let orphaned = owners.map(|owners| Detail::Orphaned { owner_ids: owners.into_iter().take(LISTED).collect() });
         let dormant = (!profile.watchers.is_empty()).then(|| Detail::Dormant {
             watchers: profile.watchers.clone(),
             created_at: profile.created_at,
             last_used_at: None,
         });
-        orphaned.into_iter().chain(dormant).collect()
+        let agent = self.roster.agents().get(&start.origin_id).filter(|agent| !agent.shared.is_empty());
+        let shared = agent.map(|agent| {
+            let others = || agent.sharers().filter(|&id| id != start.origin_id);
+            Detail::SharedIdentity {
+                identity_ids: agent.shared.iter().map(|(id, _)| *id).collect(),
+                workload_ids: others().take(LISTED).collect(),
+                count: others().count() as u64,
+            }
+        });
+        orphaned.into_iter().chain(dormant).chain(shared).collect()
     }
 
     fn outside_host(&self, id: EntityId) -> Option<&str> {
         let endpoint = self.profiles.get(&id)?.endpoint.as_ref()?;
         self.territory.is_outside(endpoint).then_some(&endpoint.host)
-    }
-}
-
-/// The witness is the first of the ways.
-fn observation<'z>(
-    start: &Start,
-    severity: Severity,
-    detail: Arc<Detail>,
-    ways: &[Way<'_>],
-    zone: &dyn Fn() -> &'z Zone<'z>,
-) -> Observation {
-    let cause = start.cause.clone().unwrap_or_else(|| {
-        Arc::new(match detail.first() {
-            Detail::Egress { .. } => disconnecting(start, ways),
-            Detail::Orphaned { .. } | Detail::Dormant { .. } => Cause::removing(start.origin_id),
-            _ => zone().cause(&ways.iter().filter_map(|way| Some((way.route, way.stake?))).collect_vec()),
-        })
-    });
-    let is_listed = |way: &&Way<'_>| start.actor == Actor::Workload && way.route.is_stored();
-    let paths = ways.iter().filter(is_listed).filter_map(Way::path_id).unique().collect_vec();
-    Observation {
-        witness: ways.first().map(|way| Witness { assurance: assurance(start, ways), ..way.witness() }),
-        levels: levels(detail.first(), ways),
-        coverage: coverage(&detail, ways),
-        path_count: paths.len() as u64,
-        path_ids: paths.into_iter().take(LISTED).collect(),
-        destination_ids: ways.iter().filter_map(|way| Some(way.access?.destination_id)).sorted().dedup().collect(),
-        exposure: start.exposure,
-        entrance_id: start.entrance_id,
-        party: start.party.clone(),
-        people: start.people,
-        admitted_by: admitting(ways),
-        cause: Some(cause),
-        ..Observation::new(start.origin_id, severity, detail)
-    }
-}
-
-fn admitting(ways: &[Way<'_>]) -> Option<EntityId> {
-    let stakes = || ways.iter().filter_map(|way| way.stake);
-    let (policy, _) = stakes().flat_map(|stake| &stake.supports).find(|(it, _)| it.granter_id.is_none())?;
-    stakes().all(|stake| !stake.is_named).then_some(policy.permission_id)
-}
-
-fn disconnecting(start: &Start, ways: &[Way<'_>]) -> Cause {
-    let connections = ways.iter().map(|way| way.route.holder_id).unique().collect_vec();
-    let first = connections.first().copied().unwrap_or(start.origin_id);
-    let pivot_id = if connections.len() == 1 { first } else { start.origin_id };
-    let removed = if connections.len() > LISTED { vec![pivot_id] } else { connections };
-    let edits = removed.into_iter().map(|id| Edit::new(EditKind::Remove, id, id)).collect();
-    Cause::of(RiskId::of(first, "itself"), edits, pivot_id)
-}
-
-fn assurance(start: &Start, ways: &[Way<'_>]) -> Assurance {
-    ways.first().map_or(start.ceiling, |best| best.assurance().min(start.ceiling))
-}
-
-fn levels(detail: &Detail, ways: &[Way<'_>]) -> Levels {
-    accesses(detail, ways).map(|access| access.levels).collect()
-}
-
-fn coverage(detail: &Detail, ways: &[Way<'_>]) -> Coverage {
-    Coverage::union(accesses(detail, ways).map(|access| &access.coverage))
-}
-
-/// None unless the finding is about access to one resource.
-fn accesses<'a>(detail: &Detail, ways: &[Way<'a>]) -> impl Iterator<Item = &'a Access> {
-    let is_about_access = matches!(detail, Detail::Sensitive { .. } | Detail::Shared { .. });
-    ways.iter().filter(move |_| is_about_access).filter_map(|way| way.access)
-}
-
-impl Way<'_> {
-    fn rank(&self) -> (Reverse<Assurance>, bool, usize, EntityId, Option<PathId>) {
-        (
-            Reverse(self.assurance()),
-            self.route.escalates(),
-            self.route.steps.len(),
-            self.route.holder_id,
-            self.path_id(),
-        )
-    }
-
-    fn assurance(&self) -> Assurance {
-        self.access.map_or(self.route.assurance, |access| access.assurance.min(self.route.assurance))
-    }
-
-    fn path_id(&self) -> Option<PathId> {
-        let Route { origin_id, holder_id, .. } = *self.route;
-        Some(PathId { workload_id: origin_id, holder_id, destination_id: self.access?.destination_id })
-    }
-
-    fn witness(&self) -> Witness {
-        let escalation = |(from_id, step): (EntityId, &Arc<Step>)| {
-            let Escalated { technique, rights, .. } = step.escalation()?.clone();
-            Some(Escalation { from_id, to_id: step.to_id, technique, rights })
-        };
-        Witness {
-            escalations: self.route.entity_ids().zip(&self.route.steps).filter_map(escalation).collect(),
-            route: self.route.entity_ids().collect(),
-            chain: self.access.map(|access| access.chain.clone()).unwrap_or_default(),
-            actions: self.access.map(|access| Arc::clone(&access.actions)).unwrap_or_default(),
-            assurance: self.assurance(),
-        }
     }
 }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use selvage_authority::linking::Record;
 use selvage_authority::{Editing, Exposure, Outsider, People, Setup, Trust};
-use selvage_domain::{ConnectorId, Entity, EntityId, EntityType, Time};
+use selvage_domain::{ConnectorId, EntityId, EntityType, Time};
 
 use crate::territory::{Endpoint, Place};
 
@@ -42,12 +42,9 @@ pub(crate) enum Actor {
 
 impl Profile {
     /// `None` when there is nothing to know.
-    pub(crate) fn of(entity: &Entity) -> Option<Self> {
-        // A permission is most of a graph, and says nothing that its grants do not.
-        (entity.is_live() && entity.entity_type != EntityType::Permission).then_some(())?;
-        let record = Record::new(entity);
+    pub(crate) fn of(record: &Record<'_>, said: selvage_authority::Profile) -> Option<Self> {
+        let entity = Some(record.entity).filter(|entity| entity.is_live())?;
         let endpoint = record.text("endpoint_uri").and_then(|uri| Endpoint::parse(&uri));
-        let said = selvage_systems::profile(&record);
         let actor = match entity.entity_type {
             EntityType::Connection => return endpoint.map(|it| Self { endpoint: Some(it), ..Self::default() }),
             EntityType::Workload => Some(Actor::Workload),

@@ -14,8 +14,12 @@ impl Labels<'_> {
     /// With the entity that it asks to change.
     pub(crate) fn remediation(self, observation: &Observation) -> (String, EntityId) {
         let name = &|id| self.exact(id);
+        if let Some(upkeep) = self.upkeep(&[observation], name) {
+            return (upkeep, observation.entity_id);
+        }
         let Some(cause) = observation.cause.as_deref().filter(|_| observation.witness.is_some()) else {
-            return (self.without_edits(observation, name), observation.entity_id);
+            let by_witness = self.by_witness(observation);
+            return by_witness.unwrap_or_else(|| (self.without_edits(observation, name), observation.entity_id));
         };
         let mut text = self.fix(observation, &[observation], &cause.edits, name);
         text.extend(self.alternatives(observation, &cause.edits));
@@ -24,6 +28,9 @@ impl Labels<'_> {
 
     pub fn risk_fix(self, risk: &Risk<'_>) -> String {
         let all = risk.findings.iter().map(|(_, observation)| *observation).collect_vec();
+        if let Some(upkeep) = self.upkeep(&all, &|id| self.placed(id)) {
+            return upkeep;
+        }
         match risk.lead() {
             lead if lead.cause.is_some() && lead.witness.is_some() => {
                 self.fix(lead, &all, &risk.edits(), &|id| self.placed(id))
@@ -32,7 +39,53 @@ impl Labels<'_> {
         }
     }
 
-    /// For a trust, and for a finding that an earlier release stored.
+    /// For what is put right by other means than taking access away. The lead comes first.
+    fn upkeep(self, all: &[&Observation], name: &dyn Fn(EntityId) -> String) -> Option<String> {
+        let (lead, others) = (all.first()?, all.iter().map(|it| it.entity_id).unique().count() as u64 - 1);
+        let (itself, others) = (name(lead.entity_id), more(others, "other", "others"));
+        Some(match &*lead.detail {
+            Detail::Orphaned { .. } => format!("Give {itself} an active owner, or remove it."),
+            Detail::SharedIdentity { identity_ids, .. } => {
+                let shared = identity_ids.iter().map(|&id| name(id)).join(" and ");
+                format!("In place of {shared}, give {itself}{others} an identity that nothing else uses.")
+            }
+            Detail::Leaver { .. } => {
+                let account = |it: &&Observation| format!("{} in {}", name(it.entity_id), self.0(it.entity_id).system);
+                format!("Disable or remove {}.", all.iter().unique_by(|it| it.entity_id).map(account).join(", and "))
+            }
+            _ => return None,
+        })
+    }
+
+    /// A finding that an earlier release stored has a way and no edits.
+    fn by_witness(self, observation: &Observation) -> Option<(String, EntityId)> {
+        let witness = observation.witness.as_ref().filter(|_| !observation.is_neglect())?;
+        let holder = witness.holder_id()?;
+        let [roles @ .., permission, destination] = &witness.chain[..] else {
+            let edits = [Edit::new(EditKind::Remove, holder, holder)];
+            return Some((self.fix(observation, &[observation], &edits, &|id| self.exact(id)), holder));
+        };
+        let detach = format!("{} from {}", self.name(*roles.first().unwrap_or(permission)), self.exact(holder));
+        let (text, object_id) = match &*observation.detail {
+            Detail::Sensitive { resource, resource_id, .. } => {
+                let (statement, named) = (self.exact(*permission), self.name(*destination));
+                let edit = match resource_id {
+                    Some(id) if id == destination => format!("Remove {named} from {statement}"),
+                    _ => format!("Change {statement}, which applies to {named}, so that it leaves out {resource}"),
+                };
+                (format!("{edit}, or detach {detach}."), *permission)
+            }
+            _ => (format!("Detach {detach}, and grant only what it needs."), holder),
+        };
+        Some((text + &self.stopping(&witness.route).unwrap_or_default(), object_id))
+    }
+
+    fn stopping(self, route: &[EntityId]) -> Option<String> {
+        let [caller, holder] = route.last_chunk()?.map(|id| self.name(id));
+        Some(format!(" If others need that, stop {caller} from acting through {holder}."))
+    }
+
+    /// For a trust, and for a risk whose findings have no edits.
     fn without_edits(self, observation: &Observation, name: &dyn Fn(EntityId) -> String) -> String {
         let itself = name(observation.entity_id);
         match &*observation.detail {
@@ -48,16 +101,12 @@ impl Labels<'_> {
         edits: &[Edit],
         name: &dyn Fn(EntityId) -> String,
     ) -> String {
-        match lead.detail.first() {
-            Detail::Orphaned { .. } => return format!("Give {} an active owner, or remove it.", name(lead.entity_id)),
-            Detail::Egress { host } => {
-                let connections = edits.iter().take(MOST_WORDED).map(|edit| name(edit.to_id)).join(", ");
-                let others = more(edits.len().saturating_sub(MOST_WORDED) as u64, "more", "more");
-                return format!(
-                    "Remove the connection {connections}{others}, or add {host} to `own_domains` if it is yours."
-                );
-            }
-            _ => {}
+        if let Detail::Egress { host } | Detail::WayOut { host, .. } = lead.detail.first() {
+            let connections = edits.iter().take(MOST_WORDED).map(|edit| name(edit.to_id)).join(", ");
+            let others = more(edits.len().saturating_sub(MOST_WORDED) as u64, "more", "more");
+            return format!(
+                "Remove the connection {connections}{others}, or add {host} to `own_domains` if it is yours."
+            );
         }
         let trusted = |observation: &'_ Observation| match &*observation.detail {
             Detail::Trust { party, .. } => Some(party.clone()),
@@ -103,7 +152,7 @@ impl Labels<'_> {
         let statement = |id| name(id) + &owner_id.map(|id| format!(" of {}", self.placed(id))).unwrap_or_default();
         let caller = self.0(from_id).party;
         let party = caller.as_ref().or(party.filter(|_| kind == EditKind::Restrict));
-        match (kind, lead.detail.first()) {
+        match (kind, lead.detail.reached()) {
             (EditKind::Narrow, Detail::Sensitive { resource, resource_id, .. })
                 if *resource_id != Some(to_id) && !to.starts_with(resource.as_str()) =>
             {
@@ -142,12 +191,7 @@ impl Labels<'_> {
             )),
             (EditKind::Distrust | EditKind::Restrict | EditKind::Stop, ..) => None,
             (EditKind::Narrow, [_], [role, _, _, ..]) => Some(format!(" Or detach {} from it.", self.name(*role))),
-            (_, [.., caller, _], _) => Some(format!(
-                " If others need that, stop {} from acting through {}.",
-                self.name(*caller),
-                self.name(holder)
-            )),
-            _ => None,
+            (_, route, _) => self.stopping(route),
         }
     }
 }

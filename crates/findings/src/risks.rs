@@ -141,7 +141,7 @@ impl<'a> Risk<'a> {
             let callers = lead.cause().edits.first().map(|edit| edit.from_id);
             return callers.into_iter().chain([lead.entity_id]).dedup().collect();
         };
-        let detail = lead.detail.first();
+        let detail = lead.detail.reached();
         let end = detail.target_id().or(witness.destination_id().filter(|_| weight(detail, false) > 0));
         witness.route.iter().copied().chain(end).dedup().collect()
     }
@@ -186,7 +186,9 @@ fn weight(detail: &Detail, is_stranger: bool) -> u8 {
         Detail::Sensitive { sensitivity: Sensitivity::Restricted, .. } => GRAVEST - u8::from(!is_stranger),
         Detail::Admin { .. } => GRAVEST - u8::from(is_stranger),
         Detail::Sensitive { .. } => 3,
-        Detail::Shared { .. } => 2,
+        Detail::WayOut { first, .. } => weight(first, is_stranger),
+        // The finding about the access itself leads the risk that this is part of.
+        Detail::Shared { .. } | Detail::Borrowed { .. } => 2,
         Detail::Egress { .. } | Detail::Trust { .. } => 1,
         _ => 0,
     }

@@ -23,6 +23,12 @@ pub struct FindingSettings {
     pub restricted_patterns: Vec<String>,
     /// Calls to these domains, and to any host under them, stay inside the estate.
     pub own_domains: Vec<String>,
+    /// The keys of the tags that name an owner, by address, user name or name. They may hold wildcards.
+    pub owner_tags: Vec<String>,
+    /// A workload with one of these tags is an agent. Each is `KEY=VALUE`, or `KEY` for any value but `false`.
+    pub agent_tags: Vec<String>,
+    /// The same for MCP servers.
+    pub mcp_server_tags: Vec<String>,
     /// How long access may go unused.
     #[schemars(range(min = 1, max = 3650))]
     pub dormancy_days: u32,
@@ -31,7 +37,16 @@ pub struct FindingSettings {
 impl Default for FindingSettings {
     fn default() -> Self {
         let (sensitive_patterns, restricted_patterns, own_domains) = Default::default();
-        Self { sensitive_patterns, restricted_patterns, own_domains, dormancy_days: 90 }
+        let list = |words: &str| words.split(' ').map(str::to_owned).collect();
+        Self {
+            sensitive_patterns,
+            restricted_patterns,
+            own_domains,
+            owner_tags: list("*owner owners owner*email"),
+            agent_tags: list("agent=true agent=yes ai?agent *=ai?agent *type=agent *kind=agent"),
+            mcp_server_tags: list("mcp mcp?server *=mcp?server *type=mcp *kind=mcp"),
+            dormancy_days: 90,
+        }
     }
 }
 
@@ -43,6 +58,9 @@ impl FindingSettings {
         let lists = [
             ("sensitive_patterns", &self.sensitive_patterns, is_pattern, pattern),
             ("restricted_patterns", &self.restricted_patterns, is_pattern, pattern),
+            ("owner_tags", &self.owner_tags, is_pattern, pattern),
+            ("agent_tags", &self.agent_tags, is_pattern, pattern),
+            ("mcp_server_tags", &self.mcp_server_tags, is_pattern, pattern),
             ("own_domains", &self.own_domains, |text| domain(text).is_some(), "a domain, such as example.com"),
         ];
         let mut problems = Vec::new();

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use selvage_authority::{Exposure, Openness, Party, People};
+use selvage_authority::{AgentKind, Exposure, Openness, Party, People};
 use selvage_domain::{Assurance, EdgeType, EntityId};
 use selvage_path_materializer::{Estate, Route, Step};
 
@@ -49,7 +49,9 @@ impl Assessor {
         strangers: &[Stranger<'_>],
     ) -> Vec<Start> {
         let people = self.groups.heads(id).people;
-        let exposure = self.exposure_of(id).max(if people >= MANY_PEOPLE { Exposure::Broad } else { Exposure::Single });
+        let is_agent = self.roster.agents().get(&id).is_some_and(|it| it.marked.kind == AgentKind::Agent);
+        let also = [(people >= MANY_PEOPLE).then_some(Exposure::Broad), is_agent.then_some(Exposure::Agent)];
+        let exposure = also.into_iter().flatten().fold(self.exposure_of(id), Exposure::max);
         let own = Start {
             origin_id: id,
             actor,
@@ -66,6 +68,11 @@ impl Assessor {
             Actor::Person => {
                 let told = steps().filter(|step| !is_hop(step) && self.speaks_for(step.to_id, id));
                 vec![Start { first_steps: FirstSteps::Without(told.map(|step| step.to_id).collect()), ..own }]
+            }
+            // What a linked account reaches is that account's to tell.
+            Actor::Identity if self.roster.accounts.state(id).is_some() => {
+                let linked = self.roster.accounts.linked(id).into_iter().filter(|&other| other != id);
+                vec![Start { first_steps: FirstSteps::Without(linked.collect()), ..own }]
             }
             // Two trusts in one outsider are two mistakes, though they lead to the same place.
             Actor::Outsider => {
@@ -102,7 +109,8 @@ impl Assessor {
     /// Whether what a person or user has through an entity is told in that entity's findings.
     pub(crate) fn speaks_for(&self, speaker: EntityId, member: EntityId) -> bool {
         let is_for_all = |it: &Profile| {
-            matches!(it.actor, Some(Actor::Person | Actor::Outsider)) || it.people == Some(People::Everyone)
+            matches!(it.actor, Some(Actor::Person | Actor::Outsider))
+                || matches!(it.people, Some(People::Everyone | People::User))
         };
         let is_member = self.profiles.get(&member).is_some_and(|profile| profile.is_member());
         match self.profiles.get(&speaker) {

@@ -5,7 +5,7 @@ use selvage_authority::{Level, Levels, Party};
 use selvage_domain::{Assurance, EntityId};
 use selvage_path_materializer::Escalated;
 
-use crate::{Detail, Escalation, FindingType, Observation, Risk};
+use crate::{AccountState, Detail, Escalation, Observation, Risk};
 
 /// What people call an entity, and what its source does.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -22,6 +22,8 @@ pub struct Label {
     pub short: String,
     /// The name, or else the id, of the account that it is in.
     pub account: Option<String>,
+    /// What people call its source system.
+    pub system: String,
     /// Set on an outsider that a trust can name.
     pub party: Option<Party>,
 }
@@ -46,7 +48,7 @@ impl Observation {
 
 impl From<Name> for Label {
     fn from(name: Name) -> Self {
-        Self { short: name.display.clone(), name, account: None, party: None }
+        Self { short: name.display.clone(), name, account: None, system: "its system".to_owned(), party: None }
     }
 }
 
@@ -77,8 +79,9 @@ impl Labels<'_> {
         if lead.party.is_some() || self.0(lead.entity_id).party.is_some() {
             who = capitalised(&who);
         }
-        let is_access =
-            |it: &Observation| it.detail.first().finding_type() != FindingType::ExternalEgress && !it.is_neglect();
+        let is_access = |it: &Observation| {
+            matches!(it.detail.first(), Detail::Sensitive { .. } | Detail::Admin { .. } | Detail::Shared { .. })
+        };
         if !is_access(lead) {
             return format!("{who} {}", self.predicate(lead));
         }
@@ -93,7 +96,12 @@ impl Labels<'_> {
             self.feat(first) + &more(alike.map(|it| it.detail.count()).sum::<u64>() - 1, "more", "more")
         };
         let sure = firsts.filter(|it| it.assurance() >= lead.assurance());
-        let how = if lead.escalations().is_empty() { "" } else { ", by escalation" };
+        let lender = own.iter().find_map(|it| match *it.detail {
+            Detail::Borrowed { agent_id, .. } if route.contains(&agent_id) => Some(self.name(agent_id)),
+            _ => None,
+        });
+        let mut how = lender.map(|agent| format!(", through the agent {agent}")).unwrap_or_default();
+        how += if lead.escalations().is_empty() { "" } else { ", by escalation" };
         format!("{who} {} {}{how}", can(lead), sure.map(feat).join(", and "))
     }
 
@@ -116,7 +124,7 @@ impl Labels<'_> {
             if is_known { short } else { self.placed(id) }
         };
         let mut names = route.iter().map(name).collect_vec();
-        match (lead.detail.first(), names.last_mut()) {
+        match (lead.detail.reached(), names.last_mut()) {
             (Detail::Sensitive { resource, resource_id: None, .. }, Some(last)) => last.clone_from(resource),
             (detail @ Detail::Admin { .. }, Some(last)) => *last = self.scope(detail),
             _ => {}
@@ -132,7 +140,7 @@ impl Labels<'_> {
     /// What the start of a risk can do, in few words.
     fn feat(self, observation: &Observation) -> String {
         let verb = verb(observation.levels);
-        match observation.detail.first() {
+        match observation.detail.reached() {
             Detail::Sensitive { resource, resource_id, sensitivity } => {
                 format!(
                     "{verb} {} ({sensitivity})",
@@ -162,10 +170,33 @@ impl Labels<'_> {
             }
             Detail::Shared { resource_id, .. } => format!("{can} reach {}", self.name(*resource_id)),
             Detail::Egress { host } => format!("{can} call {host}, which is outside the estate{others}"),
-            Detail::Orphaned { owner_ids } if owner_ids.is_empty() => "has access and no owner".to_owned(),
             Detail::Orphaned { owner_ids } => {
                 let owners = owner_ids.iter().map(|&id| self.name(id)).join(", ");
-                format!("has access, and its owners are gone or disabled: {owners}")
+                match (observation.witness.is_some(), owner_ids.is_empty()) {
+                    (true, true) => "has access and no owner".to_owned(),
+                    (true, false) => format!("has access, and its owners are gone or disabled: {owners}"),
+                    (false, true) => "has no owner".to_owned(),
+                    (false, false) => format!("has only owners who are gone or disabled: {owners}"),
+                }
+            }
+            Detail::Borrowed { agent_id, count, .. } => {
+                let (feat, others) = (self.feat(observation), more(count - 1, "more", "more"));
+                format!("{can} {feat}{others} only through the agent {}", self.name(*agent_id))
+            }
+            Detail::WayOut { host, caller_id, people, .. } => {
+                let caller = |id| self.0(id).party.map_or_else(|| self.placed(id), |party| party.any_member());
+                let callers = caller_id.map_or_else(|| counted(*people, "person", "people"), caller);
+                format!("{can} {} and call {host}, and takes requests from {callers}", self.feat(observation))
+            }
+            Detail::SharedIdentity { identity_ids, workload_ids, count } => {
+                let name = |ids: &[EntityId]| ids.first().map(|&id| self.name(id)).unwrap_or_default();
+                let others = more(count - 1, "other workload", "other workloads");
+                format!("shares the identity {} with {}{others}", name(identity_ids), name(workload_ids))
+            }
+            Detail::Leaver { home_id, home_state, state } => {
+                let (own, home) = (self.0(observation.entity_id).system, self.0(*home_id));
+                let is = if *state == AccountState::Enabled { "is still enabled" } else { "may still be enabled" };
+                format!("{is} in {own}, though {} is {home_state} in {}", home.name.display, home.system)
             }
             Detail::Dormant { last_used_at: Some(time), .. } => {
                 format!("has access and was last seen in use on {:.10}", time.to_string())
@@ -185,7 +216,8 @@ impl Labels<'_> {
     fn notes(self, observation: &Observation) -> Vec<String> {
         let levels =
             observation.levels.iter().filter(|&level| level > Level::List || !observation.levels.reaches(Level::Read));
-        let mut notes = Vec::from_iter(Some(levels.format(", ").to_string()).filter(|levels| !levels.is_empty()));
+        let is_said = observation.detail.lent().is_some();
+        let mut notes = Vec::from_iter(Some(levels.format(", ").to_string()).filter(|it| !it.is_empty() && !is_said));
         notes.extend(by_escalation(observation));
         let stands_in = observation.party.is_some() && self.0(observation.entity_id).account.is_some();
         let entrance = observation.entrance_id.or(stands_in.then_some(observation.entity_id));

@@ -11,7 +11,7 @@ use selvage_rows::catalogue::ROW_FORMAT;
 const SYNC_VERSION: u32 = 1;
 /// The linker, apart from its rules, which have versions of their own.
 const LINKS_VERSION: u32 = 1;
-const PATHS_VERSION: u32 = 2;
+const PATHS_VERSION: u32 = 3;
 /// This crate: what is held, blamed, purged and sealed.
 const JOBS_VERSION: u32 = 2;
 
@@ -22,8 +22,8 @@ const FIRST_RELEASE: &str = "0.1.0";
 const RELEASED: &[Released] = &[Released {
     release: "0.1.1",
     row_format: 2,
-    engines: &[("findings", 2), ("jobs", 2), ("links", 1), ("paths", 2), ("survivorship", 1), ("sync", 1)],
-    rule_set_hash: "1f15b9040e798a4a8e05377fa878cf0af60340c8fc965cc48ecf3e8af9d608ee",
+    engines: &[("findings", 3), ("jobs", 2), ("links", 1), ("paths", 3), ("survivorship", 1), ("sync", 1)],
+    rule_set_hash: "5768abaac0941fd54e6b1be5b7fbf808302a4b3397da55340d3e25da85238145",
 }];
 
 struct Released {

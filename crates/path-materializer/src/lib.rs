@@ -43,7 +43,7 @@ pub use target::{Cover, InvalidTarget, Target};
 #[doc(hidden)]
 pub use {
     access::Inquiry,
-    audience::Audience,
+    audience::{Audience, Origin, Position},
     decision::Decided,
     loading::shelves,
     lookups::{Need, Readers},

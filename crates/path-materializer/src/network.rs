@@ -24,6 +24,8 @@ pub(crate) struct Network<'a> {
     pub(crate) follows_code: bool,
     /// An entity, and those to which its own steps are not followed forward.
     pub(crate) shut: Option<(Node, &'a [Node])>,
+    /// The entities that are entered only by escalation, going forward.
+    pub(crate) uncalled: Option<&'a dyn Fn(Node) -> bool>,
 }
 
 /// Steps that stand in for the graph's own, or beside them. `None` is a step that is closed.
@@ -36,14 +38,16 @@ pub(crate) struct Overrides {
 
 impl<'a> Network<'a> {
     pub(crate) fn of(graph: &'a Graph) -> Self {
-        Self { graph, overrides: None, follows_code: true, shut: None }
+        Self { graph, overrides: None, follows_code: true, shut: None, uncalled: None }
     }
 
     /// But for those through hubs.
     pub(crate) fn neighbours(self, node: Node, leg: Leg, direction: Direction) -> Vec<(Node, Arc<Step>)> {
-        if let Some((_, ends)) = self.shut.filter(|&(from, _)| from == node) {
-            let all = Self { shut: None, ..self }.neighbours(node, leg, direction);
-            return all.into_iter().filter(|(to, _)| !ends.contains(to)).collect();
+        let ends = self.shut.filter(|&(from, _)| from == node).map_or(&[][..], |(_, ends)| ends);
+        if !ends.is_empty() || self.uncalled.is_some() {
+            let mut all = Self { shut: None, uncalled: None, ..self }.neighbours(node, leg, direction);
+            all.retain(|(to, _)| !ends.contains(to) && self.uncalled.is_none_or(|is_uncalled| !is_uncalled(*to)));
+            return all;
         }
         let graph = self.graph;
         let overrides = self.overrides.filter(|_| leg == Leg::Route);

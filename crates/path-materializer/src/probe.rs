@@ -3,8 +3,10 @@
 use crate::network::{Direction, Network};
 use crate::offers::{Chain, Offers};
 use itertools::Itertools;
-use selvage_authority::Question;
-use selvage_domain::EntityId;
+use selvage_authority::linking::Record;
+use selvage_authority::{Controls, Question};
+use selvage_domain::{Entity, EntityId};
+use selvage_systems::SYSTEMS;
 
 use crate::graph::Leg;
 
@@ -87,6 +89,34 @@ impl Estate {
         let avoided = avoided.iter().filter_map(|&id| self.graph.find(id)).collect_vec();
         let shut = self.graph.find(origin).map(|from| (from, avoided.as_slice()));
         self.routes_in(Network { follows_code, shut, ..self.network() }, origin, wanted)
+    }
+
+    /// The same as [`Estate::routes_from`] for an origin that calls none of some workloads.
+    #[doc(hidden)]
+    pub fn routes_around(
+        &self,
+        origin: EntityId,
+        is_uncalled: &dyn Fn(EntityId) -> bool,
+        wanted: &dyn Fn(EntityId) -> bool,
+    ) -> Vec<Route> {
+        let is_uncalled = |node| is_uncalled(self.graph.id(node));
+        self.routes_in(Network { uncalled: Some(&is_uncalled), ..self.network() }, origin, wanted)
+    }
+
+    /// The best route to a live entity from each that gets there without escalation. Sorted by their ids.
+    #[doc(hidden)]
+    pub fn plain_routes_to(&self, id: EntityId) -> Vec<Route> {
+        let Some(end) = self.live_node(id) else { return Vec::new() };
+        let search = Search::run(self.network(), end, Leg::Route, Direction::Backward);
+        search.found().filter_map(|origin| search.plain_route(origin)).sorted_by_key(|it| it.origin_id).collect()
+    }
+
+    /// The rights by which a workload is called or changed, and what they are on.
+    #[doc(hidden)]
+    pub fn controls(&self, workload: &Entity) -> (Option<Target>, Controls) {
+        let (record, around) = (Record::new(workload), self.around());
+        let mut controls = SYSTEMS.iter().find_map(|system| system.controls(&record, &around)).unwrap_or_default();
+        (controls.address.take().map(Target), controls)
     }
 
     fn routes_in(&self, network: Network<'_>, origin: EntityId, wanted: impl Fn(EntityId) -> bool) -> Vec<Route> {

@@ -75,6 +75,11 @@ impl<'a> Search<'a> {
         Route { without_escalation: plain.map(|_| Arc::new(self.route_in(plain, node))), ..self.route_in(best, node) }
     }
 
+    /// `None` for the root, and where every way takes an escalation.
+    pub(crate) fn plain_route(&self, node: Node) -> Option<Route> {
+        self.tree_of(node, false).map(|tree| self.route_in(Some(tree), node))
+    }
+
     /// Whether the route to a found entity would be [stored](Route::is_stored). Far cheaper than making it.
     pub(crate) fn is_stored(&self, node: Node) -> bool {
         self.tree_of(node, false).is_some_and(|tree| self.is_stored_in(tree, node))

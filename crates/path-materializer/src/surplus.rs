@@ -9,6 +9,7 @@ use selvage_wildcards::{glob_covers, globs_overlap};
 use crate::{Access, Grant};
 
 /// What decides whether one origin's way to one thing is worth listing.
+#[derive(Clone, Copy)]
 pub(crate) struct Way<'a> {
     /// `None` stands for acting as the thing.
     pub(crate) grant: Option<&'a Grant>,

@@ -1,10 +1,11 @@
 //! The entities that can get to some holders, and which of those holders each gets to.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use itertools::Itertools as _;
 use roaring::RoaringBitmap;
+use selvage_domain::Assurance;
 
 use crate::graph::{Leg, Node};
 use crate::network::Direction;
@@ -53,6 +54,25 @@ impl Upstream {
 
     pub(crate) fn has_escalation(&self) -> bool {
         self.steps.iter().flat_map(|(.., step)| step).any(|step| step.escalation().is_some())
+    }
+
+    /// The places that a listed actor, or a listed entity that nothing leads to, surely gets to. Actors are left out.
+    pub(crate) fn acted_through(
+        &self,
+        is_listed: &dyn Fn(usize) -> bool,
+        is_actor: &dyn Fn(usize) -> bool,
+    ) -> Vec<usize> {
+        let is_sure = |step: &Step| step.assurance() == Assurance::Configured && step.escalation().is_none();
+        let sure = self.steps.iter().filter(|(from, _, step)| is_listed(*from) && step.as_deref().is_some_and(is_sure));
+        let targets = sure.map(|&(from, to, _)| (from, to)).into_group_map();
+        let mut is_led_to = vec![false; self.nodes.len()];
+        targets.values().flatten().for_each(|&to| is_led_to[to] = true);
+        let mut waiting = targets.keys().copied().filter(|&place| is_actor(place) || !is_led_to[place]).collect_vec();
+        let mut found = HashSet::new();
+        while let Some(place) = waiting.pop() {
+            waiting.extend(targets.get(&place).into_iter().flatten().filter(|&&to| !is_actor(to) && found.insert(to)));
+        }
+        found.into_iter().collect()
     }
 
     /// For each entity, the set of the holders that it gets to by the steps that pass. `sets` starts with the empty one.

@@ -23,7 +23,8 @@ pub use selvage_alerts::webhooks::courier::{Courier, Parcel, ParcelReceipt, Seal
 pub use selvage_alerts::webhooks::log::DeliveryQuery;
 pub use selvage_alerts::webhooks::registry::NewWebhook;
 pub use selvage_authority::{
-    ActionList, ConditionalActions, LayerDecision, LayerOutcome, Level, Levels, Limit as AccessLimit, StatementRef,
+    ActionList, AgentKind, ConditionalActions, LayerDecision, LayerOutcome, Level, Levels, Limit as AccessLimit,
+    StatementRef,
 };
 pub use selvage_circuit_breaker::{Guard, HealthReport, HealthStatus, Reason, RollbackCounts, SafetySettings};
 pub use selvage_correlation_rules::CorrelationSettings;
@@ -35,12 +36,16 @@ pub use selvage_exports::csv::CsvPage;
 pub use selvage_exports::pack::{EvidencePack, PackContent, PackRecord};
 pub use selvage_exports::stream::Export;
 pub use selvage_findings::{
-    Detail as FindingDetail, Escalation as WitnessEscalation, Exposure, FindingId, FindingSettings, FindingType,
-    Party as TrustedParty, RiskId, Selector, Sensitivity, Severity, Witness,
+    AccountState, Detail as FindingDetail, Escalation as WitnessEscalation, Exposure, FindingId, FindingSettings,
+    FindingType, Party as TrustedParty, RiskId, Selector, Sensitivity, Severity, Witness,
 };
 pub use selvage_jobs::epoch::KnownEpoch;
 pub use selvage_path_materializer::{CorrelationEvidence, Evidence, PathId, PathStatus};
+pub use selvage_queries::agents::documents::{
+    Agent, AgentCaller, AgentList, AgentQuery, AgentTool, AgentTotals, CallerCounts, CallerKind,
+};
 pub use selvage_queries::blast::documents::{Blast, BlastEffect, BlastItem, BlastQuery};
+pub use selvage_queries::blast::named::Reachable;
 pub use selvage_queries::changes::documents::{
     AccessChange, AccessChangeKind, AccessChanges, AccessKind, AccessTotals, ChangesQuery,
 };
@@ -49,11 +54,11 @@ pub use selvage_queries::entities::detail::{
     EntityDetail, EntityVersion, MomentQuery, Relationship, RelationshipDirection, VersionQuery,
 };
 pub use selvage_queries::entities::events::{Event, EventQuery, EventType};
-pub use selvage_queries::entities::list::{EntityDocument, EntityQuery, StatusFilter};
+pub use selvage_queries::entities::list::{EntityDocument, EntityList, EntityQuery, StatusFilter};
 pub use selvage_queries::evidence::{
     DeadLetter, DeadLetterQuery, EvidenceDocument, EvidenceQuery, ExecutionEvidence, Usage, UsageDocument,
 };
-pub use selvage_queries::findings::documents::{Finding, FindingQuery, FindingStatusFilter};
+pub use selvage_queries::findings::documents::{Finding, FindingBrief, FindingQuery, FindingStatusFilter};
 pub use selvage_queries::findings::posture::{Posture, PostureQuery};
 pub use selvage_queries::findings::risks::{FoldedRisks, Reached, Risk, RiskCut, RiskFix, RiskList, RiskQuery};
 pub use selvage_queries::impact::{ActionResult, ChangedEntity, Impact, SyncImpact};
@@ -71,9 +76,14 @@ pub use selvage_queries::manifests::{AuditStatus, ManifestDocument, ManifestQuer
 pub use selvage_queries::paths::access_documents::{Access, AccessList, DestinationKind, ReachQuery, WhoCanQuery};
 pub use selvage_queries::paths::decision::{AccessDecision, CanQuery, RequestDecision};
 pub use selvage_queries::paths::documents::{AuthorityPath, PathGroup, PathList, PathQuery, PathStatusFilter};
+pub use selvage_queries::paths::summary::{AccessSummary, SummaryRow};
 pub use selvage_queries::paths::trail::{Escalation, Hop, Trail};
+pub use selvage_queries::people::documents::{
+    Account as PersonAccount, CheckedSystem, Owned, Person, PersonQuery, PossibleAccount,
+};
 pub use selvage_queries::proof::{PathUsage, Proof};
 pub use selvage_queries::recording::{RecordedJob, RecordedStep};
+pub use selvage_queries::roster::Owner;
 pub use selvage_queries::sensitive::{SensitivityQuery, SensitivitySuggestion, SensitivitySuggestions};
 pub use selvage_queries::settings::{TenantFindingSettings, TenantSafetySettings};
 pub use selvage_queries::status::TenantStatus;
@@ -81,7 +91,7 @@ pub use selvage_queries::stitch_runs::{StitchRun, StitchRunQuery};
 pub use selvage_queries::syncs::{ConnectorSync, SyncQuery};
 pub use selvage_revisions::clock::Clock;
 pub use selvage_revisions::error::{Error, Result};
-pub use selvage_revisions::page::{AsOf, Cursor, Limit, List, ListFormat};
+pub use selvage_revisions::page::{AsOf, Cursor, Limit, List, ListFormat, ListOrder};
 pub use selvage_rows::actor::{Action, AuthMethod, Principal, Role, Trace};
 pub use selvage_rows::alerts::{
     Alert, AlertCause, AlertDetails, AlertEvent, AlertId, AlertSeverity, AlertStatus, AlertTier,

@@ -2,6 +2,7 @@
 //!
 //! This crate must not know how anything is written. It is internal: use it through `selvage-pipeline`.
 
+pub mod agents;
 pub mod blast;
 pub mod changes;
 pub mod custody;
@@ -16,10 +17,14 @@ pub mod listings;
 pub mod manifests;
 pub mod names;
 pub mod paths;
+pub mod people;
 pub mod proof;
+mod ranking;
 pub mod recording;
+pub mod roster;
 pub mod sensitive;
 pub mod settings;
+mod spelling;
 pub mod status;
 pub mod stitch_runs;
 pub mod syncs;

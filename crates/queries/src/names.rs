@@ -7,9 +7,14 @@ use std::collections::BTreeMap;
 use selvage_domain::{Entity, EntityId, EntitySummary, EntityType};
 use selvage_revisions::boxed;
 use selvage_revisions::error::{Error, Result};
-use selvage_rows::graph::{address, name_index};
+use selvage_rows::graph::{address, name_index, with_handles};
+use selvage_rows::links;
 use selvage_rows::stored::Snapshot;
 use selvage_storage::{Page, Select};
+
+use crate::roster::Loaded;
+
+type Keep<'a> = &'a (dyn Fn(&Entity) -> bool + Sync);
 
 const MIN_ID_PREFIX: usize = 4;
 const MAX_CANDIDATES: usize = 20;
@@ -54,32 +59,82 @@ pub(crate) async fn summarise(snapshot: &Snapshot, entities: &[Entity]) -> Resul
     Ok(entities.iter().zip(realms).map(summarise).collect())
 }
 
-/// Finds the one entity with this id, source id, ARN or ARM id, display name or id prefix, tried in that order.
-/// A live entity is preferred to a removed one, and an exact spelling to one in other letter case.
+/// The first of the [`records`].
 #[boxed]
 pub async fn resolve(snapshot: &Snapshot, name: &str) -> Result<Entity> {
-    let name = name.trim();
+    records(snapshot, name).await?.into_iter().next().ok_or_else(|| not_found(name))
+}
+
+/// For a change to one record, where it matters which of an identity's is meant.
+#[boxed]
+pub async fn resolve_exactly(snapshot: &Snapshot, name: &str) -> Result<Entity> {
+    one_of(name, candidates(snapshot, name.trim(), &|_| true).await?.0)
+}
+
+/// The one that the name stands for among those that are kept.
+pub(crate) async fn resolve_among(snapshot: &Snapshot, name: &str, keep: Keep<'_>) -> Result<Entity> {
+    one_of(name, candidates(snapshot, name.trim(), keep).await?.0)
+}
+
+/// The entity that a name stands for. If it is an address or a user name, or that of several records of one identity,
+/// all of that identity's records, with the home account first.
+#[boxed]
+pub async fn records(snapshot: &Snapshot, name: &str) -> Result<Vec<Entity>> {
+    let (found, is_handle) = candidates(snapshot, name.trim(), &|_| true).await?;
+    let Some(first) = found.first().filter(|_| is_handle || found.len() > 1) else {
+        return Ok(vec![one_of(name, found)?]);
+    };
+    let mut linked = classes(snapshot, vec![first.id]).await?;
+    if !found.iter().all(|entity| linked.iter().any(|it| it.id == entity.id)) {
+        return Ok(vec![one_of(name, found)?]);
+    }
+    let mut loaded = Loaded::new(snapshot).await?;
+    loaded.people(vec![first.id]).await?;
+    let home = loaded.roster.accounts.home(first.id);
+    linked.sort_by_key(|entity| (Some(entity.id) != home, !found.iter().any(|it| it.id == entity.id), entity.id));
+    Ok(linked)
+}
+
+/// These live entities and all that are one identity with any of them, by id.
+pub(crate) async fn classes(snapshot: &Snapshot, ids: Vec<EntityId>) -> Result<Vec<Entity>> {
+    let canonical_ids = links::canonical_ids(snapshot, ids.clone()).await?.into_values().collect();
+    let members = links::members(snapshot, canonical_ids).await?.into_keys();
+    let found: Vec<Entity> = snapshot.get_many(ids.into_iter().chain(members).collect_vec()).await?;
+    Ok(found.into_iter().filter(Entity::is_live).sorted_by_key(|entity| entity.id).collect())
+}
+
+pub(crate) fn is_email(name: &str) -> bool {
+    name.contains('@') && !name.contains([':', '/'])
+}
+
+/// Tries an id, a source id, an ARN or ARM id, a display name, an address or user name, and an id prefix, in that order.
+/// A live entity is preferred to a removed one, and an exact spelling to one in other letter case. Also says whether the
+/// name is an address or a user name.
+async fn candidates(snapshot: &Snapshot, name: &str, keep: Keep<'_>) -> Result<(Vec<Entity>, bool)> {
     if let Ok(id) = name.parse::<EntityId>()
-        && let Some(entity) = snapshot.get(id).await?
+        && let Some(entity) = snapshot.get(id).await?.filter(keep)
     {
-        return Ok(entity);
+        return Ok((vec![entity], false));
     }
 
-    let indexed = |index| Select::Index(index, vec![name_index(name)]);
+    let indexed = |index| Some(Select::Index(index, vec![name_index(name)]));
     let is_id_prefix = name.len() >= MIN_ID_PREFIX && name.bytes().all(|byte| byte.is_ascii_hexdigit());
     let id_prefix = Select::Prefixes(is_id_prefix.then(|| name.to_lowercase()).into_iter().collect());
     let mut removed = Vec::new();
-    for select in [indexed("source_id"), indexed("address"), indexed("name"), id_prefix] {
-        let found: Vec<Entity> = snapshot.read(&select, &Page::first(Select::MAX_VALUES)).await?;
-        let (live, gone): (Vec<_>, Vec<_>) = found.into_iter().partition(Entity::is_live);
+    for select in [indexed("source_id"), indexed("address"), indexed("name"), None, Some(id_prefix)] {
+        let found: Vec<Entity> = match &select {
+            Some(select) => snapshot.read(select, &Page::first(Select::MAX_VALUES)).await?,
+            None => with_handles(snapshot, &[name.to_owned()]).await?,
+        };
+        let (live, gone): (Vec<_>, Vec<_>) = found.into_iter().filter(keep).partition(Entity::is_live);
         if !live.is_empty() {
-            return choose(name, live);
+            return Ok((likeliest(name, live), select.is_none() || is_email(name)));
         }
         if removed.is_empty() {
             removed = gone;
         }
     }
-    choose(name, removed)
+    Ok((likeliest(name, removed), false))
 }
 
 /// The entity that an optional filter names.
@@ -92,7 +147,7 @@ pub(crate) async fn resolve_id(snapshot: &Snapshot, name: Option<&str>) -> Resul
     }
 }
 
-fn choose(name: &str, mut candidates: Vec<Entity>) -> Result<Entity> {
+fn likeliest(name: &str, mut candidates: Vec<Entity>) -> Vec<Entity> {
     prefer(&mut candidates, |entity| {
         entity.source_id == name || entity.display_name == name || address(entity).as_deref() == Some(name)
     });
@@ -100,11 +155,19 @@ fn choose(name: &str, mut candidates: Vec<Entity>) -> Result<Entity> {
     prefer(&mut candidates, |entity| {
         entity.entity_type != EntityType::Resource && address(entity).is_some_and(|own| own.eq_ignore_ascii_case(name))
     });
+    candidates
+}
+
+fn one_of(name: &str, mut candidates: Vec<Entity>) -> Result<Entity> {
     if candidates.len() > 1 {
         let candidates = candidates.iter().take(MAX_CANDIDATES).map(EntitySummary::from).collect();
-        return Err(Error::Ambiguous { name: name.to_owned(), candidates });
+        return Err(Error::Ambiguous { name: name.trim().to_owned(), candidates });
     }
-    candidates.pop().ok_or_else(|| Error::NotFound(format!("no entity has the id, source id, ARN or name `{name}`")))
+    candidates.pop().ok_or_else(|| not_found(name))
+}
+
+fn not_found(name: &str) -> Error {
+    Error::NotFound(format!("no entity has the id, source id, ARN or name `{}`", name.trim()))
 }
 
 fn prefer(candidates: &mut Vec<Entity>, is_better: impl Fn(&Entity) -> bool) {

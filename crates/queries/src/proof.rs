@@ -73,6 +73,15 @@ impl Proofs {
         })
     }
 
+    /// When any of these was last seen in use, and which.
+    pub(crate) fn latest(&self, ids: &[EntityId]) -> Option<(Time, EntityId)> {
+        ids.iter()
+            .filter_map(|id| self.usage.get(id))
+            .flatten()
+            .map(|usage| (usage.last_seen_at, usage.entity_id))
+            .max()
+    }
+
     /// A call to a host that the route does not lead to shows only that the caller ran.
     fn proof(&self, usage: &UsageRow, route: &[EntityId]) -> Proof {
         let is_on_route = |host: &String| route.iter().any(|id| self.hosts.get(id) == Some(host));

@@ -144,6 +144,16 @@ pub enum ListFormat {
     Csv,
 }
 
+/// What a list that has more than one order is sorted by.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ListOrder {
+    Id,
+    /// Each page then reads the whole list.
+    Importance,
+}
+
 /// A moment in a tenant's history.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]

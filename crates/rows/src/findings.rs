@@ -11,6 +11,7 @@ use selvage_path_materializer::Moment;
 use selvage_revisions::error::{Error, Result};
 use selvage_storage::{Page, Select, Table, TableKind};
 use serde::{Deserialize, Serialize};
+use strum::VariantArray as _;
 
 use crate::actor::Action;
 use crate::deadlines::{Deadline, Matter};
@@ -211,6 +212,13 @@ impl Stored for FindingRow {
 /// A value of the `standing` index.
 pub fn standing(status: FindingStatus, severity: Severity, finding_type: FindingType) -> String {
     format!("{status}/{severity}/{finding_type}")
+}
+
+/// The open and the accepted.
+pub async fn of_types(snapshot: &Snapshot, types: &[FindingType]) -> Result<Vec<FindingRow>> {
+    let kinds = itertools::iproduct!([FindingStatus::Open, FindingStatus::Accepted], Severity::VARIANTS, types);
+    let values = Vec::from_iter(kinds.map(|(status, &severity, &kind)| standing(status, severity, kind)));
+    snapshot.by_index("standing", values).await
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, strum::Display)]

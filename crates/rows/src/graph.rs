@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use selvage_authority::linking::Record;
 use selvage_domain::{Claim, ConnectorId, Edge, EdgeType, Entity, EntityId, Removal};
 use selvage_path_materializer::shelves;
 use selvage_revisions::error::Result;
@@ -44,7 +45,18 @@ impl Stored for Entity {
     const TABLE: &Table = &Table {
         name: "entities",
         kind: TableKind::Revisioned,
-        indexes: &["type", "source_id", "name", "address", "shelf", "second_shelf", "third_shelf"],
+        indexes: &[
+            "type",
+            "source_id",
+            "name",
+            "address",
+            "shelf",
+            "second_shelf",
+            "third_shelf",
+            "email",
+            "upn",
+            "user_name",
+        ],
     };
 
     fn key(&self) -> String {
@@ -53,6 +65,7 @@ impl Stored for Entity {
 
     fn index_values(&self) -> Vec<Option<String>> {
         let [shelf, second_shelf, third_shelf] = shelves(self).map(|shelf| Some(fingerprint(&shelf?)));
+        let [email, upn, user_name] = selvage_systems::handles(&Record::new(self)).map(|it| Some(name_index(&it?)));
         vec![
             Some(self.entity_type.to_string()),
             Some(name_index(&self.source_id)),
@@ -61,6 +74,9 @@ impl Stored for Entity {
             shelf,
             second_shelf,
             third_shelf,
+            email,
+            upn,
+            user_name,
         ]
     }
 }
@@ -83,9 +99,20 @@ pub fn edge_key(from: EntityId, edge_type: &EdgeType, to: EntityId, connector_id
     format!("{from}/{to}/{}", fingerprint(&format!("{connector_id}\n{edge_type}")))
 }
 
-/// The value to look for in the `source_id`, `name` and `address` indexes, which ignore letter case.
+/// The value to look for in the indexes of names, which ignore letter case.
 pub fn name_index(text: &str) -> String {
     fingerprint(&text.to_lowercase())
+}
+
+/// The accounts, live or removed, that have one of these as an address or a user name. By id.
+pub async fn with_handles(snapshot: &Snapshot, handles: &[String]) -> Result<Vec<Entity>> {
+    let (values, mut found) = (Vec::from_iter(handles.iter().map(|handle| name_index(handle))), Vec::<Entity>::new());
+    for index in ["email", "upn", "user_name"] {
+        found.extend(snapshot.by_index(index, &values).await?);
+    }
+    found.sort_by_key(|entity| entity.id);
+    found.dedup_by_key(|entity| entity.id);
+    Ok(found)
 }
 
 /// What the entity's own cloud calls it.

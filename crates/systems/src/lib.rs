@@ -5,8 +5,9 @@
 pub use selvage_authority::SourceSystem;
 use selvage_authority::linking::{Record, Rule};
 use selvage_authority::{Address, InvalidAddress, Profile, Reading, System, Technique};
-use selvage_domain::Entity;
-pub use selvage_system_generic::{EMAIL_LOWER, Repository};
+use selvage_domain::{Entity, EntityType};
+pub use selvage_system_generic::Repository;
+use selvage_system_generic::{EMAIL_LOWER, USER_EMAIL_TAG};
 
 macro_rules! systems {
     ($($name:ident),* $(,)?) => {
@@ -46,6 +47,22 @@ pub fn technique(id: &str) -> Option<&'static Technique> {
 pub fn spelling(entity: &Entity) -> Option<String> {
     let record = Record::new(entity);
     SYSTEMS.iter().find_map(|system| record.get(system.about().address_property?))
+}
+
+/// An account's email address, its user principal name and its user name, in lower case.
+pub fn handles(record: &Record<'_>) -> [Option<String>; 3] {
+    let email = match record.entity.entity_type {
+        EntityType::HumanIdentity => &EMAIL_LOWER,
+        EntityType::Identity => &USER_EMAIL_TAG,
+        _ => return Default::default(),
+    };
+    let [upn, user_name] = ["upn", "user_name"].map(|name| Some(record.text(name)?.trim().to_lowercase()));
+    [email.keys(record).first().map(|key| key.value.to_string()), upn, user_name]
+}
+
+/// What people call a source system.
+pub fn source_name(id: &str) -> &str {
+    source_systems().find(|source| source.id == id).map_or(id, |source| source.name)
 }
 
 pub fn source_systems() -> impl Iterator<Item = &'static SourceSystem> {

@@ -156,7 +156,7 @@ async fn escalation_is_marked_and_can_be_left_out(world: World) {
     assert!(plain[0]["effect"] == "changes" && plain.iter().all(|item| item["escalation"] == false));
     let csv = world.get("/who-can?resource=arn:aws:s3:::pii&format=csv").await;
     let line = |origin| csv.as_str().unwrap().lines().find(|line| line.starts_with(origin)).unwrap();
-    assert!(line("ci,").contains(",configured,true,") && line("reader,").contains(",configured,false,,"), "{csv}");
+    assert!(line("ci,").contains(",true,ci > ") && line("reader").contains(",configured,read,false,"), "{csv}");
 }
 
 async fn calling_a_function_administers_nothing(world: World) {

@@ -108,3 +108,18 @@ async fn a_chosen_theme_is_kept() {
     visit.cookie = format!("{}; {}", visit.cookie, chosen.header("set-cookie").split(';').next().unwrap());
     visit.page(chosen.leads_to()).await.assert_says("data-theme=\"dark\"");
 }
+
+#[tokio::test]
+async fn who_can_has_one_row_for_a_person_and_a_search_has_a_total() {
+    let site = Site::empty().await;
+    let person = |graph: Graph, id| graph.node_with("human_identity", id, json!({"email": "ann@example.com"}));
+    site.world.send(&person(Graph::of("one"), "ann-one").grant("ann-one", "ledger")).await;
+    site.world
+        .send(&person(Graph::of("two"), "ann-two").reference("resource", "ledger").grant("ann-two", "ledger"))
+        .await;
+    let visit = site.visit(Role::Read).await;
+    let page = visit.page("/who-can?resource=ledger").await;
+    page.assert_says("Best of 2 ways");
+    assert_eq!(page.html.matches("class=\"path\"").count(), 1);
+    visit.page("/entities?q=example.com+ANN").await.assert_says("2 entities match");
+}

@@ -30,7 +30,7 @@ impl World {
     }
 
     /// Every stitch run gives the same rows when a cold worker does it again.
-    async fn replay_every_run(&self) {
+    pub(crate) async fn replay_every_run(&self) {
         for run in self.items("/stitch-runs").await {
             let replay = self.post(&format!("/admin/stitch-runs/{}/replay", text(&run["id"])), json!({})).await;
             assert_eq!((&replay["differences"], &replay["matches"]), (&json!([]), &json!(true)));
@@ -38,15 +38,15 @@ impl World {
     }
 
     /// In the order of the list.
-    async fn titles(&self, path: &str) -> Vec<String> {
+    pub(crate) async fn titles(&self, path: &str) -> Vec<String> {
         self.items(path).await.iter().map(|item| text(&item["title"]).to_owned()).collect()
     }
 }
 
-fn text(value: &Value) -> &str {
+pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap()
 }
 
-fn list(value: &Value) -> impl Iterator<Item = &Value> {
+pub(crate) fn list(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().unwrap().iter()
 }

@@ -80,5 +80,8 @@ page!(<T> selvage_pipeline::PathList<T>, T);
 page!(AccessList, selvage_pipeline::Access);
 page!(selvage_pipeline::Blast, selvage_pipeline::BlastItem);
 page!(AccessChanges, AccessChange);
+page!(selvage_pipeline::AccessSummary, selvage_pipeline::SummaryRow);
+page!(selvage_pipeline::AgentList, selvage_pipeline::Agent);
+page!(selvage_pipeline::EntityList, selvage_pipeline::EntityDocument);
 page!(selvage_pipeline::RiskList, selvage_pipeline::Risk);
 page!(OpenPage, Value);

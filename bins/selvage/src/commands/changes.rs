@@ -1,7 +1,7 @@
 //! `selvage changes`
 
 use selvage_domain::SyncId;
-use selvage_pipeline::{AccessChanges, AsOf};
+use selvage_pipeline::{AccessChange, AccessChanges, AsOf};
 
 use crate::client::Request;
 use crate::context::Context;
@@ -9,6 +9,9 @@ use crate::failure::{Exit, Result};
 use crate::options::{Extent, parse_moment};
 use crate::output::{Block, bold};
 use crate::views::changes;
+
+/// The server lists changes by id, so the most important are picked from this many.
+const MOST_WEIGHED: usize = 20_000;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -32,9 +35,21 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
         .param("until", args.until)
         .param("sync_id", args.sync.as_ref())
         .doing("Comparing");
-    context
-        .list(&client, request, &args.extent, async |found: &AccessChanges| view(found, args.sync.as_ref(), context))
-        .await?;
+    if context.screen.is_json() {
+        context.screen.json_pages(client.pages(request, args.extent.most(true))).await?;
+    } else {
+        let most = args.extent.most(false);
+        let mut found: AccessChanges = client.pages(request, most.max(MOST_WEIGHED)).gather().await?;
+        let weighed = found.items.len();
+        found.items.sort_by_key(AccessChange::importance);
+        found.items.truncate(most);
+        context.screen.print(view(&found, args.sync.as_ref(), context));
+        if weighed > most || found.next_cursor.is_some() {
+            let among = if found.next_cursor.is_some() { "the first " } else { "" };
+            context
+                .note(format_args!("These are the most important {most} of {among}{weighed}. Add --all for the rest."));
+        }
+    }
     context.warn_if_unsettled(&client).await;
     Ok(Exit::Done)
 }

@@ -1,20 +1,21 @@
 //! `selvage entities`
 
 use selvage_domain::ConnectorId;
-use selvage_pipeline::{EntityDocument, EntitySummary, List};
+use selvage_pipeline::{EntityList, EntitySummary};
 
 use crate::client::Request;
 use crate::context::Context;
 use crate::failure::{Exit, Result};
 use crate::options::{Extent, Moment};
-use crate::views::entity;
+use crate::output::{Block, dim};
+use crate::views::{entity, words};
 
 const TYPES: [&str; 9] =
     ["workload", "identity", "human_identity", "owner", "role", "permission", "resource", "connection", "credential"];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Text to look for in names, source ids, ARNs and ARM ids
+    /// Words to look for in names, addresses, source ids, ARNs and ARM ids, in any order
     text: Option<String>,
     /// Only entities of this type
     #[arg(long = "type", value_name = "TYPE", value_parser = TYPES)]
@@ -46,11 +47,15 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
         .param("connector_id", args.connector)
         .param("status", args.status)
         .param("canonical", args.canonical.then_some(true))
+        .param("order", args.extent.order(context.screen.is_json()))
         .param("as_of", args.moment.as_of);
-    let view = async |list: &List<EntityDocument>| {
+    let view = async |list: &EntityList| {
         let mut entities: Vec<_> = list.items.iter().map(|document| EntitySummary::from(&document.entity)).collect();
-        entities.sort_by_cached_key(|entity| (entity.display_name.to_lowercase(), entity.id));
-        entity::table(&entities).or("No entities match.")
+        if list.next_cursor.is_none() {
+            entities.sort_by_cached_key(|entity| (entity.display_name.to_lowercase(), entity.id));
+        }
+        let total = Block::of(dim(words::count(list.total.unwrap_or(entities.len()), "entity")));
+        entity::table(&entities).part(total.only_if(!entities.is_empty())).clone().or("No entities match.")
     };
     context.list(&client, request, &args.extent, view).await?;
     context.warn_if_unsettled(&client).await;

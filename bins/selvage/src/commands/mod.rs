@@ -21,6 +21,7 @@ macro_rules! commands {
 }
 
 mod acceptance;
+mod agents;
 mod alerts;
 mod api;
 mod audit;
@@ -45,6 +46,7 @@ mod jobs;
 mod keys;
 mod link;
 mod paths;
+mod person;
 mod posture;
 mod purge;
 mod reach;
@@ -77,6 +79,10 @@ commands! {
     Convert => convert,
     /// Show what to fix first: the worst risks, each with its route and its fix
     Risks => risks,
+    /// List the AI agents, with their owners, their callers and what they can read and change
+    Agents => agents,
+    /// Show a person's accounts in every system, or check that a leaver has none left
+    Person => person,
     /// Show what workloads and agents can reach, hop by hop
     Paths => paths,
     /// Show all that a person, role or workload can reach

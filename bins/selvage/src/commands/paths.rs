@@ -62,13 +62,14 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
         .param("status", args.status)
         .param("stitched", args.stitched.then_some(true))
         .param("no_escalation", args.no_escalation.then_some(true))
+        .param("order", args.extent.order(context.screen.is_json() || args.layout.is_csv()))
         .param("as_of", args.moment.as_of);
 
     if args.grouped {
         let view = async |list: &PathList<PathGroup>| noted(overview(&list.items, &client, context).await, list);
         context.list(&client, request, &args.extent, view).await?;
     } else {
-        let view = async |list: &PathList<AuthorityPath>| noted(drawn(&list.items, context), list);
+        let view = async |list: &PathList<AuthorityPath>| noted(drawn(list, context), list);
         context.table(&client, request, (&args.extent, &args.layout), view).await?;
     }
     context.warn_if_unsettled(&client).await;
@@ -80,11 +81,13 @@ fn noted<T>(mut answer: Block, list: &PathList<T>) -> Block {
     answer
 }
 
-fn drawn(paths: &[AuthorityPath], context: &Context<'_>) -> Block {
+/// A list that is cut keeps the most important first.
+fn drawn(list: &PathList<AuthorityPath>, context: &Context<'_>) -> Block {
+    let paths = if list.next_cursor.is_some() { list.items.iter().collect() } else { by_name(&list.items) };
     if paths.is_empty() {
         return none(context);
     }
-    let mut block: Block = by_name(paths).into_iter().map(|path| trail::path(path, Actions::Many)).collect();
+    let mut block: Block = paths.iter().map(|path| trail::path(path, Actions::Many)).collect();
     block.part(Block::of(dim(words::count(paths.len(), "path"))));
     block
 }

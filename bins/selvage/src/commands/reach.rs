@@ -2,10 +2,9 @@
 
 use crate::options::LEVELS;
 use itertools::Itertools as _;
-use selvage_pipeline::AccessList;
-use selvage_pipeline::DestinationKind;
+use selvage_pipeline::{AccessList, AccessSummary, DestinationKind};
 
-use crate::client::{Request, segment};
+use crate::client::{Client, Request, segment};
 use crate::context::Context;
 use crate::failure::{Exit, Result};
 use crate::options::{ASSURANCES, Extent, Layout, Moment};
@@ -15,7 +14,7 @@ use crate::views::{access, entity, words};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// An entity's name, source id, ARN, id or id prefix
+    /// An entity's name, source id, ARN, id or id prefix, or a person's email or user name
     who: String,
     /// List each wildcard, and not only how many there are
     #[arg(long)]
@@ -39,6 +38,9 @@ pub(super) struct AccessOptions {
     /// Draw each way hop by hop, with all its actions
     #[arg(long, conflicts_with = "format")]
     hops: bool,
+    /// One short row for each destination, or for each person or workload
+    #[arg(long, conflicts_with = "hops")]
+    summary: bool,
     #[command(flatten)]
     pub(super) moment: Moment,
     #[command(flatten)]
@@ -49,7 +51,12 @@ pub(super) struct AccessOptions {
 
 pub(super) async fn run(Args { who, wildcards, options }: Args, context: &Context<'_>) -> Result<Exit> {
     let client = context.connect().await?;
-    let request = options.narrow(Request::get(format!("/entities/{}/reach", segment(&who)?)));
+    let route = format!("/entities/{}/reach", segment(&who)?);
+    if options.summary {
+        let request = options.narrow(Request::get(format!("{route}/summary")));
+        return summarise(request, (&who, &options), access::destinations, &client, context).await;
+    }
+    let request = options.narrow(Request::get(route));
     let view = async |list: &AccessList| {
         let subject = Text::maybe(list.subject.as_ref().map(|subject| bold(entity::described(subject))));
         let mut block =
@@ -62,6 +69,23 @@ pub(super) async fn run(Args { who, wildcards, options }: Args, context: &Contex
     };
     context.table(&client, request, options.shape(), view).await.map_err(|failure| context.or_search(failure, &who))?;
     context.warn_if_unsettled(&client).await;
+    Ok(Exit::Done)
+}
+
+pub(super) async fn summarise(
+    request: Request,
+    (name, options): (&str, &AccessOptions),
+    table: fn(&AccessSummary) -> Block,
+    client: &Client,
+    context: &Context<'_>,
+) -> Result<Exit> {
+    let view = async |list: &AccessSummary| {
+        let mut block = table(list).or("Nothing that the scans show.");
+        block.part(access::unresolved(&list.unresolved)).part(access::assumption(list.assumed_account.as_deref()));
+        block.part(access::not_evaluated(&list.not_evaluated)).clone()
+    };
+    context.table(client, request, options.shape(), view).await.map_err(|failure| context.or_search(failure, name))?;
+    context.warn_if_unsettled(client).await;
     Ok(Exit::Done)
 }
 
@@ -105,6 +129,11 @@ impl AccessOptions {
 
     pub(super) fn shape(&self) -> (&Extent, &Layout) {
         (&self.extent, &self.layout)
+    }
+
+    /// As CSV, `who-can` is the sheet for an access review.
+    pub(super) fn is_summary_or_sheet(&self) -> bool {
+        self.summary || self.layout.is_csv()
     }
 
     pub(super) fn is_drawn(&self) -> bool {

@@ -93,6 +93,10 @@ impl Block {
         if self.is_empty() { Self::of(line) } else { self }
     }
 
+    pub(crate) fn only_if(self, is_shown: bool) -> Self {
+        if is_shown { self } else { Self::default() }
+    }
+
     pub(crate) fn labelled(mut self, label: impl Into<Text>) -> Self {
         if let Some(first) = self.0.first_mut() {
             *first = text![label.into(), std::mem::take(first)];

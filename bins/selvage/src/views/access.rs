@@ -1,15 +1,14 @@
 //! The answers of `reach` and `who-can`.
 
 use itertools::Itertools as _;
-use selvage_domain::{EntityId, Reference};
-use selvage_pipeline::{Access, AccessList, Trail};
-use selvage_pipeline::{DestinationKind, Levels};
+use selvage_domain::Reference;
+use selvage_pipeline::{Access, AccessList, AccessSummary, DestinationKind, Levels, SummaryRow, Trail};
 use std::cmp::Reverse;
 
 use super::entity::{self, Names};
 use super::trail::{self, Actions};
-use super::words;
-use crate::output::{Block, Text, caution, dim, text};
+use super::{owners, words};
+use crate::output::{Block, Text, caution, dim, row, text};
 
 const MOST_UNRESOLVED: usize = 10;
 /// More than these are folded.
@@ -17,10 +16,22 @@ const MOST_WILDCARDS: usize = 5;
 
 /// What one entity reaches, by destination.
 pub(crate) fn by_destination(list: &AccessList, unfolded: bool) -> Block {
-    let of_kind = |kind| list.items.iter().filter(move |access| access.destination_kind == kind);
-    let grouped = |items| grouped(list, items, |access| access.trail.destination_id, |_, _| Text::default());
+    let of_kind = |kind| list.items.iter().filter(move |it| it.destination_kind == kind && !it.administers);
+    let grouped = |items: Vec<&Access>| {
+        let heading = |access: &Access| {
+            let mark = Text::maybe(access.trail.sensitivity.map(|it| text!["  ", caution(it)]));
+            text![names(list, access).described(access.trail.destination_id), mark]
+        };
+        let order =
+            |it: &&Access| (Reverse(it.trail.sensitivity), heading(it), it.trail.destination_id, it.trail.length);
+        let items = items.into_iter().sorted_by_cached_key(order).collect_vec();
+        let groups = items.chunk_by(|a, b| a.trail.destination_id == b.trail.destination_id);
+        headed(list, groups.map(|ways| (heading(ways[0]), ways)), |_, _| Text::default())
+    };
     let wildcards = of_kind(DestinationKind::Wildcard).collect_vec();
-    let mut block = grouped(of_kind(DestinationKind::Named).collect());
+    let mut block = Block::default();
+    block.section("Administers", grouped(list.items.iter().filter(|access| access.administers).collect()));
+    block.part(grouped(of_kind(DestinationKind::Named).collect()));
     let is_short = unfolded || wildcards.len() <= MOST_WILDCARDS;
     block.section("Wildcards", if is_short { grouped(wildcards) } else { folded(list, &wildcards) });
     block
@@ -49,14 +60,43 @@ fn folded(list: &AccessList, wildcards: &[&Access]) -> Block {
     block
 }
 
-/// Who reaches one resource, by origin.
-pub(crate) fn by_origin(list: &AccessList) -> Block {
+/// Who reaches one resource. Each party has its ways, and outsiders and the highest levels come first.
+pub(crate) fn by_origin(list: &AccessList, parties: &[Vec<&Access>]) -> Block {
     let subject_id = list.subject.as_ref().map(|subject| subject.id);
     let cover = |access: &Access, names: Names<'_>| {
         let destination = access.trail.destination_id;
         Text::maybe((Some(destination) != subject_id).then(|| text![dim(" on "), names.name(destination)]))
     };
-    grouped(list, list.items.iter().collect(), |access| access.origin_id, cover)
+    let heading = |ways: &[&Access]| names(list, ways[0]).described(ways[0].origin_id);
+    let weight = |ways: &&Vec<&Access>| {
+        let (best, origin) = (&ways[0].trail, ways[0].trail.entities.get(&ways[0].origin_id));
+        let is_outsider = origin.is_some_and(|origin| origin.subtype.as_deref() == Some("outsider"));
+        (Reverse((is_outsider, best.grant_chain.is_empty(), best.levels.highest(), best.assurance)), heading(ways))
+    };
+    headed(list, parties.iter().sorted_by_cached_key(weight).map(|ways| (heading(ways), &ways[..])), cover)
+}
+
+pub(crate) fn parties(list: &AccessSummary) -> Block {
+    let row = |it: &SummaryRow| {
+        let [level, assurance, route] = summarised(it);
+        let owners = Text::maybe((!it.owners.is_empty()).then(|| owners::named(&it.owners)));
+        let last_used = Text::maybe(it.last_used_at.map(|time| format!("{:.10}", time.to_string())));
+        row![&it.name, Text::maybe(it.entity_type.map(words::spoken)), level, assurance, last_used, owners, route]
+    };
+    Block::table(["WHO", "TYPE", "LEVEL", "ASSURANCE", "LAST USED", "OWNERS", "THROUGH"], list.items.iter().map(row))
+}
+
+pub(crate) fn destinations(list: &AccessSummary) -> Block {
+    let row = |it: &SummaryRow| {
+        let [level, assurance, route] = summarised(it);
+        row![&it.destination, Text::maybe(it.sensitivity.map(caution)), level, assurance, route]
+    };
+    Block::table(["RESOURCE", "SENSITIVITY", "LEVEL", "ASSURANCE", "THROUGH"], list.items.iter().map(row))
+}
+
+fn summarised(row: &SummaryRow) -> [Text; 3] {
+    let gained = Text::maybe(row.escalation.then(|| caution("  by escalation")));
+    row![Text::maybe(row.level), trail::assurance(row.assurance), text![row.route.iter().skip(1).join(" → "), gained]]
 }
 
 pub(crate) fn drawn(list: &AccessList, actions: Actions) -> Block {
@@ -85,29 +125,14 @@ pub(crate) fn not_evaluated(gaps: &[String]) -> Block {
 }
 
 /// ARNs and lists of actions are too long to share a line, so each way in gets one under its heading.
-fn grouped(
+fn headed<'a>(
     list: &AccessList,
-    items: Vec<&Access>,
-    key: fn(&Access) -> EntityId,
+    groups: impl Iterator<Item = (Text, &'a [&'a Access])>,
     suffix: impl Fn(&Access, Names<'_>) -> Text,
 ) -> Block {
-    let heading = |access: &Access| {
-        let mark = access.trail.sensitivity.filter(|_| key(access) == access.trail.destination_id);
-        (
-            Reverse(mark),
-            text![names(list, access).described(key(access)), Text::maybe(mark.map(|it| text!["  ", caution(it)]))],
-        )
-    };
-    let mut ways = items.into_iter().map(|access| (heading(access), access)).collect_vec();
-    ways.sort_by_key(|(heading, it)| (heading.clone(), key(it), it.trail.length));
-    let ways = ways.into_iter().map(|((_, heading), access)| (heading, access)).collect_vec();
+    let way = |access: &&Access| way(access, names(list, access), suffix(access, names(list, access)));
     let mut block = Block::default();
-    for group in ways.chunk_by(|(_, a), (_, b)| key(a) == key(b)) {
-        block.append(group.iter().take(1).map(|(heading, _)| heading.clone()).collect());
-        let way =
-            |&(_, access): &(Text, &Access)| way(access, names(list, access), suffix(access, names(list, access)));
-        block.indent(Block::columns(group.iter().map(way)));
-    }
+    groups.for_each(|(heading, ways)| _ = block.line(heading).indent(Block::columns(ways.iter().map(way))));
     block
 }
 

@@ -11,9 +11,9 @@ pub(crate) const MOST_ROWS: usize = 20;
 
 /// The totals and the first few.
 pub(crate) fn digest(changes: &AccessChanges) -> Block {
-    let shown = changes.items.get(..MOST_ROWS).unwrap_or(&changes.items);
+    let shown = changes.items.iter().sorted_by_key(|change| change.importance()).take(MOST_ROWS).cloned().collect_vec();
     let mut block = totals(changes);
-    block.append(table(shown, false));
+    block.append(table(&shown, false));
     if shown.len() < changes.items.len() || changes.next_cursor.is_some() {
         block.line(dim("and more"));
     }
@@ -47,7 +47,8 @@ pub(crate) fn table(changes: &[AccessChange], with_syncs: bool) -> Block {
             text![actions(change), trail::escalations(change.escalations.iter())],
         ]
     };
-    Block::table(["CHANGE", "WHO", "AS", "REACHES", "ASSURANCE", "SYNC", "ACTIONS"], changes.iter().map(row).sorted())
+    let rows = changes.iter().map(|change| (change.importance(), row(change))).sorted().map(|(_, row)| row);
+    Block::table(["CHANGE", "WHO", "AS", "REACHES", "ASSURANCE", "SYNC", "ACTIONS"], rows)
 }
 
 /// The parts of the destination that a limit let go of, or took.

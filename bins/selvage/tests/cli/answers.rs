@@ -111,7 +111,7 @@ fn blast_puts_the_worst_on_the_first_screen() {
 #[test]
 fn csv_has_a_line_for_each_item_and_its_notes_on_stderr() {
     let desk = Desk::with_lab_2();
-    for command in [&["paths"][..], &["reach", "bedrock-hr-agent"], &["who-can", "s3-customer-pii"]] {
+    for command in [&["paths"][..], &["reach", "bedrock-hr-agent"], &["who-can", "s3-customer-pii", "--summary"]] {
         let csv = desk.run(&[command, &["--format", "csv"]].concat()).exits(0).complains("Not taken into account");
         assert_eq!(csv.stdout.lines().count(), 1 + desk.items(command).len(), "{command:?}");
     }

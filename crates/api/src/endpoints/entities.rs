@@ -1,7 +1,7 @@
 use axum::Json;
 use selvage_pipeline::Role::{Admin, Read};
 use selvage_pipeline::{
-    ActionRequest, ActionResult, EntityDetail, EntityDocument, EntityQuery, EntityVersion, Event, EventQuery, List,
+    ActionRequest, ActionResult, EntityDetail, EntityList, EntityQuery, EntityVersion, Event, EventQuery, List,
     MomentQuery, PurgeReport, PurgeRequest, VersionQuery,
 };
 
@@ -26,8 +26,8 @@ pub(super) fn endpoints() -> Vec<Endpoint> {
     ]
 }
 
-async fn list_entities(call: Call<EntityQuery>) -> Reply<List<EntityDocument>> {
-    Ok(Json(call.service.entities(&call.caller.tenant, call.query).await?))
+async fn list_entities(call: Call<EntityQuery>) -> Reply<EntityList> {
+    Ok(Json(call.service.entity_list(&call.caller.tenant, call.query).await?))
 }
 
 async fn get_entity(call: Call<MomentQuery>, Id(name): Id) -> Reply<EntityDetail> {

@@ -15,6 +15,7 @@ mod paths;
 mod probes;
 mod settings;
 mod stitching;
+mod subjects;
 mod syncs;
 mod system;
 mod webhooks;
@@ -39,6 +40,7 @@ pub(crate) fn all() -> Vec<Endpoint> {
         probes::endpoints,
         settings::endpoints,
         stitching::endpoints,
+        subjects::endpoints,
         syncs::endpoints,
         system::endpoints,
         webhooks::endpoints,

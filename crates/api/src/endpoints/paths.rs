@@ -2,9 +2,9 @@ use axum::Json;
 use futures::FutureExt as _;
 use selvage_pipeline::Role::Read;
 use selvage_pipeline::{
-    AccessChanges, AccessDecision, AccessList, AuthorityPath, Blast, BlastQuery, CanQuery, ChangesQuery, ListFormat,
-    MomentQuery, PathGroup, PathId, PathList, PathQuery, ReachQuery, SensitivityQuery, SensitivitySuggestions,
-    WhoCanQuery,
+    AccessChanges, AccessDecision, AccessList, AccessSummary, AuthorityPath, Blast, BlastQuery, CanQuery, ChangesQuery,
+    ListFormat, MomentQuery, PathGroup, PathId, PathList, PathQuery, ReachQuery, SensitivityQuery,
+    SensitivitySuggestions, WhoCanQuery,
 };
 
 use crate::endpoint::Endpoint;
@@ -12,6 +12,8 @@ use crate::endpoint::Verb::Get;
 use crate::extract::{Call, Id, Reply};
 use crate::problem::Failure;
 use crate::tabular::Tabular;
+
+const SUMMARY: &str = "One row for each person or workload";
 
 type Listed<T> = Result<Tabular<T>, Failure>;
 
@@ -24,6 +26,9 @@ pub(super) fn endpoints() -> Vec<Endpoint> {
         Endpoint::new(Get, "/entities/{id}/reach", Read, reach, "What an entity can reach"),
         Endpoint::new(Get, "/entities/{id}/reachable-by", Read, reachable_by, "What can reach an entity"),
         Endpoint::new(Get, "/who-can", Read, who_can, "Who can reach a resource, in the graph or not"),
+        Endpoint::new(Get, "/entities/{id}/reach/summary", Read, summarise_reach, "One row for each destination"),
+        Endpoint::new(Get, "/entities/{id}/reachable-by/summary", Read, summarise_reachable_by, SUMMARY),
+        Endpoint::new(Get, "/who-can/summary", Read, summarise_who_can, SUMMARY),
         Endpoint::new(Get, "/can", Read, can, "Decide one request, layer by layer"),
         Endpoint::new(Get, "/blast", Read, blast, "What a compromise reaches, worst first"),
         Endpoint::new(Get, "/sensitivity-suggestions", Read, suggest_sensitivity, "What is probably sensitive"),
@@ -72,11 +77,34 @@ async fn reach(call: Call<ReachQuery>, Id(name): Id) -> Listed<AccessList> {
 }
 
 async fn reachable_by(call: Call<ReachQuery>, Id(name): Id) -> Listed<AccessList> {
-    listed!(call, name, |service, tenant, query| service.reachable_by(&tenant, &name, query)).await
+    if call.query.format == ListFormat::Csv
+        && let Tabular::Csv(sheet) = summarise_reachable_by(call.clone(), Id(name.clone())).await?
+    {
+        return Ok(Tabular::Csv(sheet));
+    }
+    Ok(Tabular::Page(call.service.reachable_by(&call.caller.tenant, &name, call.query).await?))
 }
 
+/// As CSV, it is the sheet for an access review.
 async fn who_can(call: Call<WhoCanQuery>) -> Listed<AccessList> {
-    listed!(call, |service, tenant, query| service.who_can(&tenant, query)).await
+    if call.query.format == ListFormat::Csv
+        && let Tabular::Csv(sheet) = summarise_who_can(call.clone()).await?
+    {
+        return Ok(Tabular::Csv(sheet));
+    }
+    Ok(Tabular::Page(call.service.who_can(&call.caller.tenant, call.query).await?))
+}
+
+async fn summarise_reach(call: Call<ReachQuery>, Id(name): Id) -> Listed<AccessSummary> {
+    listed!(call, name, |service, tenant, query| service.reach_summary(&tenant, &name, query)).await
+}
+
+async fn summarise_reachable_by(call: Call<ReachQuery>, Id(name): Id) -> Listed<AccessSummary> {
+    listed!(call, name, |service, tenant, query| service.reachable_by_summary(&tenant, &name, query)).await
+}
+
+async fn summarise_who_can(call: Call<WhoCanQuery>) -> Listed<AccessSummary> {
+    listed!(call, |service, tenant, query| service.who_can_summary(&tenant, query)).await
 }
 
 async fn blast(call: Call<BlastQuery>) -> Reply<Blast> {

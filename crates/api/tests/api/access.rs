@@ -192,6 +192,7 @@ async fn furnish(api: &Api) -> Value {
     api.ingest(&scan("held-scan", &[])).await;
     let first = async |path: &str| api.get(path).await.expect(200)["items"][0]["id"].clone();
     json!({
+        "agents": first("/agents").await,
         "alerts": first("/alerts").await,
         "authority-paths": first("/authority-paths").await,
         "connectors": api.get("/connectors/health").await.expect(200)["items"][0]["connectorId"],

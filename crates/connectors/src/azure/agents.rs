@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use selvage_connector_kit::{Record, ids};
 use selvage_domain::{EdgeType, EntityType, Time};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::projects::{self, CONNECTIONS, PROJECTS};
 use super::{FOUNDRY, Project};
@@ -46,6 +46,8 @@ struct Agent {
     classic: Definition,
     versions: Option<Versions>,
     instance_identity: Option<OwnIdentity>,
+    #[serde(default)]
+    metadata: Map<String, Value>,
 }
 
 #[derive(Deserialize)]
@@ -56,6 +58,9 @@ struct Versions {
 #[derive(Deserialize)]
 struct Version {
     definition: Definition,
+    /// All that an agent has for tags.
+    #[serde(default)]
+    metadata: Map<String, Value>,
 }
 
 #[derive(Default, Deserialize)]
@@ -113,9 +118,13 @@ fn read_agents(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportErr
             draft.scan.name_reference(&shared, &name);
             draft.scan.edge(&record, EdgeType::RUNS_AS, &shared);
         }
-        let definition = row.versions.map_or(row.classic, |versions| versions.latest.definition);
+        let Version { definition, metadata } = match row.versions {
+            Some(versions) => versions.latest,
+            None => Version { definition: row.classic, metadata: row.metadata },
+        };
         let node = draft.scan.claim(&record).name(&row.name).set("subtype", "foundry_agent");
-        node.set("model", definition.model.as_deref());
+        node.set("model", definition.model.as_deref()).set("project", project.as_ref().map(Project::to_string));
+        node.set("agent_id", row.id.as_str()).set("tags", Some(metadata).filter(|it| !it.is_empty()));
         let own = row.instance_identity.map(|identity| ids::entra_principal(identity.principal_id.as_str()));
         for identity in own.into_iter().chain(project.as_ref().map(Project::record)) {
             draft.scan.edge(&record, EdgeType::RUNS_AS, &identity);

@@ -87,7 +87,8 @@ impl Resource {
     /// The code that runs in the resource, as opposed to the resource as something that others have rights on.
     pub(super) fn claim_workload(&self, draft: &mut Draft, subtype: &str, tenant: Option<&Guid>) -> Record {
         let workload = workload(&self.id);
-        draft.scan.claim(&workload).name(&self.name).set("subtype", subtype).set("tenant_id", tenant.map(Guid::as_str));
+        let node = draft.scan.claim(&workload).name(&self.name).set("subtype", subtype).set("tags", self.tags());
+        node.set("tenant_id", tenant.map(Guid::as_str));
         self.act_as_identities(draft, &workload, &EdgeType::RUNS_AS);
         workload
     }

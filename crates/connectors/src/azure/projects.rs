@@ -107,7 +107,9 @@ fn read_projects(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportE
             continue;
         };
         let record = project.record();
-        draft.scan.claim(&record).name(format!("{} (project)", project.name)).set("subtype", "foundry_project");
+        let node = draft.scan.claim(&record).name(format!("{} (project)", project.name));
+        node.set("subtype", "foundry_project").set("project", project.to_string()).set("tags", resource.tags());
+        node.set("project_scope", resource.id.to_lowercase());
         resource.act_as_identities(draft, &record, &EdgeType::AUTHENTICATES_AS);
         if let Some(id) = agent_identity.and_then(|identity| identity.agent_identity_id) {
             let ((shared, name), identity) = (project.shared_identity(), ids::entra_principal(id.as_str()));

@@ -10,7 +10,8 @@ use super::scripts;
 use crate::import::Draft;
 
 pub(super) fn read_agent(row: &Row<'_>, draft: &mut Draft) {
-    draft.scan.claim(&row.record(Workload)).name(row.text("name")).set("subtype", "servicenow_agent");
+    let node = draft.scan.claim(&row.record(Workload)).name(row.text("name")).set("subtype", "servicenow_agent");
+    node.set("instance", row.instance);
     draft.take("AI agents");
 }
 

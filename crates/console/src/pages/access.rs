@@ -82,7 +82,7 @@ pub(super) async fn who_can(
             (query.resource, query.action, query.account) = (resource, asked.action, asked.account);
             match (Question::WhoCan(query).answer(&visitor, &view).await, &view.show) {
                 (Ok(list), Some(key)) => return one_path(Section::WhoCan, here, &list, key),
-                (list, _) => list.map(|list| graph_and_list(here, &list, &view)),
+                (list, _) => list.map(|list| graph_and_list(here, &list, (&view, true))),
             }
         }
     };
@@ -101,11 +101,11 @@ pub(super) async fn who_can(
 }
 
 async fn about_entity(visitor: &Visitor, question: Question, view: &View) -> Result<Page> {
-    let list = question.answer(visitor, view).await?;
+    let (list, is_by_origin) = (question.answer(visitor, view).await?, !matches!(question, Question::Reach(_)));
     let subject = list.subject.as_ref().ok_or_else(|| Failure::not_found("There is no such entity."))?;
     match &view.show {
         Some(key) => one_path(Section::Entities, &visitor.here, &list, key),
-        None => Ok(page_of(visitor, subject, graph_and_list(&visitor.here, &list, view))),
+        None => Ok(page_of(visitor, subject, graph_and_list(&visitor.here, &list, (view, is_by_origin)))),
     }
 }
 
@@ -149,7 +149,21 @@ fn one_path(section: Section, here: &Address, list: &AccessList, key: &str) -> R
         .lead(paths::summary(trail)))
 }
 
-fn graph_and_list(here: &Address, list: &AccessList, view: &View) -> Markup {
+/// Each with how many of a person's ways it stands for. Choosing a box in the drawing shows the others.
+fn rows<'a>(shown: &[&'a Access], is_by_origin: bool) -> Vec<(&'a Access, usize)> {
+    if !is_by_origin {
+        return shown.iter().map(|&access| (access, 1)).collect();
+    }
+    let rows = |ways: Vec<&'a Access>| {
+        let is_person = |it: &&Access| it.origin_canonical_id == ways[0].origin_canonical_id && it.is_a_person_s();
+        let is_one =
+            ways.iter().any(is_person) || (ways[0].origin_canonical_id.is_some() && shown.iter().any(is_person));
+        if is_one { vec![(ways[0], ways.len())] } else { ways.into_iter().map(|access| (access, 1)).collect() }
+    };
+    Access::by_party(shown.iter().copied()).into_iter().flat_map(rows).collect()
+}
+
+fn graph_and_list(here: &Address, list: &AccessList, (view, is_by_origin): (&View, bool)) -> Markup {
     let ends = |access: &Access| Column::ALL.map(|column| column.of(access));
     let named = list.items.iter().flat_map(|access| ends(access).map(|id| access.trail.entities.get_key_value(&id)));
     let names: Names = named.flatten().unique_by(|(id, _)| *id).map(|(&id, it)| (id, it.clone())).collect();
@@ -162,6 +176,7 @@ fn graph_and_list(here: &Address, list: &AccessList, view: &View) -> Markup {
     let order = |access: &&Access| {
         let (is_wildcard, trail) = (access.destination_kind == DestinationKind::Wildcard, &access.trail);
         (
+            !access.administers,
             Reverse(trail.sensitivity),
             Reverse(trail.assurance),
             is_wildcard,
@@ -183,7 +198,7 @@ fn graph_and_list(here: &Address, list: &AccessList, view: &View) -> Markup {
             div.card { (block::empty(Icon::Path, "No paths", "Nothing in the scans so far gives such access.")) }
         } @else {
             figure.card.drawing { (flow::draw(&shown, &names, here)) (legend()) }
-            div #list { (table(here, &shown, view.page)) }
+            div #list { (table(here, &rows(&shown, is_by_origin), view.page)) }
         }
         (not_evaluated(&list.not_evaluated, shown.is_empty()))
     }
@@ -240,12 +255,16 @@ fn narrowing(here: &Address, names: &Names) -> Markup {
     }
 }
 
-fn table(here: &Address, shown: &[&Access], page: usize) -> Markup {
+fn table(here: &Address, shown: &[(&Access, usize)], page: usize) -> Markup {
     let pages = shown.len().div_ceil(ROWS_PER_PAGE);
     let page = page.clamp(1, pages);
     let rows = html! {
-        @for access in shown.iter().skip((page - 1) * ROWS_PER_PAGE).take(ROWS_PER_PAGE) {
-            @let status = if access.stale { badge(Tone::Warn, "Stale") } else { html! {} };
+        @for &(access, ways) in shown.iter().skip((page - 1) * ROWS_PER_PAGE).take(ROWS_PER_PAGE) {
+            @let status = html! {
+                @if access.administers { (badge(Tone::Warn, "Administers")) }
+                @if access.stale { (badge(Tone::Warn, "Stale")) }
+                @if ways > 1 { (badge(Tone::Info, format!("Best of {ways} ways"))) }
+            };
             (trail::row(&access.trail, status, &here.with("show", key_of(access)).to_string()))
         }
     };

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use selvage_domain::EntityType;
-use selvage_pipeline::{EntityDocument, EntityQuery, EntitySummary, Error};
+use selvage_pipeline::{EntityDocument, EntityQuery, EntitySummary, Error, ListOrder};
 use strum::VariantArray as _;
 
 use crate::extract::Params;
@@ -14,15 +14,16 @@ use crate::view::badge::badge;
 use crate::view::icon::Icon;
 use crate::view::{Tone, block, entity, field, system, text};
 
-pub(super) async fn show(visitor: Visitor, Params(query): Params<EntityQuery>) -> Result<Page> {
+pub(super) async fn show(visitor: Visitor, Params(mut query): Params<EntityQuery>) -> Result<Page> {
+    query.order = sought_order(&query);
     let (here, sought) = (&visitor.here, query.q.clone());
     let is_first_page = query.cursor.is_none();
-    let mut found = visitor.service.entities(visitor.tenant(), query).await?;
+    let mut found = visitor.service.entity_list(visitor.tenant(), query).await?;
     if let Some(sought) = sought.as_deref().filter(|_| is_first_page && is_unfiltered(here)) {
         let exact = named(&visitor, sought).await?.filter(|it| !has(&found.items, it));
-        found.items.extend(exact);
+        found.items.splice(..0, exact);
     }
-    // Pages come in the order of ids. Sorting one of several by name would make it look like the whole alphabet.
+    // Sorting one page of several by name would make it look like the whole alphabet.
     let is_whole = is_first_page && found.next_cursor.is_none();
     found.items.sort_by_cached_key(|document| {
         let (is_inexact, is_plumbing, name) = rank(document, sought.as_deref().unwrap_or_default());
@@ -31,6 +32,9 @@ pub(super) async fn show(visitor: Visitor, Params(query): Params<EntityQuery>) -
 
     let body = html! {
         (filters(here))
+        @if let Some(total) = found.total.filter(|&total| total > 0) {
+            p.muted { (text::counted(total, "entity matches", "entities match")) "." }
+        }
         div.card {
             @if found.items.is_empty() { (none_found(sought.as_deref())) } @else {
                 (block::table(&["Name", "Kind", "System", "Source id", ""], html! {
@@ -44,6 +48,11 @@ pub(super) async fn show(visitor: Visitor, Params(query): Params<EntityQuery>) -
         .lead("Workloads, identities, people and resources, from every system."))
 }
 
+/// A search reads every entity in any case.
+fn sought_order(query: &EntityQuery) -> Option<ListOrder> {
+    query.q.as_ref().map(|_| ListOrder::Importance)
+}
+
 fn is_unfiltered(here: &Address) -> bool {
     here.without("q").to_string() == here.path()
 }
@@ -52,7 +61,7 @@ fn has(documents: &[EntityDocument], wanted: &EntityDocument) -> bool {
     documents.iter().any(|document| document.entity.id == wanted.entity.id)
 }
 
-/// The entity that the text names exactly. It must not hide on a later page, behind others that only contain the text.
+/// The entity that the text names exactly, such as by its id, which a search does not look in.
 async fn named(visitor: &Visitor, name: &str) -> Result<Option<EntityDocument>> {
     match visitor.service.entity(visitor.tenant(), name, Default::default()).await {
         Ok(detail) => Ok(Some(detail.document)),

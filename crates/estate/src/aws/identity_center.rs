@@ -23,7 +23,7 @@ const SETS: [(&str, &str, usize); 7] = [
 
 pub(super) struct IdentityCenter {
     pub(super) instance: String,
-    store: String,
+    pub(super) store: String,
     sets: Vec<PermissionSet>,
 }
 

@@ -17,6 +17,7 @@ use self::identity_center::IdentityCenter;
 pub use self::managed::ManagedPolicies;
 pub(crate) use self::model::HOME_REGION;
 use self::model::Scope;
+pub(crate) use self::workloads::MODEL;
 use crate::company::Company;
 use crate::dice::Dice;
 use crate::{Estate, Options};
@@ -26,8 +27,9 @@ pub(crate) struct Sites {
     pub(crate) management: String,
     pub(crate) production: String,
     pub(crate) development: String,
-    /// Identity Center's instance, and the support team's group in it.
+    /// Identity Center's instance, its identity store, and the support team's group in that.
     pub(crate) center: String,
+    pub(crate) store: String,
     pub(crate) support: String,
 }
 
@@ -57,5 +59,5 @@ pub(crate) fn export(
     }
     let [management, production, development, ..] = &org.accounts[..] else { return Ok(None) };
     let [management, production, development] = [management, production, development].map(|it| it.id.clone());
-    Ok(Some(Sites { management, production, development, center: center.instance, support }))
+    Ok(Some(Sites { management, production, development, center: center.instance, store: center.store, support }))
 }

@@ -6,6 +6,9 @@ use serde_json::{Value, json};
 use super::model::{Principal, Purpose, Scope};
 use crate::dice::Dice;
 use crate::files::Estate;
+use crate::truth::PlantedAgent;
+
+pub(crate) const MODEL: &str = "amazon.nova-pro-v1:0";
 
 pub(super) fn export(dice: &mut Dice, scope: Scope, out: &mut Estate) -> Result<()> {
     for region in scope.account.regions {
@@ -53,17 +56,18 @@ fn agent(dice: &mut Dice, role: &Principal, functions: &[Value], folder: &str, o
         "agentArn": format!("arn:aws:bedrock:{}:{}:agent/{id}", role.region, role.account),
         "agentStatus": "PREPARED",
         "instruction": format!("Answer the staff's questions about {}, using your tools.", role.application.name),
-        "foundationModel": "amazon.nova-pro-v1:0",
+        "foundationModel": MODEL,
         "idleSessionTTLInSeconds": 600,
         "agentResourceRoleArn": role.arn(),
         "createdAt": dice.time_in(2024),
         "updatedAt": dice.time_in(2025),
     });
     out.add(&format!("{folder}/bedrock-agent-get-agent/{id}"), json!({"agent": agent}))?;
-    if functions.is_empty() {
-        return Ok(());
-    }
-    for function in dice.some(functions, 2) {
+    let tools = if functions.is_empty() { Vec::new() } else { dice.some(functions, 2) };
+    let mut calls = Vec::from_iter(tools.iter().filter_map(|it| it["FunctionName"].as_str()).map(str::to_owned));
+    calls.sort();
+    out.agents.push(PlantedAgent { model: Some(MODEL), calls, ..PlantedAgent::new(&*role.name, "Bedrock") });
+    for function in tools {
         let group = dice.upper(10);
         let reply = json!({"agentActionGroup": {
             "agentId": id,

@@ -4,8 +4,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::Estate;
-use crate::aws::HOME_REGION;
 use crate::aws::policies::syntax::{document, words};
+use crate::aws::{HOME_REGION, MODEL};
 use crate::dice::Dice;
 use crate::files::embedded;
 
@@ -37,23 +37,35 @@ impl Account<'_> {
     pub(super) fn function(&mut self, name: &str, role: &str) -> Result<String> {
         let arn = self.arn("lambda", &format!("function:{name}"));
         let function = json!({"FunctionName": name, "FunctionArn": arn, "Runtime": "python3.12", "Role": role});
-        self.out.append(&self.path("lambda-list-functions"), "Functions", [function])?;
+        self.append("lambda-list-functions", "Functions", function)?;
         Ok(arn)
     }
 
-    /// A Bedrock agent with one tool.
-    pub(super) fn agent(&mut self, name: &str, role: &str, function: &str) -> Result<()> {
+    /// An IAM user whose tag says whose it is.
+    pub(super) fn user(&mut self, name: &str, email: &str, statements: Vec<Value>) -> Result<()> {
+        let user = json!({
+            "Path": "/", "UserName": name, "Arn": format!("arn:aws:iam::{}:user/{name}", self.id), "GroupList": [],
+            "UserPolicyList": [{"PolicyName": "access", "PolicyDocument": document(statements)}],
+            "AttachedManagedPolicies": [], "Tags": [{"Key": "Email", "Value": email}],
+        });
+        self.out.append(&format!("{}/iam", self.id), "UserDetailList", [user])
+    }
+
+    /// A Bedrock agent with one tool. Gives its ARN.
+    pub(super) fn agent(&mut self, name: &str, role: &str, function: &str) -> Result<String> {
         let (id, group) = (self.dice.upper(10), self.dice.upper(10));
+        let arn = self.arn("bedrock", &format!("agent/{id}"));
         let agent = json!({
-            "agentId": id, "agentName": name, "agentArn": self.arn("bedrock", &format!("agent/{id}")),
-            "agentStatus": "PREPARED", "agentResourceRoleArn": role,
+            "agentId": id, "agentName": name, "agentArn": arn, "foundationModel": MODEL, "agentStatus": "PREPARED",
+            "agentResourceRoleArn": role,
         });
         self.add(&format!("bedrock-agent-get-agent/{id}"), json!({ "agent": agent }))?;
         let tool = json!({
             "agentId": id, "agentVersion": "DRAFT", "actionGroupId": group, "actionGroupName": "lookup",
             "actionGroupExecutor": {"lambda": function}, "actionGroupState": "ENABLED",
         });
-        self.add(&format!("bedrock-agent-get-agent-action-group/{id}-{group}"), json!({ "agentActionGroup": tool }))
+        self.add(&format!("bedrock-agent-get-agent-action-group/{id}-{group}"), json!({ "agentActionGroup": tool }))?;
+        Ok(arn)
     }
 
     /// Gives the ARN of its objects. With no statements it has no policy.
@@ -93,10 +105,21 @@ impl Account<'_> {
         format!("arn:aws:{service}:{HOME_REGION}:{}:{resource}", self.id)
     }
 
+    pub(super) fn append(&mut self, file: &str, list: &str, row: Value) -> Result<()> {
+        self.out.append(&self.path(file), list, [row])
+    }
+
+    /// `tags` is an object.
+    pub(super) fn tag(&mut self, arn: &str, tags: Value) -> Result<()> {
+        let pairs = tags.as_object().into_iter().flatten().map(|(key, value)| json!({"Key": key, "Value": value}));
+        let mut pairs = Vec::from_iter(pairs);
+        pairs.sort_by_key(|pair| pair["Key"].to_string());
+        let row = json!({"ResourceARN": arn, "Tags": pairs});
+        self.append("resourcegroupstaggingapi-get-resources", "ResourceTagMappingList", row)
+    }
+
     fn list(&mut self, arn: &str, is_restricted: bool) -> Result<()> {
-        let tags = Vec::from_iter(is_restricted.then(|| json!({"Key": "sensitivity", "Value": "restricted"})));
-        let path = self.path("resourcegroupstaggingapi-get-resources");
-        self.out.append(&path, "ResourceTagMappingList", [json!({"ResourceARN": arn, "Tags": tags})])
+        self.tag(arn, if is_restricted { json!({"sensitivity": "restricted"}) } else { json!({}) })
     }
 
     fn path(&self, file: &str) -> String {

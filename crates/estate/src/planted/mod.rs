@@ -1,6 +1,7 @@
 //! Known risks, added to a careful company's exports, and the record of what they are.
 
 mod account;
+mod cast;
 mod risks;
 mod tenant;
 
@@ -11,7 +12,7 @@ use anyhow::Result;
 use self::risks::{Garden, RISKS};
 use crate::company::Company;
 use crate::dice::Dice;
-use crate::{Estate, aws, microsoft};
+use crate::{Estate, PlantedLeaver, aws, microsoft};
 
 /// One risk, in the words of the exports.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -34,6 +35,7 @@ pub(crate) fn plant(
 ) -> Result<()> {
     let mut garden = Garden { dice, company: company.name, aws, microsoft, out };
     let planted = RISKS.iter().map(|plant| plant(&mut garden)).collect::<Result<_>>()?;
+    cast::plant(&mut garden)?;
     out.planted = planted;
     out.add_text("PLANTED.md", record(out)?);
     Ok(())
@@ -53,6 +55,15 @@ fn record(estate: &Estate) -> Result<String> {
     );
     for PlantedRisk { exposure, through, target, story } in &estate.planted {
         writeln!(text, "| {exposure} | {through} | {} | {story} |", target.unwrap_or("an administrator"))?;
+    }
+    writeln!(
+        text,
+        "\n`selvage agents` lists {} agents and MCP servers. These people have left:\n",
+        estate.agents.len()
+    )?;
+    for PlantedLeaver { email, accounts, possible_accounts, .. } in &estate.leavers {
+        let (live, possible) = (accounts.iter().filter(|it| it.1 == "enabled").count(), possible_accounts.len());
+        writeln!(text, "- `selvage person {email}` has {live} live accounts, and {possible} that may be theirs.")?;
     }
     Ok(text)
 }

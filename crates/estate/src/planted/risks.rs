@@ -6,11 +6,12 @@ use serde_json::{Value, json};
 use super::PlantedRisk;
 use super::account::{Account, role_arn};
 use super::tenant::Tenant;
+use crate::aws::MODEL;
 use crate::aws::policies::syntax::{Statement, allow, aws as principal, words};
 use crate::aws::policies::trust::{self, GITHUB};
 use crate::dice::Dice;
 use crate::microsoft::{GLOBAL_ADMINISTRATOR, roles};
-use crate::{Estate, aws, microsoft};
+use crate::{Estate, PlantedAgent, aws, microsoft};
 
 pub(super) const RISKS: [fn(&mut Garden<'_>) -> Result<PlantedRisk>; 13] = [
     any_repository,
@@ -78,18 +79,9 @@ fn shared_bucket(garden: &mut Garden<'_>) -> Result<PlantedRisk> {
 }
 
 fn support_team(garden: &mut Garden<'_>) -> Result<PlantedRisk> {
-    let (sites, suffix, id) = (garden.aws, garden.dice.hex(16), format!("ps-{}", garden.dice.hex(16)));
-    let provider = format!("arn:aws:iam::{}:saml-provider/AWSSSO_{suffix}_DO_NOT_DELETE", sites.development);
-    let role = format!("aws-reserved/sso.amazonaws.com/AWSReservedSSO_SupportTools_{suffix}");
-    garden.bridge((&role, trust::saml(&provider)), "records-reader", "medical-records")?;
-    let set = format!("arn:aws:sso:::permissionSet/{}/{id}", sites.center);
-    let described = json!({"PermissionSet": {"Name": "SupportTools", "PermissionSetArn": set}});
-    let assigned = json!({"AccountAssignments": [{
-        "AccountId": sites.development, "PermissionSetArn": set, "PrincipalType": "GROUP", "PrincipalId": sites.support,
-    }]});
-    let mut management = garden.account(&sites.management);
-    management.add(&format!("sso-admin-describe-permission-set/{id}"), described)?;
-    management.add(&format!("sso-admin-list-account-assignments/{}-{id}", sites.development), assigned)?;
+    let sites = garden.aws;
+    let (role, trust) = garden.permission_set("SupportTools", &sites.development, ("GROUP", &sites.support))?;
+    garden.bridge((&role, trust), "records-reader", "medical-records")?;
     let story = "The whole support team has a permission set in development that assumes a role in production";
     Ok(PlantedRisk { exposure: "broad", through: "records-reader", target: Some("medical-records"), story })
 }
@@ -124,6 +116,13 @@ fn agent_tool(garden: &mut Garden<'_>) -> Result<PlantedRisk> {
     let model = allow("bedrock:InvokeModel", "arn:aws:bedrock:*::foundation-model/amazon.nova-pro-v1:0");
     let role = account.role("faq-bot-role", trust::service("bedrock"), vec![model])?;
     account.agent("faq-bot", &role, &tool)?;
+    let (calls, sensitive) = (vec!["lookup".to_owned()], Some("insurance-claims"));
+    garden.out.agents.push(PlantedAgent {
+        model: Some(MODEL),
+        calls,
+        sensitive,
+        ..PlantedAgent::new("faq-bot", "Bedrock")
+    });
     let story = "A Bedrock agent's tool reads a whole table";
     Ok(PlantedRisk { exposure: "agent", through: "faq-bot", target: Some("insurance-claims"), story })
 }
@@ -136,6 +135,10 @@ fn agent_runtime(garden: &mut Garden<'_>) -> Result<PlantedRisk> {
     let arn = account.arn("bedrock-agentcore", "runtime/ops_copilot-1");
     let runtime = json!({"agentRuntimeArn": arn, "agentRuntimeName": "ops_copilot", "roleArn": role});
     account.add("bedrock-agentcore-control-get-agent-runtime/ops_copilot-1", runtime)?;
+    garden
+        .out
+        .agents
+        .push(PlantedAgent { sensitive: Some("tax-filings"), ..PlantedAgent::new("ops_copilot", "AgentCore") });
     let story = "An AgentCore runtime can rewrite a bucket's policy";
     Ok(PlantedRisk { exposure: "agent", through: "ops-copilot-role", target: Some("tax-filings"), story })
 }
@@ -179,24 +182,44 @@ impl<'a> Garden<'a> {
         account.role(reader, trust::principal(caller), vec![read]).map(drop)
     }
 
+    /// Assigns a new one in an account. Gives the path and the trust of the role that it is to have there.
+    pub(super) fn permission_set(
+        &mut self,
+        name: &str,
+        account: &str,
+        (kind, holder): (&str, &str),
+    ) -> Result<(String, Value)> {
+        let (sites, suffix, id) = (self.aws, self.dice.hex(16), format!("ps-{}", self.dice.hex(16)));
+        let set = format!("arn:aws:sso:::permissionSet/{}/{id}", sites.center);
+        let described = json!({"PermissionSet": {"Name": name, "PermissionSetArn": set}});
+        let assigned = json!({"AccountAssignments": [{
+            "AccountId": account, "PermissionSetArn": set, "PrincipalType": kind, "PrincipalId": holder,
+        }]});
+        let mut management = self.account(&sites.management);
+        management.add(&format!("sso-admin-describe-permission-set/{id}"), described)?;
+        management.add(&format!("sso-admin-list-account-assignments/{account}-{id}"), assigned)?;
+        let provider = format!("arn:aws:iam::{account}:saml-provider/AWSSSO_{suffix}_DO_NOT_DELETE");
+        Ok((format!("aws-reserved/sso.amazonaws.com/AWSReservedSSO_{name}_{suffix}"), trust::saml(&provider)))
+    }
+
     /// The root of an account that is not the company's.
     fn stranger(&mut self) -> String {
         format!("arn:aws:iam::9{}:root", self.dice.digits(11))
     }
 
-    fn production(&mut self) -> Account<'_> {
+    pub(super) fn production(&mut self) -> Account<'_> {
         self.account(&self.aws.production)
     }
 
-    fn development(&mut self) -> Account<'_> {
+    pub(super) fn development(&mut self) -> Account<'_> {
         self.account(&self.aws.development)
     }
 
-    fn account(&mut self, id: &'a str) -> Account<'_> {
+    pub(super) fn account(&mut self, id: &'a str) -> Account<'_> {
         Account { id, dice: &mut self.dice, out: self.out }
     }
 
-    fn tenant(&mut self) -> Tenant<'_> {
+    pub(super) fn tenant(&mut self) -> Tenant<'_> {
         Tenant { sites: self.microsoft, dice: &mut self.dice, out: self.out }
     }
 }

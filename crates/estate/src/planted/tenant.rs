@@ -37,6 +37,49 @@ impl Tenant<'_> {
         Ok(id)
     }
 
+    /// Gives the user's id.
+    pub(super) fn user(&mut self, name: &str, address: &str, is_enabled: bool) -> Result<String> {
+        let id = self.dice.uuid();
+        let user = json!({
+            "id": id, "displayName": name, "userPrincipalName": address, "mail": address, "accountEnabled": is_enabled,
+        });
+        self.append("entra/users", user)?;
+        Ok(id)
+    }
+
+    /// Gives its id.
+    pub(super) fn agent_identity(&mut self, name: &str, owner: &str) -> Result<String> {
+        let id = self.dice.uuid();
+        let identity = json!({
+            "id": id, "displayName": name, "servicePrincipalType": "ServiceIdentity", "accountEnabled": true,
+            "agentIdentityBlueprintId": self.dice.uuid(), "owners": [{"@odata.type": "#microsoft.graph.user", "id": owner}],
+        });
+        self.append("entra/service-principals", identity)?;
+        Ok(id)
+    }
+
+    /// A Foundry project. Gives its ARM id.
+    pub(super) fn project(&mut self, name: &str, agents: Vec<Value>) -> Result<String> {
+        let (subscription, kind) = (&self.sites.subscription, "Microsoft.CognitiveServices/accounts");
+        let id =
+            format!("/subscriptions/{subscription}/resourceGroups/{name}/providers/{kind}/{name}-ai/projects/{name}");
+        let project = json!({"id": id, "name": format!("{name}-ai/{name}"), "type": format!("{kind}/projects")});
+        self.append(&format!("{subscription}/foundry-projects"), project)?;
+        let path = format!("microsoft/{}/{subscription}/foundry-agents", self.sites.tenant);
+        self.out.add(&path, json!({"object": "list", "data": agents, "has_more": false}))?;
+        Ok(id)
+    }
+
+    /// A role with one data action.
+    pub(super) fn define(&mut self, role: &str, name: &str, action: &str) -> Result<()> {
+        let subscription = &self.sites.subscription;
+        let definition = json!({
+            "id": roles::id(&format!("/subscriptions/{subscription}"), role), "type": "Microsoft.Authorization/roleDefinitions",
+            "properties": {"roleName": name, "permissions": [{"dataActions": [action]}]},
+        });
+        self.append(&format!("{subscription}/role-definitions"), definition)
+    }
+
     /// A restricted storage account. Gives its ARM id.
     pub(super) fn storage(&mut self, name: &str) -> Result<String> {
         self.resource("Storage/storageAccounts", name, ("tags", json!({"sensitivity": "restricted"})))

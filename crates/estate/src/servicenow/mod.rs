@@ -16,6 +16,6 @@ pub(crate) fn export(seed: u64, company: &Company, estate: &mut Estate) -> Resul
     let mut instance = Instance::new(company.name, Dice::new(seed, "servicenow"));
     let roles = acls::add(&mut instance, company);
     let accounts = people::add(&mut instance, company, &roles);
-    workloads::add(&mut instance, company, &accounts);
+    estate.agents.extend(workloads::add(&mut instance, company, &accounts));
     instance.replies().try_for_each(|(table, reply)| estate.add(&format!("servicenow/{table}"), reply))
 }

@@ -40,7 +40,7 @@ impl Engine {
         Self {
             linker,
             materializer: Materializer::default(),
-            assessor: Assessor::new(&basis.finding_settings),
+            assessor: Assessor::preferring(&basis.finding_settings, basis.settings.authoritative_sources()),
             live: HashSet::new(),
             census: Census::default(),
             extent: Extent::Whole,
@@ -94,6 +94,9 @@ impl Engine {
                 (_, Some(link)) => estate.stage_link(link),
                 (Some(link), None) => estate.withdraw_link(link),
                 (None, None) => {}
+            }
+            if let Some(link) = change.after.as_ref().or(change.before.as_ref()) {
+                self.assessor.stage_link(link, change.after.is_some());
             }
         }
         let extent = std::mem::replace(&mut self.extent, Extent::Changed);

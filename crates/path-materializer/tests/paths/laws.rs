@@ -8,7 +8,9 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 use selvage_domain::{Assurance, Edge, Entity, EntityId, EntityStatus, EntityType, Link};
-use selvage_path_materializer::{Audience, Change, Estate, Grant, Inquiry, Materializer, Path, PathChanges, Route};
+use selvage_path_materializer::{
+    Access, Audience, Change, Estate, Grant, Inquiry, Materializer, Path, PathChanges, Route,
+};
 use serde_json::json;
 
 use crate::naive::{NaivePath, Walk, World};
@@ -69,8 +71,14 @@ proptest! {
             expected.retain(|access| wanted.is_none_or(|wanted| access.assurance() == wanted));
             let audience = Audience::of(estate, &inquiry, grants.clone(), wanted);
             let first = audience.page(estate, None, limit);
-            let pages = std::iter::successors(Some(first), |it| Some(audience.page(estate, Some(it.last()?.key()), limit)));
-            prop_assert_eq!((audience.total, pages.flatten().collect_vec()), (expected.len(), expected));
+            let next = |page: &Vec<(u8, Access)>| page.last().map(|(rank, last)| audience.page(estate, Some((*rank, last.key())), limit));
+            let listed = std::iter::successors(Some(first), next).flatten().collect_vec();
+            prop_assert!(listed.is_sorted_by_key(|(rank, access)| (*rank, access.key())));
+            let best = audience.best_ways(estate, &audience.origins.iter().collect_vec());
+            prop_assert!(best.iter().all(|it| expected.contains(it)));
+            prop_assert_eq!(best.len(), expected.iter().unique_by(|it| it.route.origin_id).count());
+            let listed = listed.into_iter().map(|(_, access)| access).sorted_by_key(Access::key).collect_vec();
+            prop_assert_eq!((audience.total, listed), (expected.len(), expected));
         }
     }
 

@@ -10,3 +10,4 @@ mod queries;
 pub(crate) mod review;
 pub(crate) mod settings;
 mod simulation;
+mod subjects;

@@ -15,7 +15,7 @@ use selvage_queries::changes::documents::{AccessChanges, ChangesQuery};
 use selvage_queries::custody::{DestinationReceipt, ReceiptQuery, Watermark, WatermarkQuery};
 use selvage_queries::entities::detail::{EntityDetail, EntityVersion, MomentQuery, VersionQuery};
 use selvage_queries::entities::events::{Event, EventQuery};
-use selvage_queries::entities::list::{EntityDocument, EntityQuery};
+use selvage_queries::entities::list::{EntityDocument, EntityList, EntityQuery};
 use selvage_queries::entities::{detail, events};
 use selvage_queries::evidence::{DeadLetter, DeadLetterQuery, EvidenceDocument, EvidenceQuery, UsageDocument};
 use selvage_queries::findings::documents::{Finding, FindingQuery};
@@ -32,6 +32,7 @@ use selvage_queries::manifests::{AuditStatus, ManifestDocument, ManifestQuery};
 use selvage_queries::paths::access;
 use selvage_queries::paths::access::Search;
 use selvage_queries::paths::documents::{AuthorityPath, PathGroup, PathQuery};
+use selvage_queries::paths::summary::AccessSummary;
 use selvage_queries::recording::RecordedStep;
 use selvage_queries::sensitive::{SensitivityQuery, SensitivitySuggestions, suggestions};
 use selvage_queries::status::TenantStatus;
@@ -94,6 +95,12 @@ impl Service {
 
     /// In the order of their ids.
     pub async fn entities(&self, tenant: &TenantId, query: EntityQuery) -> Result<List<EntityDocument>> {
+        let EntityList { items, next_cursor, .. } = self.entity_list(tenant, query).await?;
+        Ok(List { items, next_cursor })
+    }
+
+    /// [`Service::entities`], with how many a search finds.
+    pub async fn entity_list(&self, tenant: &TenantId, query: EntityQuery) -> Result<EntityList> {
         entities::list::entities(&self.latest(tenant).await?, query).await
     }
 
@@ -230,6 +237,35 @@ impl Service {
             (self.searches.join(tenant)?, self.latest(tenant).await?, self.listings.clone());
         let latest = latest.limited(self.config.search_rows, search.advice());
         place.run(async move || access::search(&latest, &listings, &search, &query).await).await
+    }
+
+    /// [`Service::reach`] with one short row for each destination.
+    pub async fn reach_summary(&self, tenant: &TenantId, who: &str, query: ReachQuery) -> Result<AccessSummary> {
+        self.summarise(tenant, Search::From(who.to_owned()), query).await
+    }
+
+    /// [`Service::reachable_by`] with one short row for each person or workload.
+    pub async fn reachable_by_summary(
+        &self,
+        tenant: &TenantId,
+        what: &str,
+        query: ReachQuery,
+    ) -> Result<AccessSummary> {
+        self.summarise(tenant, Search::To { resource: what.to_owned(), action: None, account: None }, query).await
+    }
+
+    /// The same for [`Service::who_can`].
+    pub async fn who_can_summary(&self, tenant: &TenantId, query: WhoCanQuery) -> Result<AccessSummary> {
+        let (search, query) = query.into_search();
+        self.summarise(tenant, search, query).await
+    }
+
+    #[boxed]
+    async fn summarise(&self, tenant: &TenantId, search: Search, query: ReachQuery) -> Result<AccessSummary> {
+        let (place, latest, listings) =
+            (self.searches.join(tenant)?, self.latest(tenant).await?, self.listings.clone());
+        let latest = latest.limited(self.config.search_rows, search.advice());
+        place.run(async move || access::summarise(&latest, &listings, &search, &query).await).await
     }
 
     /// What a compromise of an entity, a person or a repository reaches, worst first.

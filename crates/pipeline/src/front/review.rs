@@ -48,7 +48,7 @@ impl Service {
 
     /// Removes a stale entity now, without waiting for its grace to pass.
     pub async fn confirm_removal(&self, caller: &Caller, entity: &str, request: ActionRequest) -> Result<ActionResult> {
-        let entity_id = names::resolve(&self.latest(&caller.tenant).await?, entity).await?.id;
+        let entity_id = names::resolve_exactly(&self.latest(&caller.tenant).await?, entity).await?.id;
         self.act(caller, Task::ConfirmRemoval { entity_id, action: acting(caller, request.reason)? }, request.dry_run)
             .await
     }

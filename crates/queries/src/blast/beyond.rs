@@ -21,15 +21,23 @@ pub(super) struct Covered {
     pub(super) resource: Option<String>,
 }
 
-pub(super) async fn covered(snapshot: &Snapshot, closure: &mut Closure<'_>, found: &[Access]) -> Result<Vec<Covered>> {
+/// `marked` keeps the tenant's sensitive resources once they are read.
+pub(super) async fn covered(
+    snapshot: &Snapshot,
+    closure: &mut Closure<'_>,
+    marked: &mut Option<Vec<Marked>>,
+    found: &[Access],
+) -> Result<Vec<Covered>> {
     let grants = || found.iter().filter_map(|access| access.grant.as_deref());
     if !grants().any(|grant| closure.estate.reading(grant.destination_id).is_some_and(|it| it.address.is_some())) {
         return Ok(Vec::new());
     }
     // Where an evaluator lists a resource for one holder, it lists it for all that have something on it.
     let listed: HashSet<_> = grants().filter(|grant| grant.is_merged).map(|grant| grant.destination_id).collect();
-    let mut marked = sensitive::marked(snapshot).await?;
-    marked.retain(|it| it.target.is_some() && !it.entity_ids.iter().any(|id| listed.contains(id)));
+    if marked.is_none() {
+        *marked = Some(sensitive::marked(snapshot).await?);
+    }
+    let marked = marked.iter().flatten().filter(|it| !it.entity_ids.iter().any(|id| listed.contains(id))).collect_vec();
 
     let holders = grants().map(|grant| (grant.destination_id, grant.holder_id)).unique().into_group_map();
     let narrowed = closure.ask(|estate| narrow(estate, &marked, &holders)).await?;
@@ -47,11 +55,11 @@ pub(super) async fn covered(snapshot: &Snapshot, closure: &mut Closure<'_>, foun
 /// By holder, what it has on each resource through something other than the resource and its parts.
 fn narrow<'a>(
     estate: &Estate,
-    marked: &'a [Marked],
+    marked: &[&'a Marked],
     holders: &HashMap<EntityId, Vec<EntityId>>,
 ) -> BTreeMap<EntityId, Vec<(&'a Marked, Arc<Grant>)>> {
     let mut asked: BTreeMap<EntityId, Vec<(&Marked, &Target)>> = BTreeMap::new();
-    for (marked, target) in marked.iter().filter_map(|it| Some((it, it.target.as_ref()?))) {
+    for (marked, target) in marked.iter().filter_map(|&it| Some((it, it.target.as_ref()?))) {
         let covers = estate.bearing_on(target).0.into_iter().filter(|(id, _)| !marked.entity_ids.contains(id));
         let holders = covers.filter_map(|(id, _)| holders.get(&id)).flatten().unique();
         holders.for_each(|&holder| asked.entry(holder).or_default().push((marked, target)));

@@ -3,4 +3,6 @@
 mod beyond;
 pub mod documents;
 pub mod list;
+pub mod named;
 mod origins;
+pub(crate) mod ways;

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
+use selvage_authority::{Level, Levels};
 use selvage_domain::{Assurance, EntityId, EntitySummary, Revision, SyncId};
+use selvage_findings::Sensitivity;
 use selvage_path_materializer::{Grant, PathId, Route};
 use selvage_revisions::page::{AsOf, Cursor, Limit};
 use serde::{Deserialize, Serialize};
@@ -73,6 +75,15 @@ pub struct AccessChange {
     /// Parts that a limit now takes away. If that is all that differs, the item is `closed`, and the rest still stands.
     #[serde(default)]
     pub closed_parts: Vec<String>,
+    /// Of the actions.
+    #[serde(default)]
+    pub levels: Levels,
+    /// Of the destination.
+    #[serde(default)]
+    pub sensitivity: Option<Sensitivity>,
+    /// Whether the destination is a whole account, subscription, tenant or instance.
+    #[serde(default)]
+    pub is_scope: bool,
     pub assurance: Assurance,
     /// Whether the way there gains rights by using them.
     #[serde(default)]
@@ -129,6 +140,15 @@ pub enum AccessKind {
 }
 
 impl AccessChange {
+    /// What opens comes before what closes. Within each, power over a scope comes first, and then sensitive data.
+    #[doc(hidden)]
+    pub fn importance(&self) -> impl Ord + use<> {
+        let (level, is_gain) =
+            (self.levels.highest(), !matches!(self.change, AccessChangeKind::Closed | AccessChangeKind::Held));
+        let exposed = self.sensitivity.filter(|_| level != Some(Level::List));
+        std::cmp::Reverse((is_gain, self.is_scope && level == Some(Level::Manage), exposed, level))
+    }
+
     pub(crate) fn along(self, route: &Route) -> Self {
         let escalations = route.steps.iter().filter_map(|step| Escalation::of(step)).collect();
         Self { escalation: route.escalates(), escalations, ..self }
@@ -148,6 +168,9 @@ impl AccessChange {
             previous_not_actions: None,
             opened_parts: Vec::new(),
             closed_parts: Vec::new(),
+            levels: grant.terms.levels,
+            sensitivity: None,
+            is_scope: false,
             assurance: grant.assurance,
             escalation: false,
             escalations: Vec::new(),

@@ -1,17 +1,19 @@
 //! Collects one page of changes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::str::FromStr;
 
 use itertools::Itertools as _;
-use selvage_domain::{EntityId, EntitySummary, Revision, SyncId};
+use selvage_domain::{Entity, EntityId, EntitySummary, Revision, SyncId};
+use selvage_path_materializer::Target;
 use selvage_revisions::error::{Error, Result};
 use selvage_revisions::page::{Cursor, List};
 use selvage_rows::stored::Snapshot;
 
 use crate::changes::documents::{AccessChange, AccessChanges, AccessKind, AccessTotals, ChangesQuery};
 use crate::names::summaries;
+use crate::paths::sensitivity;
 
 /// How much one page looks through, however little of it is listed.
 #[derive(Clone, Copy)]
@@ -97,7 +99,14 @@ impl ChangePage {
             List::cut(self.items, self.limit, until.revision, |item| position(item).to_string());
         let unnamed = items.iter().flat_map(|item| position(item).1).filter(|id| !names.contains_key(id)).collect_vec();
         names.extend(summaries(until, unnamed).await?);
+        let destinations: Vec<Entity> = until.get_many(items.iter().map(|it| it.destination_id).collect_vec()).await?;
+        let marks = sensitivity::of_entities(until, destinations.iter().map(|entity| entity.id).collect()).await?;
+        let is_scope =
+            |it: &&Entity| Target::named_by(it).is_some_and(|it| it.address().system.scope(it.address()).is_some());
+        let scopes: HashSet<_> = destinations.iter().filter(is_scope).map(|entity| entity.id).collect();
         for item in &mut items {
+            (item.sensitivity, item.is_scope) =
+                (marks.get(&item.destination_id).copied(), scopes.contains(&item.destination_id));
             item.entities = position(item).1.iter().filter_map(|id| Some((*id, names.get(id)?.clone()))).collect();
         }
         let resumed =
@@ -128,6 +137,6 @@ impl FromStr for Position {
             let (kind, a, b, c) = text.split('/').collect_tuple()?;
             Some(Self(kind.parse().ok()?, [a.parse().ok()?, b.parse().ok()?, c.parse().ok()?]))
         };
-        parse().ok_or_else(|| Error::BadRequest("the cursor is from another list".to_owned()))
+        parse().ok_or_else(crate::ranking::foreign_cursor)
     }
 }

@@ -7,13 +7,16 @@ use schemars::JsonSchema;
 use selvage_domain::{Claim, ConnectorId, Entity, EntityId, EntityStatus, EntityType, Provenance, SyncId, Time};
 use selvage_revisions::boxed;
 use selvage_revisions::error::Result;
-use selvage_revisions::page::{AsOf, Cursor, Limit, List};
+use selvage_revisions::page::{AsOf, Cursor, Limit, List, ListOrder};
 use selvage_rows::connector::Connector;
-use selvage_rows::graph::{address, name_index};
+use selvage_rows::graph::name_index;
 use selvage_rows::stored::Snapshot;
 use selvage_rows::{journal, links};
 use selvage_storage::{Order, Select};
 use serde::{Deserialize, Serialize};
+
+use crate::entities::search::Sought;
+use crate::ranking::Foremost;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -25,8 +28,10 @@ pub struct EntityQuery {
     pub connector_id: Option<ConnectorId>,
     /// Active and stale entities, unless it is given.
     pub status: Option<StatusFilter>,
-    /// Text in the name, source id, ARN or ARM id, in any letter case.
+    /// Words in the name, source id, ARN, ARM id, address or user name. Their order, case and accents do not matter.
     pub q: Option<String>,
+    /// By `importance`, the closest names come first, and people and workloads before policies.
+    pub order: Option<ListOrder>,
     /// One row for each linked identity: the first of its members that the other filters match.
     pub canonical: Option<bool>,
     pub as_of: Option<AsOf>,
@@ -58,15 +63,43 @@ pub struct EntityDocument {
     pub last_seen_at: Option<Time>,
 }
 
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "EntityDocumentList")]
+#[non_exhaustive]
+pub struct EntityList {
+    pub items: Vec<EntityDocument>,
+    /// Pass it as `cursor` to get the next page. Null on the last page.
+    pub next_cursor: Option<Cursor>,
+    /// On all pages together. It is counted when `q` or `order` is given.
+    #[serde(default)]
+    pub total: Option<usize>,
+}
+
 #[boxed]
-pub async fn entities(latest: &Snapshot, query: EntityQuery) -> Result<List<EntityDocument>> {
+pub async fn entities(latest: &Snapshot, query: EntityQuery) -> Result<EntityList> {
     let snapshot = journal::snapshot_for(latest, query.as_of, query.cursor.as_ref()).await?;
     let select = match (&query.source_id, query.entity_type) {
         (Some(source_id), _) => Select::Index("source_id", vec![name_index(source_id)]),
         (_, Some(entity_type)) => Select::Index("type", vec![entity_type.to_string()]),
         _ => Select::All,
     };
-    let (keep, limit) = (query.filter(), query.limit.unwrap_or_default().get());
+    let sought = Sought::new(query.q.as_deref().unwrap_or_default());
+    let (keep, limit) = (query.filter(&sought), query.limit.unwrap_or_default().get());
+    if query.q.is_some() || query.order.is_some() {
+        let (mut page, mut batches) = (Foremost::new(query.limit, query.cursor.as_ref())?, snapshot.batches(select));
+        while let Some(mut batch) = batches.next().await? {
+            batch.retain(&keep);
+            if query.canonical == Some(true) {
+                keep_first_members(&snapshot, &mut batch, &keep).await?;
+            }
+            for entity in batch {
+                let rank = if query.order == Some(ListOrder::Importance) { sought.rank(&entity) } else { 0 };
+                page.offer((rank, entity.id), || entity);
+            }
+        }
+        let (total, List { items, next_cursor }) = (Some(page.offered), page.finish(snapshot.revision));
+        return Ok(EntityList { items: documents(&snapshot, items).await?, next_cursor, total });
+    }
     let (mut items, mut cursor) = (Vec::new(), query.cursor.clone());
     let next_cursor = loop {
         let room = Limit::try_from(limit - items.len()).ok();
@@ -80,19 +113,12 @@ pub async fn entities(latest: &Snapshot, query: EntityQuery) -> Result<List<Enti
             break cursor;
         }
     };
-    Ok(List { items: documents(&snapshot, items).await?, next_cursor })
+    Ok(EntityList { items: documents(&snapshot, items).await?, next_cursor, total: None })
 }
 
 impl EntityQuery {
-    fn filter(&self) -> impl Fn(&Entity) -> bool + Sync {
-        let text = self.q.as_ref().map(|text| text.trim().to_lowercase());
+    fn filter(&self, sought: &Sought) -> impl Fn(&Entity) -> bool + Sync {
         move |entity| {
-            let mentions = |text: &String| {
-                let contains = |field: &str| field.to_lowercase().contains(text);
-                contains(&entity.display_name)
-                    || contains(&entity.source_id)
-                    || address(entity).is_some_and(|it| contains(&it))
-            };
             let has_status = match self.status {
                 None => entity.is_live(),
                 Some(StatusFilter::Active) => entity.status == EntityStatus::Active,
@@ -105,7 +131,7 @@ impl EntityQuery {
                 && self.source_system.as_ref().is_none_or(|system| entity.source_system == *system)
                 && self.source_id.as_ref().is_none_or(|id| entity.source_id == *id)
                 && self.connector_id.as_ref().is_none_or(|id| entity.connector_owners.contains(id))
-                && text.as_ref().is_none_or(mentions)
+                && sought.is_in(entity)
         }
     }
 }

@@ -3,3 +3,4 @@
 pub mod detail;
 pub mod events;
 pub mod list;
+mod search;

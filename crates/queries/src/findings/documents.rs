@@ -107,6 +107,28 @@ pub enum FindingStatusFilter {
     All,
 }
 
+/// Enough of a finding for an answer that is about something else.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct FindingBrief {
+    pub id: FindingId,
+    pub finding_type: FindingType,
+    pub severity: Severity,
+    pub status: FindingStatus,
+    pub title: String,
+}
+
+pub(crate) async fn briefs(snapshot: &Snapshot, rows: &[FindingRow]) -> Result<Vec<FindingBrief>> {
+    let brief = |Finding { id, finding_type, severity, status, title, .. }| FindingBrief {
+        id,
+        finding_type,
+        severity,
+        status,
+        title,
+    };
+    Ok(describe(snapshot, rows).await?.into_iter().map(brief).collect())
+}
+
 #[boxed]
 pub async fn describe(snapshot: &Snapshot, rows: &[FindingRow]) -> Result<Vec<Finding>> {
     let rows = with_witnesses(snapshot, rows.to_vec()).await?;

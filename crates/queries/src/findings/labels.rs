@@ -47,6 +47,7 @@ fn label(entity: &Entity, summary: EntitySummary) -> Label {
     Label {
         short: short.or(tokens).unwrap_or_else(|| summary.display_name.clone()),
         party,
+        system: selvage_systems::source_name(&entity.source_system).to_owned(),
         account: realm.map(|id| summary.account_name.unwrap_or(id)),
         name: Name { display: summary.display_name, source_id: summary.source_id },
     }

@@ -113,7 +113,7 @@ fn parse_position(text: &str) -> Result<Position> {
         let (severity, finding_type, id) = text.split('/').collect_tuple()?;
         Some((Reverse(severity.parse().ok()?), finding_type.parse().ok()?, id.to_owned()))
     };
-    parse().ok_or_else(|| Error::BadRequest("the cursor is from another list".to_owned()))
+    parse().ok_or_else(crate::ranking::foreign_cursor)
 }
 
 impl FindingQuery {

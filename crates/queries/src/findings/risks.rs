@@ -137,7 +137,7 @@ type Ranked<'a> = (usize, selvage_findings::Risk<'a>);
 pub async fn risks(latest: &Snapshot, query: RiskQuery) -> Result<RiskList> {
     let snapshot = journal::snapshot_for(latest, query.as_of, query.cursor.as_ref()).await?;
     let after = query.cursor.as_ref().map(|cursor| cursor.position.parse::<usize>()).transpose();
-    let after = after.map_err(|_| Error::BadRequest("the cursor is from another list".to_owned()))?;
+    let after = after.map_err(|_| crate::ranking::foreign_cursor())?;
     let rows = with_status(&snapshot, FindingStatus::Open).await?;
     let (mut all, presumed) = ranked(&rows);
     all.retain(|(_, risk)| {
@@ -234,7 +234,7 @@ pub(crate) async fn describe(snapshot: &Snapshot, risks: &[Ranked<'_>]) -> Resul
             rank: *rank as u64,
             severity: risk.severity,
             exposure: risk.exposure,
-            reaches: reached(lead.detail.first()),
+            reaches: reached(lead.detail.reached()),
             levels: lead.levels,
             assurance: risk.assurance(),
             title: labels.risk_title(risk),

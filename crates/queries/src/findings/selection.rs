@@ -58,7 +58,9 @@ impl Selection<'_> {
     fn fits(&self, observation: &Observation, known: &BTreeMap<EntityId, Traits>) -> bool {
         let (mut start, mut end) = (Traits::default(), Traits::default());
         start.exposure = Some(observation.exposure);
-        match &*observation.detail {
+        // A tag may be all that makes it one.
+        start.types.extend((observation.exposure == Exposure::Agent).then(|| "agent".to_owned()));
+        match if observation.list_id().is_some() { &observation.detail } else { observation.detail.reached() } {
             Detail::Sensitive { resource, sensitivity, .. } => {
                 (end.sensitivity, end.addresses) = (Some(*sensitivity), vec![resource.clone()]);
             }

@@ -1,8 +1,12 @@
 //! The answers of `reach` and `who-can` as the API gives them, and how they are asked for.
 
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use itertools::Itertools as _;
 use schemars::JsonSchema;
 use selvage_authority::Level;
-use selvage_domain::{Assurance, EntityId, EntitySummary, Reference};
+use selvage_domain::{Assurance, EntityId, EntitySummary, EntityType, Reference};
 use selvage_revisions::page::{AsOf, Cursor, Limit, ListFormat};
 use serde::{Deserialize, Serialize};
 
@@ -46,7 +50,8 @@ pub struct WhoCanQuery {
     pub format: ListFormat,
 }
 
-/// By origin, holder and destination. What one entity reaches has the sensitive resources first, and wildcards last.
+/// The most important first. What one entity reaches starts with what it administers and with sensitive resources. Who
+/// can reach something starts with outsiders, and then goes by each origin's highest level.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct AccessList {
@@ -71,6 +76,12 @@ pub struct AccessList {
 pub struct Access {
     /// The entity that has the access.
     pub origin_id: EntityId,
+    /// The origin's linked identity. Null when it is unlinked.
+    #[serde(default)]
+    pub origin_canonical_id: Option<EntityId>,
+    /// In `reach`, whether it makes the origin an administrator.
+    #[serde(default)]
+    pub administers: bool,
     /// Whether no connector claims the origin. The list's `unresolved` then describes it.
     pub unresolved: bool,
     pub stale: bool,
@@ -78,6 +89,30 @@ pub struct Access {
     pub destination_kind: DestinationKind,
     #[serde(flatten)]
     pub trail: Trail,
+}
+
+impl Access {
+    /// One list for each person or other origin, in the order in which they come. A way that two of a person's records
+    /// have is there once.
+    #[doc(hidden)]
+    pub fn by_party<'a>(items: impl Iterator<Item = &'a Self> + Clone) -> Vec<Vec<&'a Self>> {
+        let people: HashSet<_> =
+            items.clone().filter(|it| it.is_a_person_s()).filter_map(|it| it.origin_canonical_id).collect();
+        let party = |it: &Self| it.origin_canonical_id.filter(|class| people.contains(class)).unwrap_or(it.origin_id);
+        let parties = items.enumerate().into_group_map_by(|(_, access)| party(access)).into_values();
+        let distinct = |ways: Vec<(usize, &'a Self)>| {
+            let ways = ways.into_iter().map(|(_, access)| access);
+            let best_first =
+                ways.sorted_by_key(|it| (Reverse((it.trail.levels.highest(), it.trail.assurance)), it.trail.length));
+            best_first.unique_by(|it| (it.trail.identity_id, it.trail.destination_id)).collect()
+        };
+        parties.sorted_by_key(|ways| ways[0].0).map(distinct).collect()
+    }
+
+    #[doc(hidden)]
+    pub fn is_a_person_s(&self) -> bool {
+        self.trail.entities.get(&self.origin_id).is_some_and(|origin| origin.entity_type == EntityType::HumanIdentity)
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

@@ -15,7 +15,7 @@ use selvage_rows::stored::Snapshot;
 use selvage_wildcards::has_wildcard;
 use serde::{Deserialize, Serialize};
 
-use crate::names::{resolve, summaries};
+use crate::names::{records, summaries};
 use crate::paths::closure::Closure;
 use crate::paths::gaps;
 use crate::paths::subject::Subject;
@@ -77,9 +77,24 @@ pub enum RequestDecision {
 pub async fn can(latest: &Snapshot, query: &CanQuery) -> Result<AccessDecision> {
     let snapshot = &journal::snapshot_for(latest, query.as_of, None).await?;
     let (action, context) = (one_action(&query.action)?, context(query.context.as_deref())?);
-    let origin = gaps::or_no_data(snapshot, principal(snapshot, &query.who).await).await?;
+    let mut decisions = Vec::new();
+    for origin in gaps::or_no_data(snapshot, principals(snapshot, &query.who).await).await? {
+        decisions.push(decide(snapshot, query, (action, &context), &origin).await?);
+    }
+    // An identity can do what any of its records can.
+    let best = decisions.into_iter().min_by_key(|it| (it.decision as u8, it.otherwise.is_none(), it.layers.is_empty()));
+    best.ok_or_else(|| Error::Internal("a name stood for no entity".to_owned()))
+}
+
+#[boxed]
+async fn decide(
+    snapshot: &Snapshot,
+    query: &CanQuery,
+    (action, context): (&str, &[(String, String)]),
+    origin: &Entity,
+) -> Result<AccessDecision> {
     let subject = Subject::identify(snapshot, &query.resource, query.account.as_deref()).await?;
-    let inquiry = Inquiry { context: &context, ..subject.inquiry(Some(action), None) };
+    let inquiry = Inquiry { context, ..subject.inquiry(Some(action), None) };
     // A principal that is surely allowed needs no other way, and an administrator has a great many.
     let mut closure = Closure::new(snapshot);
     closure.complete(vec![origin.id]).await?;
@@ -131,10 +146,10 @@ pub async fn can(latest: &Snapshot, query: &CanQuery) -> Result<AccessDecision> 
 }
 
 /// A system may know a principal by another spelling, as AWS knows a role by its session's.
-async fn principal(snapshot: &Snapshot, who: &str) -> Result<Entity> {
-    match (resolve(snapshot, who).await, Target::parse(who.trim(), None)) {
+async fn principals(snapshot: &Snapshot, who: &str) -> Result<Vec<Entity>> {
+    match (records(snapshot, who).await, Target::parse(who.trim(), None)) {
         (Err(Error::NotFound(_)), Ok(target)) if target.address().text != who => {
-            resolve(snapshot, &target.address().text).await
+            records(snapshot, &target.address().text).await
         }
         (found, _) => found,
     }

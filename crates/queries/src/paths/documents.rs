@@ -5,7 +5,7 @@ use selvage_authority::Level;
 use selvage_domain::{Assurance, EntityId, EntitySummary, SyncId, Time};
 use selvage_path_materializer::{PathId, PathStatus};
 use selvage_revisions::page::List;
-use selvage_revisions::page::{AsOf, Cursor, Limit, ListFormat};
+use selvage_revisions::page::{AsOf, Cursor, Limit, ListFormat, ListOrder};
 use serde::{Deserialize, Serialize};
 
 use crate::paths::trail::Trail;
@@ -67,6 +67,8 @@ pub struct PathQuery {
     pub stitched: Option<bool>,
     /// Leaves out the paths that take an escalation.
     pub no_escalation: Option<bool>,
+    /// By `importance`, those that the worst findings rest on come first, and then the highest levels.
+    pub order: Option<ListOrder>,
     pub as_of: Option<AsOf>,
     pub limit: Option<Limit>,
     pub cursor: Option<Cursor>,

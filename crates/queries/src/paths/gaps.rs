@@ -14,7 +14,7 @@ use crate::paths::closure::Closure;
 
 /// An answer across a hundred accounts would otherwise have a line for each.
 const MOST_PARTICULARS: usize = 12;
-const NO_DATA: &str = "There is no data: nothing had been scanned at that moment.";
+pub(crate) const NO_DATA: &str = "There is no data: nothing had been scanned at that moment.";
 
 /// For a question about a resource, or about what some holders have, or both. It ends with what the systems that the
 /// answer crosses never take into account, and so is never empty.
@@ -55,6 +55,6 @@ pub(crate) async fn or_no_data<T>(snapshot: &Snapshot, result: Result<T>) -> Res
     }
 }
 
-async fn is_empty(snapshot: &Snapshot) -> Result<bool> {
+pub(crate) async fn is_empty(snapshot: &Snapshot) -> Result<bool> {
     Ok(snapshot.read::<Entity>(&Select::All, &Page::first(1)).await?.is_empty())
 }

@@ -54,7 +54,7 @@ pub(crate) struct Joined<'a> {
 impl<'a> Join<'a> {
     pub(crate) async fn open(snapshot: &'a Snapshot, query: &'a PathQuery) -> Result<Self> {
         let after = query.cursor.as_ref().map(|cursor| cursor.position.parse::<PathId>()).transpose();
-        let after = after.map_err(|_| Error::BadRequest("the cursor is from another list".to_owned()))?;
+        let after = after.map_err(|_| crate::ranking::foreign_cursor())?;
         let workload = resolve_id(snapshot, query.workload.as_deref()).await?;
         let destination = match &query.destination {
             Some(name) => Some(Destination::find(snapshot, name).await?),

@@ -9,15 +9,17 @@ use selvage_domain::EntityId;
 use selvage_path_materializer::{Overlap, PathId};
 use selvage_revisions::boxed;
 use selvage_revisions::error::{Error, Result};
-use selvage_revisions::page::{AsOf, Cursor, List};
+use selvage_revisions::page::{AsOf, Cursor, List, ListOrder};
 use selvage_rows::journal;
 use selvage_rows::paths::{GrantRow, RouteRow, half_key};
 use selvage_rows::stored::Snapshot;
 
 use crate::paths::documents::{AuthorityPath, PathGroup, PathQuery};
+use crate::paths::gravity::Gravity;
 use crate::paths::join::{Join, Joined};
 use crate::paths::trail::Legend;
 use crate::proof::Proofs;
+use crate::ranking::Foremost;
 
 const PATHS_PER_GROUP: usize = 100;
 
@@ -31,6 +33,12 @@ struct Group {
 #[boxed]
 pub async fn authority_paths(latest: &Snapshot, query: PathQuery) -> Result<List<AuthorityPath>> {
     let snapshot = journal::snapshot_for(latest, query.as_of, query.cursor.as_ref()).await?;
+    if query.order == Some(ListOrder::Importance) {
+        let mut page = Foremost::new(query.limit, query.cursor.as_ref())?;
+        weigh(&snapshot, &query, &mut |rank, path| page.offer((rank, path.path().id()), || path.to_rows())).await?;
+        let List { items, next_cursor } = page.finish(snapshot.revision);
+        return Ok(List { items: describe(&snapshot, &items).await?, next_cursor });
+    }
     let limit = query.limit.unwrap_or_default().get();
     let mut join = Join::open(&snapshot, &query).await?;
     let mut found = Vec::new();
@@ -77,8 +85,45 @@ pub async fn authority_path(latest: &Snapshot, id: PathId, as_of: Option<AsOf>) 
 #[boxed]
 pub async fn grouped_paths(latest: &Snapshot, query: PathQuery) -> Result<List<PathGroup>> {
     let snapshot = journal::snapshot_for(latest, query.as_of, query.cursor.as_ref()).await?;
+    let groups = match query.order {
+        Some(ListOrder::Importance) => groups_by_importance(&snapshot, &query).await?,
+        _ => groups_by_id(&snapshot, &query).await?,
+    };
+    let rows = groups.items.iter().flat_map(|group| group.first.iter().cloned()).collect_vec();
+    let mut paths = describe(&snapshot, &rows).await?.into_iter();
+    Ok(groups.map(|group| group.describe(paths.by_ref().take(group.first.len()).collect(), &snapshot)))
+}
+
+/// Shows every path that passes the filters to `see`, with its rank.
+#[boxed]
+async fn weigh(snapshot: &Snapshot, query: &PathQuery, see: &mut (dyn FnMut(u8, Joined<'_>) + Send)) -> Result<()> {
+    let (gravity, whole) = (Gravity::load(snapshot).await?, PathQuery { cursor: None, ..query.clone() });
+    let mut join = Join::open(snapshot, &whole).await?;
+    while let Some(batch) = join.next().await? {
+        batch.paths().for_each(|path| see(gravity.rank(path.path()), path));
+    }
+    Ok(())
+}
+
+/// By the most important path of each.
+async fn groups_by_importance(snapshot: &Snapshot, query: &PathQuery) -> Result<List<Group>> {
+    let (mut page, mut open, mut best) = (Foremost::new(query.limit, query.cursor.as_ref())?, Vec::new(), u8::MAX);
+    let mut see = |rank, path: Joined<'_>| {
+        Group::add(&mut open, path);
+        if open.len() > 1 {
+            let ended = open.remove(0);
+            page.offer((std::mem::replace(&mut best, u8::MAX), ended.workload_id), || ended);
+        }
+        best = best.min(rank);
+    };
+    weigh(snapshot, query, &mut see).await?;
+    open.into_iter().for_each(|last| page.offer((best, last.workload_id), || last));
+    Ok(page.finish(snapshot.revision))
+}
+
+async fn groups_by_id(snapshot: &Snapshot, query: &PathQuery) -> Result<List<Group>> {
     let limit = query.limit.unwrap_or_default().get();
-    let mut join = Join::open(&snapshot, &query).await?;
+    let mut join = Join::open(snapshot, query).await?;
     let mut groups = Vec::new();
     while groups.len() <= limit
         && let Some(batch) = join.next().await?
@@ -90,11 +135,7 @@ pub async fn grouped_paths(latest: &Snapshot, query: PathQuery) -> Result<List<P
             }
         }
     }
-
-    let groups = List::cut(groups, limit, snapshot.revision, |group| last_of(group.workload_id).to_string());
-    let rows = groups.items.iter().flat_map(|group| group.first.iter().cloned()).collect_vec();
-    let mut paths = describe(&snapshot, &rows).await?.into_iter();
-    Ok(groups.map(|group| group.describe(paths.by_ref().take(group.first.len()).collect(), &snapshot)))
+    Ok(List::cut(groups, limit, snapshot.revision, |group| last_of(group.workload_id).to_string()))
 }
 
 impl Group {

@@ -4,7 +4,7 @@ use itertools::Itertools as _;
 use selvage_domain::{Edge, EdgeType, Entity, EntityId, EntityStatus, Link, Removal, Time};
 use selvage_jobs::stitch::engine::{Derived, Engine};
 use selvage_path_materializer::Materializer;
-use selvage_queries::names::resolve;
+use selvage_queries::names::{records, resolve_exactly};
 use selvage_queries::paths::lookup::derived_step;
 use selvage_revisions::error::{Error, Result};
 use selvage_rows::graph::edges_touching;
@@ -72,10 +72,12 @@ impl Removals {
         for cut in cuts {
             match cut {
                 Cut::Entity(name) => {
-                    let entity = live(snapshot, name).await?;
-                    // Its edges go with it, as they would in a scan.
-                    removals.add_edges(edges_touching(snapshot, [entity.id].into()).await?, now)?;
-                    removals.entities.push(Entity { status: EntityStatus::Removed, ..entity });
+                    for entity in records(snapshot, name).await? {
+                        let entity = if_live(name, entity)?;
+                        // Its edges go with it, as they would in a scan.
+                        removals.add_edges(edges_touching(snapshot, [entity.id].into()).await?, now)?;
+                        removals.entities.push(Entity { status: EntityStatus::Removed, ..entity });
+                    }
                 }
                 Cut::Edge { from, to, edge_type } => {
                     let ends = (live(snapshot, from).await?.id, live(snapshot, to).await?.id);
@@ -141,6 +143,9 @@ impl Removals {
 }
 
 async fn live(snapshot: &Snapshot, name: &str) -> Result<Entity> {
-    let entity = resolve(snapshot, name).await?;
+    if_live(name, resolve_exactly(snapshot, name).await?)
+}
+
+fn if_live(name: &str, entity: Entity) -> Result<Entity> {
     if entity.is_live() { Ok(entity) } else { Err(Error::Conflict(format!("`{name}` is already removed"))) }
 }

@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use selvage_authority::{CROWD, Surroundings};
+use selvage_authority::linking::Record;
+use selvage_authority::{CROWD, Controls, Surroundings, System};
 use selvage_wildcards::glob_matches;
 
 use crate::actions::{CATALOGUE, Set};
@@ -14,6 +15,36 @@ use crate::{arns, keys};
 static CALL_AND_CHANGE: LazyLock<[[Set; 2]; 5]> = LazyLock::new(|| {
     CALLABLE.map(|(_, call, change)| [call, change].map(|action| CATALOGUE.matching(&action.to_lowercase())))
 });
+
+/// Rights beside those of [`CALLABLE`] that call a kind of workload, and that change it.
+const OTHER_RIGHTS: [(&str, &[&str], &[&str]); 3] = [
+    ("lambda", &["lambda:InvokeFunctionUrl"], &["lambda:UpdateFunctionConfiguration"]),
+    (
+        "bedrock_agent",
+        &[],
+        &[
+            "bedrock:CreateAgentActionGroup",
+            "bedrock:UpdateAgentActionGroup",
+            "bedrock:AssociateAgentKnowledgeBase",
+            "bedrock:AssociateAgentCollaborator",
+        ],
+    ),
+    ("agentcore_gateway", &[], &["bedrock-agentcore:CreateGatewayTarget", "bedrock-agentcore:UpdateGatewayTarget"]),
+];
+const OWN_AUTHORIZER: &str = "It has an authorizer other than IAM, and whom that admits is not seen.";
+
+pub(crate) fn controls(system: &'static dyn System, workload: &Record<'_>) -> Option<Controls> {
+    let subtype = workload.text("subtype").filter(|_| workload.entity.source_system.starts_with("aws"))?;
+    let &(_, call, change) = CALLABLE.iter().find(|(known, ..)| *known == subtype)?;
+    let (_, calling, changing) = OTHER_RIGHTS.into_iter().find(|(known, ..)| *known == subtype).unwrap_or_default();
+    let has_own_authorizer = workload.text("authorizer_type").is_some_and(|kind| kind != "AWS_IAM");
+    Some(Controls {
+        address: system.parse(&workload.text("arn")?, None)?.ok(),
+        calling: [&[call], calling].concat(),
+        changing: [&[change], changing].concat(),
+        unseen: Vec::from_iter(has_own_authorizer.then_some(OWN_AUTHORIZER)),
+    })
+}
 
 impl Principal<'_> {
     /// Its statements that allow a call: those that lead on, and those that sweep an account.

@@ -37,9 +37,9 @@ pub use linking::RULES;
 pub use profile::entra_tenant_place;
 use selvage_authority::linking::Record;
 use selvage_authority::{
-    About, Address, Award, Entrance, Escalation, Evaluator, Explanation, Holder, InvalidAddress, Known, Passage,
-    Permit, Plain, Profile, Question, Reading, Relation, Scope, SourceSystem, Surroundings, System, Targets, Technique,
-    Via,
+    About, Address, Award, Controls, Entrance, Escalation, Evaluator, Explanation, Holder, InvalidAddress, Known,
+    Passage, Permit, Plain, Profile, Question, Reading, Relation, Scope, SourceSystem, Surroundings, System, Targets,
+    Technique, Via,
 };
 use selvage_aws_policy::{ASSUME_ROLE, Arn};
 use selvage_domain::{EdgeType, EntityId};
@@ -72,6 +72,7 @@ static ABOUT: About = About {
                       evaluated.",
     probably_sensitive: &[("arn:*:secretsmanager:*", "secrets in Secrets Manager")],
     directory: Some((20, "aws_identity_center")),
+    with_accounts: &["aws_identity_center", "aws_iam"],
     own_properties: &["trust_policy", "sts_policy", "boundary_policy", "deny_policy"],
     ..About::PLAIN
 };
@@ -196,6 +197,10 @@ impl System for Aws {
 
     fn profile(&self, record: &Record<'_>, profile: &mut Profile) {
         profile::fill(record, profile);
+    }
+
+    fn controls(&'static self, workload: &Record<'_>, _: &dyn Surroundings) -> Option<Controls> {
+        calls::controls(self, workload)
     }
 }
 

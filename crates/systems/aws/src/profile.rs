@@ -1,7 +1,7 @@
 //! What findings need to know about AWS's entities: their accounts, whom they stand for, and whom a role really trusts.
 
 use selvage_authority::linking::Record;
-use selvage_authority::{Editing, Exposure, Manager, Openness, Outsider, Party, People, Profile};
+use selvage_authority::{Agent, AgentKind, Editing, Exposure, Manager, Openness, Outsider, Party, People, Profile};
 use selvage_aws_policy::{Arn, Audience};
 use selvage_domain::EntityType;
 use selvage_wildcards::literal_start;
@@ -52,7 +52,10 @@ fn by_subtype(record: &Record<'_>, profile: &mut Profile) {
         "assigned_permission_set" => {
             (profile.people, profile.setup) = (Some(People::PermissionSet), Some(setups::IDENTITY_CENTER));
         }
-        "agentcore_runtime" => profile.exposure = Exposure::Agent,
+        "bedrock_agent" => profile.agent = Some(Agent::on("Bedrock")),
+        "agentcore_runtime" => (profile.exposure, profile.agent) = (Exposure::Agent, Some(Agent::on("AgentCore"))),
+        "agentcore_gateway" => profile.agent = Some(Agent { kind: AgentKind::McpServer, ..Agent::on("AgentCore") }),
+        "instance_profile" => profile.is_stand_in = true,
         "managed_policy" => {
             let is_awss = record.text("policy_arn").is_some_and(|arn| arn.contains(":iam::aws:policy/"));
             profile.editing = if is_awss { Editing::Fixed } else { Editing::Shared };

@@ -11,7 +11,7 @@ mod tokens;
 
 pub use endpoint::ENDPOINT_URI_NORMALIZED;
 pub use github::Repository;
-pub use people::EMAIL_LOWER;
+pub use people::{EMAIL_LOWER, USER_EMAIL_TAG};
 pub use rules::RULES;
 use selvage_authority::linking::Record;
 use selvage_authority::{About, Entrance, Evaluator, Holder, Plain, Profile, Reading, Surroundings, System};

@@ -1,13 +1,13 @@
 //! The rules that link people and connections in any system.
 
-use selvage_authority::linking::CollisionPolicy::DropAllAmbiguous;
+use selvage_authority::linking::CollisionPolicy::{AllMatch, DropAllAmbiguous};
 use selvage_authority::linking::{EMAIL_RULE_ID, Effect, Hop, Pairing, Rule, Side};
 use selvage_domain::Assurance::{Conditional, Inferred};
-use selvage_domain::EntityType::{Connection, HumanIdentity, Resource};
+use selvage_domain::EntityType::{Connection, HumanIdentity, Identity, Resource};
 use selvage_domain::{Confidence, EdgeType};
 
 use crate::endpoint::ENDPOINT_URI_NORMALIZED;
-use crate::people::EMAIL_LOWER;
+use crate::people::{EMAIL_LOWER, USER_EMAIL_TAG};
 
 pub const RULES: &[Rule] = &[
     Rule {
@@ -21,6 +21,19 @@ pub const RULES: &[Rule] = &[
         on_collision: DropAllAmbiguous,
         default_enabled: true,
         pairing: Pairing::AcrossConnectors,
+        effect: Effect::SameEntity { a_to_b: SAME_ADDRESS, b_to_a: SAME_ADDRESS },
+    },
+    Rule {
+        id: "iam-user-to-person-by-email",
+        rank: 55,
+        version: 1,
+        description: "An IAM user, and the people whose email address is its name or in its tags",
+        source_a: Side::new(&[], &[Identity], &USER_EMAIL_TAG),
+        source_b: PEOPLE,
+        confidence: Confidence::High,
+        on_collision: AllMatch,
+        default_enabled: true,
+        pairing: Pairing::AcrossSides,
         effect: Effect::SameEntity { a_to_b: SAME_ADDRESS, b_to_a: SAME_ADDRESS },
     },
     Rule {

@@ -6,14 +6,14 @@ use selvage_authority::{
     Award, Escalation, Evaluator, Explanation, Known, LayerDecision, Limit, Offer, Passage, Plain, Question, Share,
     StatementRef, Via,
 };
-use selvage_domain::{EdgeType, EntityType};
+use selvage_domain::{EdgeType, EntityId, EntityType};
 use selvage_wildcards::has_wildcard;
 use serde_json::json;
 
 use crate::facts::{Subtype, subtype};
 use crate::planes::{self, Plane};
 use crate::rbac::{self, Request, Ruling};
-use crate::{denials, directory, escalation, gaps};
+use crate::{denials, directory, escalation, foundry, gaps};
 
 pub(crate) struct Principal<'a>(pub(crate) Plain<'a>);
 
@@ -59,8 +59,11 @@ impl<'a> Evaluator<'a> for Principal<'a> {
     }
 
     fn escalations(&self) -> Vec<Escalation> {
-        let passing = self.0.holder.offers.iter().positions(|offer| self.withheld(offer).is_none());
-        escalation::escalations(&self.0, &passing.collect_vec())
+        escalation::escalations(&self.0, &self.usable())
+    }
+
+    fn passages(&self) -> Vec<(EntityId, EdgeType, Passage)> {
+        foundry::calls(&self.0, &self.usable())
     }
 
     fn gaps(&self) -> Vec<String> {
@@ -69,6 +72,12 @@ impl<'a> Evaluator<'a> for Principal<'a> {
 }
 
 impl Principal<'_> {
+    /// The positions of the offers that it can act on. A role does nothing by itself.
+    fn usable(&self) -> Vec<usize> {
+        let acts = self.0.holder.reading.is_none_or(|reading| reading.entity_type != EntityType::Role);
+        self.0.holder.offers.iter().positions(|offer| acts && self.withheld(offer).is_none()).collect()
+    }
+
     fn request<'q>(&self, question: &'q Question<'q>) -> Request<'q> {
         let is_on_azure = |offer: &Offer<'_>| offer.address.is_some_and(|address| !directory::has(address));
         let is_asked =

@@ -9,6 +9,7 @@ mod directory;
 mod escalation;
 mod evaluator;
 mod facts;
+mod foundry;
 mod gaps;
 mod keys;
 mod levels;
@@ -17,6 +18,7 @@ mod planes;
 mod profile;
 mod rbac;
 mod reading;
+mod rights;
 mod rules;
 mod scopes;
 mod vaults;
@@ -28,8 +30,8 @@ pub use keys::{
 pub use rules::{RULES, principals};
 use selvage_authority::linking::Record;
 use selvage_authority::{
-    About, Address, Entrance, Evaluator, Holder, InvalidAddress, Permit, Plain, Profile, Reading, Relation, Scope,
-    SourceSystem, Surroundings, System, Technique,
+    About, Address, Controls, Entrance, Evaluator, Holder, InvalidAddress, Permit, Plain, Profile, Reading, Relation,
+    Scope, SourceSystem, Surroundings, System, Technique,
 };
 use url::Url;
 
@@ -63,6 +65,7 @@ static ABOUT: About = About {
     own_hosts: &["login.microsoftonline.com", "graph.microsoft.com", "management.azure.com"],
     probably_sensitive: &[("*/providers/microsoft.keyvault/vaults/*", "key vaults")],
     directory: Some((10, "entra_id")),
+    with_accounts: &["entra_id"],
     record_of: ("entra_id", &["principal_id", "app_id", "client_id"]),
     ..About::PLAIN
 };
@@ -96,6 +99,14 @@ impl System for Microsoft {
     fn entrance(&self, asked: &Address, _: &dyn Surroundings) -> Entrance {
         let keys = if directory::has(asked) { directory::keys_above } else { scopes::keys_bearing_on };
         Entrance { destinations: keys(&asked.text), ..Entrance::default() }
+    }
+
+    fn entrance_to(&self, target: &Reading, around: &dyn Surroundings) -> Entrance {
+        foundry::entrance_to(target, around)
+    }
+
+    fn controls(&'static self, workload: &Record<'_>, around: &dyn Surroundings) -> Option<Controls> {
+        foundry::controls(workload, around).or_else(|| escalation::controls(&self.read(workload)?))
     }
 
     fn techniques(&self) -> Vec<&'static Technique> {

@@ -2,7 +2,7 @@
 //! show its use.
 
 use selvage_authority::linking::Record;
-use selvage_authority::{Editing, Exposure, Profile, Setup, SetupRights, site};
+use selvage_authority::{Agent, Editing, Exposure, Profile, Setup, SetupRights, site};
 use selvage_domain::EntityType;
 use selvage_system_aws::entra_tenant_place;
 use url::Url;
@@ -29,6 +29,9 @@ pub(crate) fn fill(record: &Record<'_>, profile: &mut Profile) {
     if record.entity.entity_type == EntityType::Role && matches!(source_system, "entra_id" | "azure") {
         profile.editing = Editing::Fixed;
     }
+    if source_system == "azure_foundry" && record.text("subtype").as_deref() == Some("foundry_agent") {
+        profile.agent = Some(Agent::on("Foundry"));
+    }
     if source_system != "entra_id" {
         return;
     }
@@ -38,7 +41,7 @@ pub(crate) fn fill(record: &Record<'_>, profile: &mut Profile) {
         profile.places.push(entra_tenant_place(tenant.as_deref()));
     }
     if record.text("subtype").is_some_and(|subtype| matches!(subtype.as_str(), "agent_identity" | "agent_user")) {
-        profile.exposure = Exposure::Agent;
+        (profile.exposure, profile.agent) = (Exposure::Agent, Some(Agent::on("Entra Agent ID")));
     }
     if record.text("user_type").is_some_and(|kind| kind.eq_ignore_ascii_case("guest")) {
         profile.exposure = Exposure::External;

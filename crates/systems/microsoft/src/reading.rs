@@ -5,13 +5,16 @@ use selvage_authority::{Address, Reading, System};
 use selvage_domain::EntityType::{Credential, HumanIdentity, Identity, Permission, Resource, Role, Workload};
 
 use crate::facts::{Facts, Subtype};
-use crate::{denials, directory, escalation, planes, scopes};
+use crate::{denials, directory, escalation, foundry, planes, scopes};
 
 /// An assignment's listing names an API, and only the API's own listing can vouch for that.
 const GRAPH: &str = "Microsoft Graph (API)";
 
 pub(crate) fn read(system: &'static dyn System, record: &Record<'_>) -> Option<Reading> {
     let (entity, arm_id) = (record.entity, record.text("arm_id"));
+    if entity.source_system == "azure_foundry" && arm_id.is_none() {
+        return foundry::read(system, record);
+    }
     (arm_id.is_some() || matches!(entity.source_system.as_str(), "entra_id" | "azure")).then_some(())?;
     let (mut reading, mut facts) = (Reading::new(system, record), Facts::of(record));
     let address = |text| Address { system, text, realm: record.text("tenant_id").map(|it| it.to_lowercase()) };

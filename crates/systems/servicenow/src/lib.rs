@@ -19,8 +19,8 @@ pub use keys::{LOGIN_USER_NAME, OAUTH_CLIENT_ID_LOWER, OIDC_CLIENT_USER_NAME};
 pub use rules::RULES;
 use selvage_authority::linking::Record;
 use selvage_authority::{
-    About, Address, Entrance, Evaluator, Holder, Permit, Profile, Reading, Relation, Scope, SourceSystem, Surroundings,
-    System, Technique,
+    About, Address, Controls, Entrance, Evaluator, Holder, Permit, Profile, Reading, Relation, Scope, SourceSystem,
+    Surroundings, System, Technique,
 };
 
 use crate::evaluator::AclEvaluator;
@@ -38,6 +38,7 @@ static ABOUT: About = About {
         colours: ["#47801f", "#93cf62"],
         sample: Some("curl -u USER https://INSTANCE.service-now.com/api/now/table/oauth_entity > oauth_entity.json"),
     }],
+    with_accounts: &["servicenow"],
     probably_sensitive: &[("*sn_hr_*", "tables of HR records")],
     never_evaluated: "In ServiceNow, field ACLs, business rules, data filters, domain separation, what scripts do as \
                       the system, role delegation and agents that run as their caller are not evaluated.",
@@ -135,6 +136,10 @@ impl System for ServiceNow {
 
     fn gaps(&self, asked: &Address, action: Option<&str>, around: &dyn Surroundings) -> Vec<String> {
         Instance::table_at(asked, around).map(|table| gaps::of_table(table, action)).unwrap_or_default()
+    }
+
+    fn controls(&'static self, workload: &Record<'_>, around: &dyn Surroundings) -> Option<Controls> {
+        profile::controls(workload, around)
     }
 
     fn profile(&self, record: &Record<'_>, profile: &mut Profile) {

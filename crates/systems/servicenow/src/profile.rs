@@ -1,8 +1,23 @@
 //! What findings need to know about ServiceNow's entities.
 
 use selvage_authority::linking::Record;
-use selvage_authority::{Editing, Exposure, Outsider, People, Profile, site};
+use selvage_authority::{Agent, Controls, Editing, Exposure, Outsider, People, Profile, Surroundings, site};
 use selvage_domain::EntityType;
+
+use crate::shelves;
+
+const CALLERS: &str = "Who may start a ServiceNow agent is not read.";
+const EDITORS: &str = "Who can change a ServiceNow agent is seen only once the ACLs of sn_aia_agent are imported.";
+
+/// An agent is changed by writing its row.
+pub(crate) fn controls(agent: &Record<'_>, around: &dyn Surroundings) -> Option<Controls> {
+    (agent.text("subtype")? == "servicenow_agent").then_some(())?;
+    let (instance, _) = agent.entity.source_id.split_once('/')?;
+    let tables = around.under(&shelves::table_named(instance, "sn_aia_agent"));
+    let address = tables.first().and_then(|table| table.reading.address.clone());
+    let unseen = [CALLERS].into_iter().chain(address.is_none().then_some(EDITORS)).collect();
+    Some(Controls { address, calling: Vec::new(), changing: vec!["write"], unseen })
+}
 
 pub(crate) fn fill(record: &Record<'_>, profile: &mut Profile) {
     let entity = record.entity;
@@ -15,7 +30,9 @@ pub(crate) fn fill(record: &Record<'_>, profile: &mut Profile) {
         profile.places.push(site(&format!("{instance}{domain}")));
     }
     match record.text("subtype").unwrap_or_default().as_str() {
-        "ai_user" => profile.exposure = Exposure::Agent,
+        "ai_user" | "servicenow_agent" => {
+            (profile.exposure, profile.agent) = (Exposure::Agent, Some(Agent::on("ServiceNow")));
+        }
         "audience" if entity.source_id.ends_with("/anyone") => {
             (profile.exposure, profile.outsider) = (Exposure::Public, Some(Outsider::default()));
         }

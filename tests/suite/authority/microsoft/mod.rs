@@ -4,6 +4,7 @@ mod azure;
 mod cases;
 mod entra;
 mod escalation;
+mod foundry;
 mod naive;
 mod techniques;
 mod tenant;

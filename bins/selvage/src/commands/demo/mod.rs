@@ -5,7 +5,7 @@ mod tenant;
 
 use std::cmp::Reverse;
 
-use selvage_pipeline::{AuthorityPath, ConnectorSync, List, PathGroup, Risk, RiskList, TenantStatus};
+use selvage_pipeline::{AuthorityPath, ConnectorSync, Finding, List, PathGroup, Risk, RiskList, TenantStatus};
 pub(super) use tenant::warn_if_mixing;
 
 use super::{ingest, paths, risks};
@@ -68,6 +68,9 @@ async fn tour(context: &Context<'_>, client: &Client, scans: &[CheckedScan]) -> 
         block.section("Why the longest holds", trail::path(path, Actions::Many));
         block.section("A path is as sure as its weakest hop", trail::legend());
         let found: RiskList = client.send(Request::get("/risks")).await?;
+        let borrowed: List<Finding> =
+            client.send(Request::get("/findings").param("finding_type", Some("borrowed_access"))).await?;
+        block.section("What people get only by asking an agent", views::findings::table(&borrowed.items));
         block.section("What to fix first", views::risks::list(&found, false));
         block.part(next_steps(context, client, path, found.items.first()).await);
     }
@@ -79,6 +82,7 @@ async fn next_steps(context: &Context<'_>, client: &Client, path: &AuthorityPath
     let linked = trail.hops.iter().find(|hop| hop.edge_type.is_none()).map_or(trail.identity_id, |hop| hop.from_id);
     let mut steps = vec![
         (context.suggest("risks"), "these risks, and from there their findings"),
+        (context.suggest("agents"), "each agent, with its owners and its callers"),
         (context.suggest("paths --stitched"), "each of these paths, hop by hop"),
     ];
     for (command, id, purpose) in [

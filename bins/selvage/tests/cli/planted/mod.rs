@@ -1,5 +1,6 @@
 //! The risks that are planted in a made-up company are on the first screen, and each row's fix closes that row.
 
+mod cast;
 mod exports;
 mod fixes;
 
@@ -40,6 +41,7 @@ fn faults(estate: &Estate, fixes_together: bool) -> Vec<String> {
     let (desk, exports) = (Desk::new(), Exports::of(estate));
     desk.run(&[&["settings", "set", "finding"][..], &finding_settings()].concat()).exits(0);
     exports.import(&desk, None);
+    cast::check(&desk, estate);
     let rows = desk.items(&["risks", "--limit", "100"]);
     let (first, mut faults) = (&rows[..FIRST_SCREEN], misplaced(&estate.planted, &rows));
     for rows in first.chunks(if fixes_together { FIRST_SCREEN } else { 1 }) {

@@ -40,6 +40,8 @@ struct Description {
     role_arn: Option<PrincipalArn>,
     tags: Option<Tags>,
     authorizer_type: Option<String>,
+    /// A runtime that has one takes its tokens in place of IAM's.
+    authorizer_configuration: Option<serde::de::IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -100,6 +102,7 @@ impl Description {
         let (arn, name) = (&self.arn, self.name.as_deref().unwrap_or(last_part(&self.arn)));
         let runs_as = self.role_arn.as_ref().map(|role| &role.record);
         let node = Workload { record: workload(arn), arn, name, subtype, runs_as, tags: self.tags }.claim(draft);
-        node.set("authorizer_type", self.authorizer_type);
+        let by_tokens = self.authorizer_configuration.map(|_| "CUSTOM_JWT".to_owned());
+        node.set("authorizer_type", self.authorizer_type.or(by_tokens));
     }
 }

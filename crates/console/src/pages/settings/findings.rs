@@ -18,6 +18,10 @@ pub(crate) struct Typed {
     sensitive_patterns: String,
     restricted_patterns: String,
     own_domains: String,
+    /// A form that lacks one of these three leaves it at its default.
+    owner_tags: Option<String>,
+    agent_tags: Option<String>,
+    mcp_server_tags: Option<String>,
     dormancy_days: Option<u32>,
     version: Option<u64>,
 }
@@ -33,6 +37,9 @@ pub(crate) async fn save(visitor: Visitor, Fields(typed): Fields<Typed>) -> Resp
     settings.sensitive_patterns = lines(&typed.sensitive_patterns);
     settings.restricted_patterns = lines(&typed.restricted_patterns);
     settings.own_domains = lines(&typed.own_domains);
+    settings.owner_tags = typed.owner_tags.as_deref().map_or(settings.owner_tags, lines);
+    settings.agent_tags = typed.agent_tags.as_deref().map_or(settings.agent_tags, lines);
+    settings.mcp_server_tags = typed.mcp_server_tags.as_deref().map_or(settings.mcp_server_tags, lines);
     settings.dormancy_days = typed.dormancy_days.unwrap_or(settings.dormancy_days);
     match visitor.service.replace_finding_settings(&visitor.caller, settings.clone(), super::seen(typed.version)).await
     {
@@ -64,6 +71,11 @@ fn form(visitor: &Visitor, settings: &FindingSettings, version: Option<u64>) -> 
                     (list(
                         "own_domains", "Your own domains, which are not egress", &settings.own_domains, "example.com"
                     ))
+                    (list("owner_tags", "Keys of the tags that name an owner", &settings.owner_tags, "owner"))
+                    div.columns {
+                        (list("agent_tags", "Tags that mark an agent", &settings.agent_tags, "type=agent"))
+                        (list("mcp_server_tags", "Tags that mark an MCP server", &settings.mcp_server_tags, "mcp"))
+                    }
                     label.check {
                         "Access is dormant after"
                         input type="number" name="dormancy_days" min="1" value=(settings.dormancy_days);

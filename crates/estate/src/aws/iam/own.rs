@@ -51,7 +51,7 @@ pub(super) fn identities(dice: &mut Dice, scope: Scope) -> Iam {
             identity.groups = dice.some(&GROUPS, 3).into_iter().map(|(name, _)| name.to_owned()).collect();
             identity
                 .groups
-                .retain(|name| !scope.account.is_guarded && !(scope.org.is_careful && name == "Administrators"));
+                .retain(|name| !(scope.account.is_guarded || (scope.org.is_careful && name == "Administrators")));
             iam.users.push(identity);
         } else {
             iam.roles.push(identity.trusting(trust::of(dice, scope, principal)));

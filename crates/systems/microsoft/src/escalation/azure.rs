@@ -3,26 +3,13 @@
 use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
-use selvage_authority::{Address, Escalation, Permit, Plain, Question, Relation, Targets};
-use selvage_domain::EntityId;
-use selvage_wildcards::has_wildcard;
+use selvage_authority::{Address, Escalation, Plain, Relation, Targets};
 
 use super::azure_targets::{in_tenant, tops, within};
 use super::azure_ways::{Also, OWN_SCOPE, WAYS, Way};
 use crate::facts::{UNNAMED, facts};
-use crate::patterns::covers;
-use crate::planes::{self, Plane};
-use crate::rbac::{self, Request};
-use crate::{denials, directory, scopes};
-
-/// What a way rests on at one place.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Grounds {
-    doubts: Vec<String>,
-    rights: Vec<&'static str>,
-    offers: Vec<usize>,
-    limits: Vec<EntityId>,
-}
+use crate::rights::{Grounds, allows, best};
+use crate::{denials, directory, planes, scopes};
 
 /// One way through one offer.
 struct Attempt<'a> {
@@ -97,11 +84,11 @@ impl Attempt<'_> {
 
     fn grounds(&self, place: &Address) -> Option<Grounds> {
         let all = || [self.offer].into_iter().chain(self.offers.iter().copied());
-        let mut grounds = self.best([self.offer].into_iter(), self.way.actions, Some(place))?;
+        let mut grounds = best(self.plain, [self.offer].into_iter(), self.way.actions, Some(place))?;
         let second = match self.way.also {
             Also::Nothing => Grounds::default(),
-            Also::OnTarget(actions) => self.best(all(), actions, Some(place))?,
-            Also::Anywhere(actions) => self.best(all(), actions, None)?,
+            Also::OnTarget(actions) => best(self.plain, all(), actions, Some(place))?,
+            Also::Anywhere(actions) => best(self.plain, all(), actions, None)?,
         };
         grounds.doubts.extend(second.doubts.into_iter().chain(self.way.doubt.map(str::to_owned)));
         grounds.rights.extend(second.rights);
@@ -110,56 +97,14 @@ impl Attempt<'_> {
         Some(grounds)
     }
 
-    /// The first action that is sure, or else the first that is conditional. With no place, on any offer's own scope.
-    fn best(
-        &self,
-        offers: impl Iterator<Item = usize>,
-        actions: &'static [&'static str],
-        place: Option<&Address>,
-    ) -> Option<Grounds> {
-        let mut conditional = None;
-        for grounds in offers.cartesian_product(actions).filter_map(|(offer, action)| self.right(offer, action, place))
-        {
-            if grounds.doubts.is_empty() {
-                return Some(grounds);
-            }
-            conditional.get_or_insert(grounds);
-        }
-        conditional
-    }
-
-    fn right(&self, offer: usize, action: &'static str, place: Option<&Address>) -> Option<Grounds> {
-        let made = &self.plain.holder.offers[offer];
-        let granted = made.address.filter(|address| !directory::has(address) && allows(made.permit, action))?;
-        let question = &Question { address: place, action: Some(action), ..Question::default() };
-        let offered = self.plain.offered(offer, question).filter(|offered| offered.part.is_none())?;
-        let plane = (!has_wildcard(action)).then(|| plane_of(action));
-        let left = rbac::rule(self.plain, &offered, granted, &Request { question, plane }).left;
-        let share = left.into_iter().min_by_key(|share| share.doubt.is_some())?;
-        let limits = share.limits.iter().filter(|limit| limit.parts.is_empty()).map(|limit| limit.entity_id).collect();
-        Some(Grounds { doubts: Vec::from_iter(share.doubt), rights: vec![action], offers: vec![offer], limits })
-    }
-
-    fn escalation(&self, targets: Targets, Grounds { doubts, rights, offers, limits }: Grounds) -> Escalation {
+    fn escalation(&self, targets: Targets, grounds: Grounds) -> Escalation {
+        let (doubt, Grounds { rights, offers, limits, .. }) = (grounds.doubt(), grounds);
         Escalation {
             rights: rights.into_iter().map(str::to_owned).collect(),
             offers,
             rests_on: limits.into_iter().unique().collect(),
-            doubt: Some(doubts.iter().unique().join("; ")).filter(|doubt| !doubt.is_empty()),
+            doubt,
             ..Escalation::new(self.way.technique, targets)
         }
     }
-}
-
-/// Before any limit.
-fn allows(permit: &Permit, action: &str) -> bool {
-    let has = |patterns: &[String]| patterns.iter().any(|pattern| covers(pattern, action));
-    let is_on_data = plane_of(action) == Plane::Data;
-    let mut halves = planes::halves(permit).iter().filter(|half| half.is_on_data == is_on_data);
-    halves.any(|half| has(&half.list.actions) && !has(&half.list.not_actions))
-}
-
-/// Every data action of a way is among the listed ones.
-fn plane_of(action: &str) -> Plane {
-    if planes::of_pattern(action) == Plane::Data { Plane::Data } else { Plane::Control }
 }

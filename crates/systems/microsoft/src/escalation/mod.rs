@@ -18,8 +18,7 @@ mod guards;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use selvage_authority::{Address, Entrance, Escalation, Permit, Plain, Reading, Surroundings, Technique};
-use selvage_domain::EntityType;
+use selvage_authority::{Address, Controls, Entrance, Escalation, Permit, Plain, Reading, Surroundings, Technique};
 
 pub(crate) use self::azure_targets::keys as azure_keys;
 pub(crate) use self::entra_targets::keys as entra_keys;
@@ -39,16 +38,28 @@ static VAULT: LazyLock<Permit> = LazyLock::new(|| Permit::allowing(&[], Some(&["
 
 /// `offers` are the positions of those that the holder's groups do not keep from it.
 pub(crate) fn escalations(plain: &Plain<'_>, offers: &[usize]) -> Vec<Escalation> {
-    // A role does nothing by itself.
-    if plain.holder.reading.is_some_and(|reading| reading.entity_type == EntityType::Role) {
-        return Vec::new();
-    }
     [entra::escalations(plain, offers), azure::escalations(plain, offers)].concat()
 }
 
 pub(crate) fn techniques() -> Vec<&'static Technique> {
     let entra = entra_ways::WAYS.iter().map(|way| way.technique).chain([&entra_ways::ADMINISTER, &entra_ways::ELEVATE]);
     entra.chain(azure_ways::WAYS.iter().map(|way| way.technique)).unique_by(|technique| technique.id).collect()
+}
+
+/// A workload is changed by the rights that would run other code in it.
+pub(crate) fn controls(workload: &Reading) -> Option<Controls> {
+    let scope = facts(workload)?.scope.clone()?;
+    let kind = scopes::resource_type(&scope);
+    let ways = azure_ways::WAYS.iter().filter(|way| way.kind == kind);
+    let changing = ways.flat_map(|way| way.actions).copied().collect_vec();
+    Some(Controls {
+        address: Some(Address { system: &SYSTEM, text: scope, realm: None }),
+        calling: Vec::new(),
+        changing: if changing.is_empty() { vec!["*/write"] } else { changing },
+        unseen: vec![
+            "In Azure, only the Logic Apps and agents that call a workload's endpoint are seen as its callers.",
+        ],
+    })
 }
 
 pub(crate) fn control(resource: &Reading) -> Option<&'static Permit> {

@@ -47,12 +47,17 @@ impl Ownership {
 
     /// The owners that an orphan has lost, sorted. `None` if it is not known to be an orphan.
     pub(crate) fn lost_owners(&self, id: EntityId, owners_reported: bool) -> Option<Vec<EntityId>> {
+        let owners: Vec<_> =
+            self.owners(id).map(|(owner, is_there)| (!is_there).then_some(owner)).collect::<Option<_>>()?;
+        (owners_reported || !owners.is_empty()).then_some(owners)
+    }
+
+    /// Sorted, each with whether it is neither disabled nor removed.
+    pub(crate) fn owners(&self, id: EntityId) -> impl Iterator<Item = (EntityId, bool)> {
         // A removed owner takes its edge with it, and still counts as an owner that is gone.
         let counts = |owner, is_live: bool| is_live || self.absent.get(owner) == Some(&Absence::Removed);
         let edges = self.edges.get(&id).into_iter().flatten();
-        let owners = edges.filter(|((owner, _), is_live)| counts(owner, **is_live)).map(|((owner, _), _)| *owner);
-        let owners = owners.dedup().collect_vec();
-        let are_all_absent = owners.iter().all(|owner| self.absent.contains_key(owner));
-        (are_all_absent && (owners_reported || !owners.is_empty())).then_some(owners)
+        let owners = edges.filter(move |((owner, _), is_live)| counts(owner, **is_live)).map(|((owner, _), _)| *owner);
+        owners.dedup().map(|owner| (owner, !self.absent.contains_key(&owner)))
     }
 }

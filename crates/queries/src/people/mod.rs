@@ -1,0 +1,7 @@
+//! One person across every system.
+
+mod coverage;
+pub mod documents;
+mod likeness;
+mod owning;
+pub mod report;
