@@ -14,6 +14,8 @@ pub struct About {
     pub own_hosts: &'static [&'static str],
     /// Patterns, in lower case, for the kinds of resource that hold secrets or personal data, and what each kind is.
     pub probably_sensitive: &'static [(&'static str, &'static str)],
+    /// Actions that only call or assume something, and leave it as it is.
+    pub only_use: &'static [&'static str],
     /// Its directory of people, after its rank among such directories.
     pub directory: Option<(u8, &'static str)>,
     /// The source systems in which people have accounts.
@@ -44,6 +46,7 @@ impl About {
         never_evaluated: "",
         own_hosts: &[],
         probably_sensitive: &[],
+        only_use: &[],
         directory: None,
         with_accounts: &[],
         record_of: ("", &[]),

@@ -60,6 +60,11 @@ pub fn handles(record: &Record<'_>) -> [Option<String>; 3] {
     [email.keys(record).first().map(|key| key.value.to_string()), upn, user_name]
 }
 
+/// Whether the action only calls or assumes something.
+pub fn only_uses(action: &str) -> bool {
+    SYSTEMS.iter().flat_map(|system| system.about().only_use).any(|known| known.eq_ignore_ascii_case(action))
+}
+
 /// What people call a source system.
 pub fn source_name(id: &str) -> &str {
     source_systems().find(|source| source.id == id).map_or(id, |source| source.name)

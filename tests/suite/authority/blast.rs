@@ -155,8 +155,9 @@ async fn escalation_is_marked_and_can_be_left_out(world: World) {
     let plain = world.items("/blast?who=github:acme/web&no_escalation=true").await;
     assert!(plain[0]["effect"] == "changes" && plain.iter().all(|item| item["escalation"] == false));
     let csv = world.get("/who-can?resource=arn:aws:s3:::pii&format=csv").await;
-    let line = |origin| csv.as_str().unwrap().lines().find(|line| line.starts_with(origin)).unwrap();
-    assert!(line("ci,").contains(",true,ci > ") && line("reader").contains(",configured,read,false,"), "{csv}");
+    let line = |origin| csv.as_str().unwrap().lines().find(|line| line.starts_with(origin)).unwrap_or_default();
+    assert!(line("repo:acme/web").contains(",true,repo:acme/web:* > ci > "), "{csv}");
+    assert!(line("reader").contains(",configured,read,false,"), "{csv}");
 }
 
 async fn calling_a_function_administers_nothing(world: World) {

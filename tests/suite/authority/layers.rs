@@ -11,7 +11,7 @@ on_both_stores!(
     outsiders_are_listed_unless_an_rcp_or_block_public_access_keeps_them_out,
     an_scp_closes_a_hop_and_the_organisation_settles_one,
     read_can_be_sure_while_write_depends,
-    reach_leads_with_real_and_sensitive_resources,
+    reach_leads_with_administration_and_then_sensitive_resources,
     an_answer_of_nothing_says_why,
     not_even_an_administrator_changes_what_aws_looks_after,
     power_over_many_functions_is_followed_only_as_escalation_and_the_answer_says_so,
@@ -155,7 +155,7 @@ async fn read_can_be_sure_while_write_depends(world: World) {
     }
 }
 
-async fn reach_leads_with_real_and_sensitive_resources(world: World) {
+async fn reach_leads_with_administration_and_then_sensitive_resources(world: World) {
     let key = format!("arn:aws:kms:{REGION}:{PROD}:key/11111111-1111-4111-8111-111111111111");
     let tags = json!([{"ResourceARN": "arn:aws:s3:::secret", "Tags": [{"Key": "sensitivity", "Value": "restricted"}]}]);
     let company = Company::new([admin(PROD, "app")])
@@ -170,12 +170,12 @@ async fn reach_leads_with_real_and_sensitive_resources(world: World) {
         .iter()
         .map(|it| format!("{} {} {}", name(it, "destination_id"), it["destination_kind"], it["sensitivity"]));
     let expected = [
+        "* in prod (111111111111) wildcard null",
         "arn:aws:s3:::secret named restricted",
         "arn:aws:s3:::data named null",
-        "* in prod (111111111111) wildcard null",
     ];
     assert_eq!(rows.map(|row| row.replace('"', "")).collect::<Vec<_>>(), expected);
-    assert_eq!(items[2]["limits"][0]["parts"], json!([key]));
+    assert_eq!(items[0]["limits"][0]["parts"], json!([key]));
 }
 
 async fn an_answer_of_nothing_says_why(world: World) {

@@ -12,6 +12,7 @@ use super::{SIGNERS, Testimony, idle};
 use crate::alerts::receiver::Receiver;
 use crate::audit::{key, signing};
 use crate::harness::{Graph, HOUR, World, lab2, unfinished_work};
+use crate::risks::bundles::fleet;
 
 /// Between them they use each kind of read: by key, by prefix, by index, and at an earlier revision.
 const ROUTES: [&str; 31] = [
@@ -59,6 +60,7 @@ pub(super) async fn write(store: Arc<dyn Store>) -> Testimony {
     for scan in lab2::scans() {
         world.send_scan(scan).await;
     }
+    world.send(&fleet(21, 21).field("connectorId", json!("fleet"))).await;
     findings(&world).await;
     administration(&world).await;
     world.service.open_session(&api_key).await.unwrap();

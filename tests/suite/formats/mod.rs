@@ -75,7 +75,7 @@ fn idle(world: &World) -> World {
     world.restarted(|config| config.runs_own_jobs = false)
 }
 
-/// A later release may add fields, and change nothing else.
+/// A later release may add fields, and words at the end of a title. It changes nothing else.
 fn assert_kept(then: &Value, now: &Value, place: &str) {
     match (then, now) {
         (Value::Object(fields), Value::Object(_)) => {
@@ -83,6 +83,9 @@ fn assert_kept(then: &Value, now: &Value, place: &str) {
         }
         (Value::Array(then), Value::Array(now)) if then.len() == now.len() => {
             then.iter().zip(now).for_each(|(then, now)| assert_kept(then, now, place));
+        }
+        (Value::String(then), Value::String(now)) if place.ends_with(" title") => {
+            assert!(now.starts_with(then), "{place}: `{then}` is now `{now}`");
         }
         _ => assert_eq!(then, now, "{place}"),
     }

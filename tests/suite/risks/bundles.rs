@@ -16,7 +16,7 @@ on_both_stores!(
     administrators_and_roles_that_can_become_each_other_cost_in_proportion,
 );
 
-pub(super) fn fleet(workloads: usize, tables: usize) -> Graph {
+pub(crate) fn fleet(workloads: usize, tables: usize) -> Graph {
     let graph = (0..tables).map(|index| format!("table-{index}")).fold(Graph::of("a"), |graph, table| {
         graph.node_with("resource", &table, json!({"sensitivity": "restricted"})).grant("reader", &table)
     });

@@ -1,7 +1,7 @@
 //! Findings for every kind of start, and the risks that they make.
 
 mod acceptance;
-mod bundles;
+pub(crate) mod bundles;
 mod escalation;
 mod events;
 mod everyone;

@@ -64,6 +64,7 @@ async fn the_worst_comes_first_and_one_cause_is_one_row(world: World) {
         "critical single: vendor-key (prod) can read customer-pii (restricted)",
         "critical single: etl (prod) can read customer-pii (restricted)",
         "medium external: monitoring (prod) trusts account 999999999999, which is not scanned",
+        "medium agent: helper has access and no owner",
     ];
     assert!(rows.len() == expected.len() && rows.iter().zip(expected).all(|(a, b)| a.starts_with(b)), "{rows:#?}");
     let first = &answer["items"][0];
@@ -71,7 +72,10 @@ async fn the_worst_comes_first_and_one_cause_is_one_row(world: World) {
     assert_eq!((&first["route_names"], list(&first["finding_ids"]).count()), (&json!(route), 2));
     assert_eq!(folded(&answer), ["Control Tower", "Identity Center", "StackSets", "roles on the routes above"]);
     assert_eq!(world.get(&format!("/risks/{}", &text(&first["id"])[..8])).await, *first);
-    assert_eq!(world.titles("/risks?exposure=agent").await, ["helper can administer cluster"]);
+    assert_eq!(
+        world.titles("/risks?exposure=agent").await,
+        ["helper can administer cluster", "helper has access and no owner"]
+    );
     assert_eq!(world.titles("/risks?min_severity=high&limit=3").await.len(), 8);
     world.try_every_fix().await;
     world.replay_every_run().await;

@@ -110,7 +110,12 @@ async fn an_agent_that_shares_its_identity_is_told_of(world: World) {
 
 async fn a_tag_makes_a_function_an_agent_that_an_outsider_borrows_from(world: World) {
     let (arn, pii) = (format!("arn:aws:lambda:{REGION}:{PROD}:function:helper"), "arn:aws:s3:::pii");
-    let role = Role::new(PROD, "helper", json!([statement("Allow", "s3:GetObject", &format!("{pii}/*"))]));
+    let rights = json!([
+        statement("Allow", "s3:GetObject", &format!("{pii}/*")),
+        statement("Allow", "s3:PutObject", "arn:aws:s3:::notes/*"),
+        statement("Allow", "lambda:InvokeFunction", &format!("{arn}-tool")),
+    ]);
+    let role = Role::new(PROD, "helper", rights);
     let function = json!({"FunctionName": "helper", "FunctionArn": arn, "Role": role.arn()});
     let editor = Role::new(PROD, "editor", json!([statement("Allow", "lambda:UpdateFunctionCode", "*")]));
     let stranger = Role::new(DEV, "stranger", json!([statement("Allow", "lambda:UpdateFunctionCode", "*")]));
@@ -134,7 +139,7 @@ async fn a_tag_makes_a_function_an_agent_that_an_outsider_borrows_from(world: Wo
         (each(&helper["invokers"], "kind"), each(&helper["changers"], "name")),
         (vec!["outsider"], vec!["editor"])
     );
-    assert_eq!(each(&helper["reads"], "name"), ["pii"]);
+    assert_eq!([each(&helper["reads"], "name"), each(&helper["writes"], "name")], [["pii"], ["notes"]]);
     assert_eq!(each(&json!(world.items(BORROWED).await), "exposure"), ["external"]);
     world.try_every_fix().await;
     world.replay_every_run().await;

@@ -80,10 +80,14 @@ pub(crate) fn parties(list: &AccessSummary) -> Block {
     let row = |it: &SummaryRow| {
         let [level, assurance, route] = summarised(it);
         let owners = Text::maybe((!it.owners.is_empty()).then(|| owners::named(&it.owners)));
-        let last_used = Text::maybe(it.last_used_at.map(|time| format!("{:.10}", time.to_string())));
+        let other = it.last_used_by.as_ref().filter(|name| **name != it.name).map(|name| dim(format!(" ({name})")));
+        let last_used =
+            text![Text::maybe(it.last_used_at.map(|it| format!("{:.10}", it.to_string()))), Text::maybe(other)];
         row![&it.name, Text::maybe(it.entity_type.map(words::spoken)), level, assurance, last_used, owners, route]
     };
-    Block::table(["WHO", "TYPE", "LEVEL", "ASSURANCE", "LAST USED", "OWNERS", "THROUGH"], list.items.iter().map(row))
+    let ties = list.items.chunk_by(|a, b| (a.level, a.assurance, a.escalation) == (b.level, b.assurance, b.escalation));
+    let rows = ties.flat_map(|tied| tied.iter().sorted_by_key(|it| (it.entity_type.is_some(), &it.name))).map(row);
+    Block::table(["WHO", "TYPE", "LEVEL", "ASSURANCE", "LAST USED", "OWNERS", "THROUGH"], rows)
 }
 
 pub(crate) fn destinations(list: &AccessSummary) -> Block {

@@ -17,6 +17,8 @@ fn answers_read_well() {
     assert_snapshot!("explain_one", screen(&["explain", "mcp-server-role"]));
     assert_snapshot!("explain_linked", screen(&["explain", SERVICE_PRINCIPAL, "mcp-server-role"]));
     assert_snapshot!("explain_unlinked", screen(&["explain", "hr-agent", SERVICE_PRINCIPAL]));
+    desk.run(&["reach", "servicenow-openai-client"]).exits(0).prints("reaches 2 resources");
+    desk.run(&["unlink", SERVICE_PRINCIPAL, "sn-oauth-servicenow-openai-client"]).exits(0);
     assert_snapshot!("ambiguous", desk.run(&["reach", "servicenow-openai-client"]).exits(2).screen());
 }
 

@@ -21,7 +21,9 @@ fn demo_keeps_out_of_real_data_and_its_commands_still_work() {
     let suggestions: Vec<_> = demo.suggestions().into_iter().filter(|line| !line.contains("iam.json")).collect();
     assert!(suggestions.len() >= 4);
     for line in suggestions {
-        desk.paste(&line).exits(0).prints(if line.contains("what-if") { "It would close" } else { "servicenow" });
+        let expected =
+            [("what-if", "It would close"), ("agents", "Foundry")].into_iter().find(|it| line.contains(it.0));
+        desk.paste(&line).exits(0).prints(expected.map_or("servicenow", |it| it.1));
     }
 }
 

@@ -190,7 +190,7 @@ async fn a_role_that_the_listing_leaves_out_is_fetched_by_its_id() {
     })
     .await;
     let by_id = Vec::from_iter(calls.iter().filter(|call| call.path.contains("/roleDefinitions/")));
-    assert_eq!(by_id.len(), 2);
+    assert_eq!(by_id.len(), 3);
     for call in by_id {
         let id = call.path.rsplit('/').next().unwrap();
         let definition = |estate: &Estate| {
@@ -247,7 +247,7 @@ async fn eligibilities_denials_vaults_and_standard_workflows_are_collected() {
     assert_eq!(incremental(&estate), ["sign-ins"]);
     let eligible = Vec::from_iter(estate.edges.iter().filter(|edge| edge.0 == guid(1)));
     assert!(eligible.iter().all(|edge| edge.3));
-    assert_eq!((estate.targets(&guid(1), "HAS_ROLE").len(), estate.targets(&guid(1), "MEMBER_OF").len()), (2, 1));
+    assert_eq!((estate.targets(&guid(1), "HAS_ROLE").len(), estate.targets(&guid(1), "MEMBER_OF").len()), (2, 2));
     assert_eq!(estate.reach(&guid(2)), ["v"]);
     assert_eq!(estate.entity("d")["subtype"], "deny_assignment");
     assert_eq!(estate.scan("administrative-units").receipt.taken["administrative units"], 1);

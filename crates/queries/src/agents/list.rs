@@ -162,10 +162,15 @@ impl<'a> Inventory<'a> {
     }
 }
 
-/// One for each destination. Actions that are not stated may do anything.
+/// One for each destination. Actions that are not stated may do anything. A call neither reads nor changes.
 fn with_levels<'w>(ways: &'w [Way], wanted: &[Level]) -> Vec<&'w Way> {
     let has = |way: &&Way| way.levels().is_empty() || way.levels().iter().any(|level| wanted.contains(&level));
-    let mut found = ways.iter().filter(has).unique_by(|way| way.destination()).collect_vec();
+    let only_uses = |way: &Way| {
+        let actions = way.row.access.grant.iter().flat_map(|grant| grant.actions.iter());
+        actions.map(|action| selvage_systems::only_uses(action)).all_equal_value() == Ok(true)
+    };
+    let mut found =
+        ways.iter().filter(has).filter(|way| !only_uses(way)).unique_by(|way| way.destination()).collect_vec();
     found.sort_by_key(|way| way.effect > BlastEffect::Sensitive && way.row.kind == DestinationKind::Wildcard);
     found
 }

@@ -1,9 +1,9 @@
 //! The entities that a stolen token, a repository or a person stands for.
 
 use selvage_authority::linking::Record;
-use selvage_domain::Entity;
+use selvage_domain::{Entity, EntityType};
 use selvage_revisions::error::{Error, Result};
-use selvage_rows::graph::{shelved, with_handles};
+use selvage_rows::graph::{name_index, shelved, with_handles};
 use selvage_rows::stored::Snapshot;
 use selvage_systems::Repository;
 
@@ -27,7 +27,10 @@ pub(super) async fn of(snapshot: &Snapshot, who: &str) -> Result<(Vec<Entity>, O
         return Ok((records(snapshot, who).await?, None));
     }
     // Accounts that share the address count though nothing has linked them.
-    let accounts = with_handles(snapshot, &[who.to_lowercase()]).await?;
+    let mut accounts: Vec<Entity> = snapshot.by_index("name", [name_index(who)]).await?;
+    accounts.extend(snapshot.by_index::<Entity>("source_id", [name_index(who)]).await?);
+    accounts.retain(|it| it.entity_type == EntityType::Identity);
+    accounts.extend(with_handles(snapshot, &[who.to_lowercase()]).await?);
     let linked = classes(snapshot, accounts.iter().filter(|it| it.is_live()).map(|it| it.id).collect()).await?;
     Ok(if linked.is_empty() { (records(snapshot, who).await?, None) } else { (linked, Some(OTHER_ACCOUNTS)) })
 }

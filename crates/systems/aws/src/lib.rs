@@ -71,6 +71,17 @@ static ABOUT: About = About {
     never_evaluated: "In AWS, session policies, VPC endpoint policies, ACLs, access points and KMS grants are not \
                       evaluated.",
     probably_sensitive: &[("arn:*:secretsmanager:*", "secrets in Secrets Manager")],
+    only_use: &[
+        "bedrock:InvokeAgent",
+        "bedrock-agentcore:InvokeAgentRuntime",
+        "bedrock-agentcore:InvokeGateway",
+        "lambda:InvokeFunction",
+        "lambda:InvokeFunctionUrl",
+        "states:StartExecution",
+        "sts:AssumeRole",
+        "sts:SetSourceIdentity",
+        "sts:TagSession",
+    ],
     directory: Some((20, "aws_identity_center")),
     with_accounts: &["aws_identity_center", "aws_iam"],
     own_properties: &["trust_policy", "sts_policy", "boundary_policy", "deny_policy"],
