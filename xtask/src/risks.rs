@@ -1,5 +1,7 @@
 //! The long form of the test of planted risks. `cargo xtask test` runs the short one.
 
+use std::path::{self, PathBuf};
+
 use anyhow::Result;
 
 use crate::cargo::{self, cargo};
@@ -20,12 +22,16 @@ pub(crate) struct Options {
     /// Apply all fixes in one import, which is much quicker than one at a time
     #[arg(long)]
     together: bool,
+    /// The binary to check [default: a new debug build]
+    #[arg(long, value_name = "PATH")]
+    selvage: Option<PathBuf>,
 }
 
-pub(crate) async fn run(Options { seeds, accounts, roles, together }: Options) -> Result<()> {
+pub(crate) async fn run(Options { seeds, accounts, roles, together, selvage }: Options) -> Result<()> {
     let mut test = cargo(&["test", "--test", "cli"]);
     test.args(PACKAGES).args(["--", "planted::on_many_seeds", "--ignored", "--nocapture"]);
     test.env("SELVAGE_TEST_SEEDS", seeds).env("SELVAGE_TEST_POLICIES", estate::policy_package().await?);
     test.env("SELVAGE_TEST_ACCOUNTS", accounts.to_string()).env("SELVAGE_TEST_ROLES", roles.to_string());
+    test.envs(selvage.map(path::absolute).transpose()?.map(|path| ("SELVAGE_TEST_BINARY", path)));
     cargo::run(test.env("SELVAGE_TEST_TOGETHER", together.to_string())).await
 }

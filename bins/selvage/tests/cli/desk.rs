@@ -7,7 +7,6 @@ use std::process::{Child, Command, Output, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
-const SELVAGE: &str = env!("CARGO_BIN_EXE_selvage");
 pub(crate) const LAB_2: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/lab2");
 
 pub(crate) struct Desk {
@@ -25,6 +24,11 @@ pub(crate) struct Run {
 pub(crate) struct Server {
     process: Child,
     pub(crate) url: String,
+}
+
+/// The long checks can be given a release build.
+fn selvage() -> String {
+    std::env::var("SELVAGE_TEST_BINARY").unwrap_or_else(|_| env!("CARGO_BIN_EXE_selvage").to_owned())
 }
 
 impl Desk {
@@ -53,7 +57,7 @@ impl Desk {
     }
 
     pub(crate) fn command(&self, args: &[&str]) -> Command {
-        let mut command = self.program(SELVAGE);
+        let mut command = self.program(&selvage());
         command.args(args);
         command
     }
@@ -80,7 +84,7 @@ impl Desk {
     /// Runs a line of output as a user would, in a shell.
     pub(crate) fn paste(&self, line: &str) -> Run {
         let script = format!("selvage() {{ \"$0\" \"$@\"; }}; {line}");
-        self.program("/bin/bash").args(["--norc", "-c", &script, SELVAGE]).output().unwrap().into()
+        self.program("/bin/bash").args(["--norc", "-c", &script, &selvage()]).output().unwrap().into()
     }
 
     pub(crate) fn serve(&self) -> Server {
