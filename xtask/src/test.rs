@@ -9,7 +9,21 @@ use crate::mongo::{self, Server};
 
 /// This crate is left out, so that its binary is not replaced while it runs.
 pub(crate) const PACKAGES: [&str; 3] = ["--workspace", "--exclude", "xtask"];
-const TOOLS: [Tool; 2] = [
+const TOOLS: [Tool; 4] = [
+    Tool {
+        variable: "SELVAGE_TEST_OPENTOFU",
+        name: "opentofu",
+        packages: &["opentofu", "terraform-provider-aws=6"],
+        program: "tofu",
+        needed_by: "the tests that plan with OpenTofu",
+    },
+    Tool {
+        variable: "SELVAGE_TEST_MCP_CLIENT",
+        name: "mcp-client",
+        packages: &["mcp"],
+        program: "python3",
+        needed_by: "the test with the official MCP client",
+    },
     Tool {
         variable: "SELVAGE_TEST_AWS_TOOLS",
         name: "aws-tools",

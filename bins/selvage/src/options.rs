@@ -150,6 +150,10 @@ pub(crate) fn parse_expiry(text: &str) -> Result<Time, &'static str> {
     text.parse().ok().or_else(time).ok_or(expected)
 }
 
+pub(crate) fn midnight_of(date: &str) -> Option<Time> {
+    midnight(date).map(|time| Time::from_millis(time.timestamp().as_millisecond()))
+}
+
 /// A time with no offset is refused, rather than cut down to its date.
 fn midnight(date: &str) -> Option<jiff::ZonedDateTime> {
     jiff::civil::Date::strptime("%F", date).ok()?.to_zoned_datetime(TimeZone::UTC).ok()

@@ -123,8 +123,12 @@ async fn json<T: DeserializeOwned>(request: Request, shared: &Shared) -> Result<
         }
         Err(error) => return Err(Failure::bad_request(format!("could not read the body: {error}"))),
     };
+    parse(&bytes)
+}
+
+pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<Option<T>, Failure> {
     // Windows editors and PowerShell start a file with a byte-order mark.
-    let text = encoding_rs_io::DecodeReaderBytes::new(&*bytes);
+    let text = encoding_rs_io::DecodeReaderBytes::new(bytes);
     let text = std::io::read_to_string(text).map_err(|error| invalid_body(".", error))?;
     if text.trim().is_empty() {
         return Ok(None);

@@ -15,7 +15,9 @@ use axum::http::header::CONTENT_ENCODING;
 use bytes::{Buf as _, Bytes};
 use flate2::read::MultiGzDecoder;
 use futures::StreamExt as _;
+use schemars::JsonSchema;
 use selvage_domain::scan::Scan;
+use serde::de::DeserializeOwned;
 use tokio::runtime::Handle;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
@@ -26,6 +28,7 @@ use crate::{ApiOptions, extract};
 
 /// A sender must average this much, or one that drips bytes could keep its turn for ever.
 const SLOWEST_BYTES_PER_SECOND: f64 = 16.0 * 1024.0;
+const MAX_LARGE_BODY_MIB: u64 = 128;
 const LONGEST_WAIT_FOR_A_TURN: Duration = Duration::from_secs(60);
 
 /// Read it on a thread that may block. It holds one of the turns until it is dropped.
@@ -69,6 +72,34 @@ impl FromRequest<Shared> for Upload {
 impl OperationInput for Upload {
     fn operation_input(context: &mut GenContext, operation: &mut Operation) {
         extract::describe_body::<Scan>(context, operation, true);
+    }
+}
+
+/// A JSON body that holds scans, and so comes as they do.
+pub(crate) struct LargeBody<T>(pub(crate) T);
+
+impl<T: DeserializeOwned + Send + 'static> FromRequest<Shared> for LargeBody<T> {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, shared: &Shared) -> Result<Self, Failure> {
+        let Upload(body) = Upload::from_request(request, shared).await?;
+        let read = move || {
+            let mut bytes = Vec::new();
+            let read = body.take((MAX_LARGE_BODY_MIB << 20) + 1).read_to_end(&mut bytes);
+            if read.map_err(|it| Failure::bad_request(format!("could not read the body: {it}")))? as u64
+                > MAX_LARGE_BODY_MIB << 20
+            {
+                return Err(Failure::over_limit(format!("the body is over the limit of {MAX_LARGE_BODY_MIB} MiB")));
+            }
+            extract::parse(&bytes)?.map(Self).ok_or_else(|| Failure::bad_request("this request needs a JSON body"))
+        };
+        tokio::task::spawn_blocking(read).await.map_err(Failure::internal)?
+    }
+}
+
+impl<T: JsonSchema> OperationInput for LargeBody<T> {
+    fn operation_input(context: &mut GenContext, operation: &mut Operation) {
+        extract::describe_body::<T>(context, operation, true);
     }
 }
 

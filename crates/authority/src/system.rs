@@ -32,6 +32,11 @@ pub trait System: Sync {
         None
     }
 
+    /// The addresses that a name as people say it may stand for, the likeliest first.
+    fn spellings(&self, _name: &str) -> Vec<String> {
+        Vec::new()
+    }
+
     fn relate(&self, granted: &Address, asked: &Address, _around: &dyn Surroundings) -> Relation {
         if granted.text == asked.text { Relation::Inside } else { Relation::Apart }
     }

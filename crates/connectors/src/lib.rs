@@ -13,5 +13,7 @@ mod guid;
 mod import;
 mod roster;
 mod servicenow;
+#[doc(hidden)]
+pub mod terraform;
 
 pub use import::{Import, ImportError, ImportOptions, ImportedScan, Input, Receipt, SHAPE_BYTES, import, is_scan};

@@ -10,6 +10,8 @@ mod id;
 mod link;
 mod name;
 mod properties;
+#[doc(hidden)]
+pub mod proposal;
 pub mod scan;
 mod summary;
 mod time;

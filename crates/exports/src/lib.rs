@@ -3,6 +3,7 @@
 //! This crate must not know how a job decides. It is internal: use it through `selvage-pipeline`.
 
 pub mod bundle;
+pub mod check;
 pub mod csv;
 mod dot;
 mod json_lines;

@@ -13,7 +13,8 @@ use strum::VariantArray as _;
 use crate::source::Item;
 use crate::writer::{JsonItems, Writer, visible};
 
-const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+pub(crate) const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 
 pub(crate) struct Sarif {
@@ -46,11 +47,14 @@ impl Writer for Sarif {
     }
 
     fn end(&mut self, out: &mut Vec<u8>) {
-        let severity = |finding_type| self.gravest.get(finding_type).copied().unwrap_or(Severity::Low);
-        let rules: Vec<_> = FindingType::VARIANTS.iter().map(|it| rule(*it, severity(it))).collect();
-        let tool = json!({"driver": {"name": "Selvage", "version": env!("CARGO_PKG_VERSION"), "rules": rules}});
-        out.extend(format!("\n],\"tool\":{tool}}}]}}\n").bytes());
+        out.extend(format!("\n],\"tool\":{}}}]}}\n", tool(&self.gravest)).bytes());
     }
+}
+
+pub(crate) fn tool(gravest: &HashMap<FindingType, Severity>) -> Value {
+    let severity = |finding_type| gravest.get(finding_type).copied().unwrap_or(Severity::Low);
+    let rules: Vec<_> = FindingType::VARIANTS.iter().map(|it| rule(*it, severity(it))).collect();
+    json!({"driver": {"name": "Selvage", "version": env!("CARGO_PKG_VERSION"), "rules": rules}})
 }
 
 /// GitHub takes a result's severity from its rule, so a rule is as grave as its gravest result.
@@ -124,6 +128,10 @@ fn guidance(finding_type: FindingType) -> (&'static str, &'static str) {
             "Someone who has left, or is suspended, may still be able to sign in there.",
             "Disable or remove the account.",
         ),
+        FindingType::AssertionViolated => (
+            "The result's message names the rule, and what is reached.",
+            "Take the access away, or give the rule an exception with a reason and a date.",
+        ),
         _ => ("The result's message says what it rests on.", "Make the change that the message names."),
     }
 }
@@ -136,7 +144,7 @@ fn level(severity: Severity) -> &'static str {
     }
 }
 
-fn result(finding: &Finding) -> Value {
+pub(crate) fn result(finding: &Finding) -> Value {
     let suppression = |reason| json!({"kind": "external", "status": "accepted", "justification": reason});
     json!({
         "ruleId": finding.finding_type,
@@ -157,15 +165,19 @@ fn location(finding: &Finding) -> Value {
         Some(entity) => [&entity.source_system, &entity.source_id, &entity.display_name].map(String::as_str),
         None => ["unknown", &id, &id],
     };
-    let uri = format!("{}/{}", utf8_percent_encode(system, RESERVED), utf8_percent_encode(source_id, RESERVED));
+    located(&[system, source_id], name, source_id)
+}
+
+pub(crate) fn located(path: &[&str], name: &str, full_name: &str) -> Value {
+    let uri = itertools::join(path.iter().map(|part| utf8_percent_encode(part, RESERVED)), "/");
     let region = json!({"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 1});
     json!({
         "physicalLocation": {"artifactLocation": {"uri": uri}, "region": region},
-        "logicalLocations": [{"name": name, "fullyQualifiedName": source_id, "kind": "resource"}],
+        "logicalLocations": [{"name": name, "fullyQualifiedName": full_name, "kind": "resource"}],
     })
 }
 
 /// In a SARIF message, square brackets make a link and braces a placeholder.
-fn message(text: &str) -> String {
+pub(crate) fn message(text: &str) -> String {
     visible(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")
 }

@@ -10,11 +10,13 @@ use selvage_authority::linking::Record;
 use selvage_domain::{Edge, EdgeType, Entity, EntityId, EntityType, Link};
 use selvage_path_materializer::{Estate, Materializer};
 
+use crate::assertions::Rulebook;
 use crate::assets::Assets;
 use crate::bundles::{Lists, MOST_UNBUNDLED};
 use crate::groups::Groups;
 use crate::holding::Holding;
 use crate::joins::Joins;
+use crate::marks::Marker;
 use crate::observe::{Pass, Survey};
 use crate::profile::{Actor, Profile, Profiles};
 use crate::roster::Roster;
@@ -28,6 +30,7 @@ pub struct Assessor {
     pub(crate) profiles: Profiles,
     pub(crate) holdings: HashMap<EntityId, Holding>,
     pub(crate) roster: Roster,
+    pub(crate) rulebook: Rulebook,
     pub(crate) territory: Territory,
     pub(crate) groups: Groups,
     /// The edges by which a role admits a caller, and those of them that are taken away on paper.
@@ -42,6 +45,7 @@ pub struct Assessor {
     /// The groups whose findings depend on what each member reaches, and the agents whose findings depend on all callers.
     borrowing: HashSet<EntityId>,
     leaking: HashSet<EntityId>,
+    marker: Marker,
     assets: Assets,
     reprofiled: HashSet<EntityId>,
     /// Roles whose admissions have changed.
@@ -74,6 +78,7 @@ impl Assessor {
     /// `directories` are the source systems that the tenant prefers as people's homes.
     #[doc(hidden)]
     pub fn preferring(settings: &FindingSettings, directories: &[String]) -> Self {
+        let marker = Marker::new(settings);
         Self {
             profiles: HashMap::default(),
             holdings: HashMap::default(),
@@ -81,7 +86,9 @@ impl Assessor {
             borrowing: HashSet::default(),
             leaking: HashSet::default(),
             territory: Territory::new(settings.domains()),
-            assets: Assets::new(settings),
+            rulebook: Rulebook::new(&settings.assertions, &marker),
+            assets: Assets::new(marker.spelt_out()),
+            marker,
             reprofiled: HashSet::default(),
             groups: Groups::default(),
             admissions: Joins::default(),
@@ -96,7 +103,8 @@ impl Assessor {
     }
 
     pub fn stage_entity(&mut self, entity: &Entity) {
-        self.assets.stage(entity);
+        self.assets.stage(entity.id, self.marker.mark_of(entity));
+        self.rulebook.stage(entity, &self.marker);
         // A permission is most of a graph, and says nothing that its grants do not.
         let (record, is_permission) = (Record::new(entity), entity.entity_type == EntityType::Permission);
         let said = (!is_permission).then(|| selvage_systems::profile(&record));
@@ -131,7 +139,12 @@ impl Assessor {
     pub fn settle(&mut self, paths: &Materializer) -> Vec<Change> {
         let (estate, reprofiled) = (paths.estate(), take(&mut self.reprofiled));
         let mut subjects: HashSet<_> = self.groups.settle(&self.profiles, &reprofiled).into_iter().collect();
+        let [retold, turned] = self.roster.settle();
+        let repicked = self.rulebook.settle(&self.roster, &turned);
         let mut ends = self.resurvey(paths, &reprofiled);
+        // What a scope's administrators break depends on where the scope is.
+        ends.extend(repicked.iter().flat_map(|&id| paths.grants_on(id)).map(|grant| grant.holder_id));
+        ends.extend(repicked.iter().filter(|id| self.profiles.contains_key(id)));
         ends.extend(paths.revisited().holders.iter().filter(|id| self.seats.contains(id)));
         for id in self.territory.take_affected().into_iter().chain(reprofiled) {
             ends.push(id);
@@ -140,7 +153,6 @@ impl Assessor {
         // A member that holds its group's grants itself has no route to it.
         subjects.extend(ends.iter().flat_map(|&id| self.groups.members(id)));
         subjects.extend(take(&mut self.readmitting));
-        let [retold, turned] = self.roster.settle();
         subjects.extend(retold.into_iter().chain(estate.upstream_of(ends.into_iter().chain(turned))));
         subjects.extend(&paths.revisited().origins);
         let groups = subjects.iter().flat_map(|&id| self.groups.joined_by(id)).filter(|id| self.borrowing.contains(id));
@@ -189,7 +201,8 @@ impl Assessor {
         let routes = ids.iter().flat_map(|&id| estate.routes_from(id, |_| true));
         for holder in routes.map(|route| route.holder_id).unique() {
             let grants = estate.own_grants(holder).into_iter().map(Arc::new).collect_vec();
-            self.holdings.extend(Holding::of(&grants, estate, &self.assets, &self.profiles).map(|it| (holder, it)));
+            self.holdings
+                .extend(Holding::of(&grants, estate, (&self.assets, &[]), &self.profiles).map(|it| (holder, it)));
         }
         let pass = Pass::default();
         ids.iter().flat_map(|&id| self.observe(estate, id, &pass).observations).collect()
@@ -197,6 +210,11 @@ impl Assessor {
 
     pub(crate) fn is_crowded(&self, target: &Detail) -> bool {
         self.crowds.get(target).is_some_and(|&starts| starts > MOST_UNBUNDLED)
+    }
+
+    #[doc(hidden)]
+    pub fn has_sensitive_resources(&self) -> bool {
+        !self.assets.is_empty()
     }
 
     /// How many paths lead to something sensitive, or make their workload an administrator.
@@ -242,11 +260,9 @@ impl Assessor {
 
     /// Gives the holders whose holdings differ.
     fn resurvey(&mut self, paths: &Materializer, reprofiled: &HashSet<EntityId>) -> Vec<EntityId> {
-        let grants = self
-            .assets
-            .settle(paths.estate(), &paths.revisited().keys)
-            .into_iter()
-            .flat_map(|destination| paths.grants_on(destination));
+        let assets = self.rulebook.guards.iter_mut().map(|guard| &mut guard.assets).chain([&mut self.assets]);
+        let destinations = assets.flat_map(|assets| assets.settle(paths.estate(), &paths.revisited().keys));
+        let grants = destinations.flat_map(|destination| paths.grants_on(destination));
         let mut holders: HashSet<_> = grants.map(|grant| grant.holder_id).collect();
         holders.extend(&paths.revisited().holders);
         let is_held = |id: &EntityId| self.holdings.contains_key(id);
@@ -254,7 +270,8 @@ impl Assessor {
 
         let mut changed = Vec::new();
         for holder in holders {
-            let holding = Holding::of(&paths.grants_of(holder), paths.estate(), &self.assets, &self.profiles);
+            let protected = (&self.assets, self.rulebook.guards.as_slice());
+            let holding = Holding::of(&paths.grants_of(holder), paths.estate(), protected, &self.profiles);
             if self.holdings.remove(&holder) != holding {
                 changed.push(holder);
             }

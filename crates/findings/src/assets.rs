@@ -1,4 +1,5 @@
-//! The sensitive resources, and the destinations that lead to each: itself, its parts, and what covers it.
+//! The sensitive resources, or those that an assertion protects, and the destinations that lead to each: itself, its
+//! parts, and what covers it.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,15 +9,14 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use selvage_authority::Relation;
-use selvage_domain::{Entity, EntityId};
+use selvage_domain::EntityId;
 use selvage_path_materializer::{Estate, Readers, Target};
 
-use crate::marks::{Mark, Marker};
-use crate::{Detail, FindingSettings, Sensitivity};
+use crate::marks::Mark;
+use crate::{Detail, Sensitivity};
 
 #[derive(Debug)]
 pub(crate) struct Assets {
-    marker: Marker,
     /// By the name of the asset, as `assets` is, and then by entity. A mark from the settings alone has none.
     marks: BTreeMap<String, BTreeMap<Option<EntityId>, Mark>>,
     /// The asset that each entity marks.
@@ -28,7 +28,7 @@ pub(crate) struct Assets {
     remarked: BTreeSet<String>,
 }
 
-/// One sensitive thing.
+/// One thing to protect.
 #[derive(Debug)]
 pub(crate) struct Asset {
     pub detail: Arc<Detail>,
@@ -36,29 +36,28 @@ pub(crate) struct Asset {
     pub target: Option<Target>,
     /// Patterns for the actions that make sense on it. Empty when any may.
     pub fitting: Vec<String>,
-    sensitivity: Sensitivity,
+    sensitivity: Option<Sensitivity>,
     /// Each with whether it is the asset or a part of it.
     destinations: BTreeMap<EntityId, bool>,
 }
 
 impl Assets {
-    pub(crate) fn new(settings: &FindingSettings) -> Self {
-        let marker = Marker::new(settings);
+    /// `spelt_out` count though no entity has them.
+    pub(crate) fn new(spelt_out: impl IntoIterator<Item = Mark>) -> Self {
         let (marks, names, assets, leads, readers, remarked) = Default::default();
-        let spelt_out = marker.spelt_out();
-        let mut assets = Self { marker, marks, names, assets, leads, readers, remarked };
+        let mut assets = Self { marks, names, assets, leads, readers, remarked };
         spelt_out.into_iter().for_each(|mark| assets.mark(None, mark));
         assets
     }
 
-    pub(crate) fn stage(&mut self, entity: &Entity) {
-        if let Some(name) = self.names.remove(&entity.id) {
-            self.marks.entry(name.clone()).or_default().remove(&Some(entity.id));
+    pub(crate) fn stage(&mut self, id: EntityId, mark: Option<Mark>) {
+        if let Some(name) = self.names.remove(&id) {
+            self.marks.entry(name.clone()).or_default().remove(&Some(id));
             self.remarked.insert(name);
         }
-        if let Some(mark) = self.marker.mark_of(entity) {
-            self.names.insert(entity.id, mark.name.clone());
-            self.mark(Some(entity.id), mark);
+        if let Some(mark) = mark {
+            self.names.insert(id, mark.name.clone());
+            self.mark(Some(id), mark);
         }
     }
 
@@ -83,6 +82,10 @@ impl Assets {
             self.assets.insert(name, Arc::new(asset));
         }
         affected
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.assets.is_empty()
     }
 
     /// The assets that a grant on this destination can lead to.
@@ -118,7 +121,11 @@ impl Assets {
         self.readers.note(name, keys);
         let bearing = bearing.into_iter().map(|(id, relation)| (id, relation == Relation::Inside));
         let destinations = bearing.chain(entities().map(|(id, _)| (id, true))).collect_vec();
-        let detail = Detail::Sensitive { resource: name.clone(), resource_id: speaker.map(|(id, _)| id), sensitivity };
+        let (resource, resource_id) = (name.clone(), speaker.map(|(id, _)| id));
+        let detail = match sensitivity {
+            Some(sensitivity) => Detail::Sensitive { resource, resource_id, sensitivity },
+            None => Detail::Resource { resource, resource_id },
+        };
         let fitting = target.as_ref().map(|it| it.address().system.fitting(it.address())).unwrap_or_default();
         let destinations = destinations.into_iter().collect();
         Some(Asset { detail: Arc::new(detail), target, fitting, sensitivity, destinations })

@@ -78,16 +78,15 @@ impl<'a> Zone<'a> {
         zone
     }
 
-    /// `ways` are all the routes and stakes that show one finding, with its witness first.
-    pub(crate) fn cause(&self, ways: &[(&Route, &Stake)]) -> Cause {
+    /// `ways` are all the routes and stakes that show one finding, with its witness first. A route with no stake leads
+    /// to an identity that an assertion protects.
+    pub(crate) fn cause(&self, ways: &[(&Route, Option<&Stake>)]) -> Cause {
         let origin = self.start.origin_id;
         let Some(&(witness, first)) = ways.first() else { return Cause::removing(origin) };
         let (own, others): (Vec<_>, Vec<_>) = ways.iter().partition(|(it, _)| self.members.contains(&it.holder_id));
         let (mut exits, mut administrators) = (Vec::new(), BTreeSet::new());
         for &(route, stake) in own {
-            if stake.supports.is_empty() {
-                return Cause::removing(origin);
-            }
+            let Some(stake) = stake.filter(|stake| !stake.supports.is_empty()) else { return Cause::removing(origin) };
             let admin = self.admin_stake(route.holder_id);
             administrators.extend(admin.map(|_| route.holder_id));
             for (support, editing) in &stake.supports {
@@ -98,7 +97,7 @@ impl<'a> Zone<'a> {
             }
         }
         let holders: BTreeSet<_> = others.iter().map(|(route, _)| route.holder_id).collect();
-        let hops = self.leading_to(&holders, !first.is_admin());
+        let hops = self.leading_to(&holders, !first.is_some_and(Stake::is_admin));
         exits.extend(self.by_hops(hops, administrators.into_iter().collect()).iter().cloned());
 
         // A stranger's way in is a risk of its own, whose fix must not grow by the other ways of those who can use it too.
@@ -169,7 +168,11 @@ impl<'a> Zone<'a> {
 
     /// The positions of the hops that lead to any of the holders.
     fn leading_to(&self, holders: &BTreeSet<EntityId>, follows_code: bool) -> Vec<usize> {
-        let has_stakes = |id| self.assessor.holdings.get(&id).is_some_and(|holding| !holding.stakes.is_empty());
+        let has_stakes = |id| {
+            let holding = self.assessor.holdings.get(&id);
+            holding.is_some_and(|it| !it.stakes.is_empty() || !it.guarded.is_empty())
+                || self.assessor.rulebook.guards_actor(id)
+        };
         let leads = |end: EntityId| {
             let search = || self.estate.routes_from(end, has_stakes).iter().map(|route| route.holder_id).collect();
             !(2..=MOST_SEARCHED).contains(&self.hops.len())

@@ -138,6 +138,7 @@ impl Survey {
 
     fn mark(&mut self, by: Option<EntityId>, mark: Mark) {
         let (is_whole, Mark { name, sensitivity, target, .. }) = (mark.is_whole(), mark);
+        let Some(sensitivity) = sensitivity else { return };
         let new = Marked { name: name.clone(), sensitivity, target: target.clone(), entity_ids: Vec::new() };
         let marked = self.marked.entry(name).or_insert(new);
         marked.sensitivity = sensitivity.max(marked.sensitivity);

@@ -11,6 +11,7 @@ use selvage_domain::{Assurance, EntityId};
 use selvage_path_materializer::{Estate, Grant, Probe, Support};
 use selvage_wildcards::glob_covers;
 
+use crate::assertions::Guard;
 use crate::assets::{Asset, Assets};
 use crate::observation::LISTED;
 use crate::profile::Profiles;
@@ -22,6 +23,8 @@ pub(crate) struct Holding {
     pub any: Access,
     /// By destination, and at most one for each destination and detail.
     pub stakes: Vec<Stake>,
+    /// The same for the resources that assertions protect, each with its assertion's place.
+    pub guarded: Vec<(usize, Stake)>,
 }
 
 /// A grant that makes its holder an administrator, leads to something sensitive, or is an outsider's.
@@ -33,6 +36,8 @@ pub(crate) struct Stake {
     pub supports: Vec<(Support, Editing)>,
     /// A policy of the holder's names the resource, and does not just cover it by a wildcard.
     pub is_named: bool,
+    /// The grant is written in one account, and the resource is in another.
+    pub crosses: bool,
 }
 
 /// What a finding keeps of a grant.
@@ -48,29 +53,27 @@ pub(crate) struct Access {
 
 impl Holding {
     /// `None` for an entity with no grant.
-    pub(crate) fn of(grants: &[Arc<Grant>], estate: &Estate, assets: &Assets, profiles: &Profiles) -> Option<Self> {
+    pub(crate) fn of(
+        grants: &[Arc<Grant>],
+        estate: &Estate,
+        (assets, guards): (&Assets, &[Guard]),
+        profiles: &Profiles,
+    ) -> Option<Self> {
         let surest = surest(grants.iter().map(Arc::as_ref), |grant| grant.assurance)?;
         let (holder, any) = (surest.holder_id, Access::of(surest));
         let outsider = profiles.get(&holder).filter(|profile| profile.outsider.is_some());
         let marked_admin = estate.probe(holder, Probe::Admin);
-        let addressed = worth_probing(holder, grants, estate, assets);
+        let all_assets = [assets].into_iter().chain(guards.iter().map(|guard| &guard.assets));
+        let addressed = all_assets.flat_map(|assets| worth_probing(holder, grants, estate, assets)).collect_vec();
         let narrowed = estate.probe_each(holder, &addressed.iter().flat_map(|asset| &asset.target).collect_vec());
         let narrowed: HashMap<_, _> = addressed.into_iter().map(Arc::as_ptr).zip(narrowed).collect();
 
-        // Each stake, with the questions whose answers support it.
-        let mut found: Vec<(Arc<Detail>, Access, Vec<Question<'_>>)> = Vec::new();
+        let (mut found, mut guarded) = (Vec::new(), Vec::new());
         for grant in grants {
             found.extend(admin(estate, grant, &marked_admin));
-            for asset in assets.at(grant.destination_id) {
-                let on_asset = match narrowed.get(&Arc::as_ptr(asset)) {
-                    Some(narrowed) => narrowed.iter().find(|it| it.destination_id == grant.destination_id),
-                    None => asset.target.is_none().then_some(&**grant),
-                };
-                if let Some(access) = on_asset.and_then(Access::to_data) {
-                    let address = asset.target.as_ref().map(|target| target.address());
-                    let level = (!access.levels.is_empty()).then_some(Level::Read);
-                    found.push((Arc::clone(&asset.detail), access, vec![Question { address, level, ..WHOLE }]));
-                }
+            found.extend(on_assets(grant, assets, Level::Read, &narrowed));
+            for (index, guard) in guards.iter().enumerate() {
+                guarded.extend(on_assets(grant, &guard.assets, guard.assertion.level, &narrowed).map(|it| (index, it)));
             }
             if let Some(outsider) = outsider {
                 let is_public = outsider.exposure == Exposure::Public;
@@ -79,11 +82,11 @@ impl Holding {
             }
         }
 
-        let questions =
-            found.iter().flat_map(|(.., questions)| questions).unique_by(|it| key(it)).copied().collect_vec();
+        let all = found.iter().chain(guarded.iter().map(|(_, it)| it));
+        let questions = all.flat_map(|(.., questions)| questions).unique_by(|it| key(it)).copied().collect_vec();
         let answers: HashMap<_, _> = questions.iter().map(key).zip(estate.supports(holder, &questions)).collect();
         let marked = if marked_admin.is_empty() { Vec::new() } else { estate.supports_among(holder, &|_, it| it) };
-        let stake = |(detail, access, questions): (Arc<Detail>, Access, Vec<Question<'_>>)| {
+        let stake = |(detail, access, questions): Unsupported<'_>| {
             let asked = questions.iter().filter_map(|it| answers.get(&key(it))).flatten();
             let asked = asked.filter(|(id, _)| *id == access.destination_id).map(|(_, support)| support);
             let is_admin = matches!(*detail, Detail::Admin { .. });
@@ -91,9 +94,13 @@ impl Holding {
             let supports = asked.chain(marked).sorted().dedup().collect_vec();
             let is_named = supports.iter().any(|it| it.granter_id.is_some() && !is_wide(estate, it.destination_id));
             let supports = supports.into_iter().map(|it| (it.clone(), editing(it, profiles))).collect();
-            Stake { detail, access, supports, is_named }
+            let realm = |id| estate.reading(id)?.address.as_ref()?.realm.as_ref();
+            let realms = realm(access.destination_id).zip(detail.target_id().and_then(realm));
+            let crosses = realms.is_some_and(|(written_in, resource_in)| written_in != resource_in);
+            Stake { detail, access, supports, is_named, crosses }
         };
-        Some(Self { any, stakes: found.into_iter().map(stake).collect() })
+        let guarded = guarded.into_iter().map(|(index, it)| (index, stake(it))).collect();
+        Some(Self { any, stakes: found.into_iter().map(stake).collect(), guarded })
     }
 
     /// One access for each destination that exposes anything. Each is one sensitive path for each route here.
@@ -109,6 +116,28 @@ impl Holding {
     pub(crate) fn admin(&self) -> Option<&Stake> {
         self.stakes.iter().find(|stake| stake.is_admin())
     }
+}
+
+/// A stake, with the questions whose answers will support it.
+type Unsupported<'a> = (Arc<Detail>, Access, Vec<Question<'a>>);
+
+/// What a grant gives at a level or above. `narrowed` has the holder's grants on each asset that has an address.
+fn on_assets<'a>(
+    grant: &Grant,
+    assets: &'a Assets,
+    level: Level,
+    narrowed: &HashMap<*const Asset, Vec<Grant>>,
+) -> impl Iterator<Item = Unsupported<'a>> {
+    assets.at(grant.destination_id).filter_map(move |asset| {
+        let on_asset = match narrowed.get(&Arc::as_ptr(asset)) {
+            Some(narrowed) => narrowed.iter().find(|it| it.destination_id == grant.destination_id),
+            None => asset.target.is_none().then_some(grant),
+        };
+        let access = Access::at(on_asset?, level)?;
+        let address = asset.target.as_ref().map(|target| target.address());
+        let level = (!access.levels.is_empty()).then_some(level);
+        Some((Arc::clone(&asset.detail), access, vec![Question { address, level, ..WHOLE }]))
+    })
 }
 
 /// The assets with addresses that the grants may give something on. A wildcard for other services' actions gives nothing.
@@ -165,7 +194,7 @@ impl Stake {
     }
 }
 
-fn admin(estate: &Estate, grant: &Grant, marked: &[Grant]) -> Option<(Arc<Detail>, Access, Vec<Question<'static>>)> {
+fn admin(estate: &Estate, grant: &Grant, marked: &[Grant]) -> Option<Unsupported<'static>> {
     let scope_id = grant.destination_id;
     let address = estate.reading(scope_id).and_then(|reading| reading.address.as_ref());
     let scope = address.and_then(|address| address.system.scope(address));
@@ -206,12 +235,14 @@ impl Access {
         }
     }
 
-    /// `None` for a grant that only lists. One whose actions are not stated may do anything.
-    fn to_data(grant: &Grant) -> Option<Self> {
+    /// `None` for a grant below the level. One whose actions are not stated may do anything, and a call changes nothing.
+    fn at(grant: &Grant, level: Level) -> Option<Self> {
+        let only_uses = || grant.actions.iter().map(|it| selvage_systems::only_uses(it)).all_equal_value() == Ok(true);
+        (level <= Level::Read || !only_uses()).then_some(())?;
         let (mut access, terms) = (Self::of(grant), &grant.terms);
-        if !terms.levels.is_empty() && !terms.sure_levels.reaches(Level::Read) {
+        if !terms.levels.is_empty() && !terms.sure_levels.reaches(level) {
             access.assurance = access.assurance.min(Assurance::Conditional);
         }
-        (terms.levels.is_empty() || terms.levels.reaches(Level::Read)).then_some(access)
+        (terms.levels.is_empty() || terms.levels.reaches(level)).then_some(access)
     }
 }

@@ -16,7 +16,11 @@ pub(crate) type ByRisk<'a> = BTreeMap<RiskId, Vec<(FindingId, &'a Observation)>>
 /// Takes them out of their risks, but for those that the public risk has already.
 pub(crate) fn set_aside<'a>(by_id: &mut ByRisk<'a>) -> ByRisk<'a> {
     let all = by_id.values().flatten().map(|(_, observation)| *observation);
-    let public: BTreeMap<(EntityId, &Detail), _> = all.filter_map(|it| Some(((door(it)?, &*it.detail), it))).collect();
+    let doors = |it: &'a Observation| {
+        let resource = it.detail.target_id().filter(|_| door(it).is_some() && it.entrance_id.is_none());
+        door(it).into_iter().chain(resource).map(move |id| ((id, &*it.detail), it))
+    };
+    let public: BTreeMap<(EntityId, &Detail), _> = all.flat_map(doors).collect();
     let is_incidental = |(_, own): &mut (FindingId, &Observation)| {
         // What a stranger's own role leads to is that role's risk, whichever other role it passes through.
         let route =

@@ -38,6 +38,7 @@ pub enum FindingType {
     AgentWayOut,
     SharedAgentIdentity,
     LeaverAccess,
+    AssertionViolated,
 }
 
 /// From the least to the most serious.
@@ -95,6 +96,7 @@ impl FindingType {
             Self::AgentWayOut => "An agent that many or outsiders can call reads sensitive data and can call out.",
             Self::SharedAgentIdentity => "An agent acts as an identity that other workloads act as too.",
             Self::LeaverAccess => "A person is disabled in their home directory, and has a live account elsewhere.",
+            Self::AssertionViolated => "Something has access that one of the company's own rules forbids.",
         }
     }
 }

@@ -3,6 +3,7 @@
 //! This crate must not know about a store, the clock, or whether a finding was open before or has been accepted.
 
 mod agents;
+mod assertions;
 mod assessor;
 mod assets;
 mod bundles;
@@ -29,15 +30,17 @@ mod settings;
 mod starts;
 mod tags;
 mod territory;
+mod traits;
 mod trusts;
 mod vendors;
 mod ways;
 mod wording;
 
+pub use assertions::{Assertion, AssertionMatches, Exception, SelectorMatches};
 pub use assessor::{Assessor, Change};
 pub use dormancy::{Dormancy, Period};
 pub use kind::{FindingType, Sensitivity, Severity};
-pub use observation::{Detail, Escalation, FindingId, Observation, Witness};
+pub use observation::{Detail, Escalation, Excuse, FindingId, Observation, Witness};
 pub use roster::AccountState;
 pub use selector::{Selector, Traits};
 pub use selvage_authority::{Exposure, Level, Levels, Party};
@@ -55,6 +58,7 @@ pub use {
     observation::{Part, Parts, Presumption, Vendor},
     risks::{Fold, Risk, group_into_risks},
     roster::{ACTING, Accounts, KnownAgent, Owner, Roster},
+    traits::Units,
     wording::{Label, Labels},
 };
 

@@ -22,7 +22,8 @@ pub struct Marker {
 pub(crate) struct Mark {
     /// Of the asset: its address, or else its entity's id.
     pub name: String,
-    pub sensitivity: Sensitivity,
+    /// `None` for one that only an assertion protects.
+    pub sensitivity: Option<Sensitivity>,
     /// Its own source says so.
     pub is_tagged: bool,
     pub target: Option<Target>,
@@ -58,17 +59,12 @@ impl Marker {
             target.zip(mark.target.as_ref()).is_some_and(is_inside)
         };
         let wholes = near.iter().filter_map(|entity| self.mark_of(entity)).chain(self.spelt_out()).filter(encloses);
-        wholes.chain(entity.and_then(|entity| self.mark_of(entity))).map(|mark| mark.sensitivity).max()
+        wholes.chain(entity.and_then(|entity| self.mark_of(entity))).filter_map(|mark| mark.sensitivity).max()
     }
 
     /// A resource that no policy names is in no scan, though a wildcard may well cover it.
     pub(crate) fn spelt_out(&self) -> Vec<Mark> {
-        let mark = |(text, _, sensitivity): &(String, String, Sensitivity)| {
-            let target = Target::parse(text, None).ok()?;
-            let name = Some(name_of(&target)).filter(|name| !has_wildcard(name))?;
-            Some(Mark { name, sensitivity: *sensitivity, is_tagged: false, target: Some(target) })
-        };
-        self.patterns.iter().filter_map(mark).collect()
+        self.patterns.iter().filter_map(|(text, _, sensitivity)| Mark::spelt_out(text, Some(*sensitivity))).collect()
     }
 
     pub(crate) fn mark_of(&self, entity: &Entity) -> Option<Mark> {
@@ -77,7 +73,7 @@ impl Marker {
             entity.properties.text("sensitivity").and_then(|text| text.trim().parse().ok());
         let spellings = (tagged.is_some() || !self.patterns.is_empty()).then(|| Spellings::of(entity))??;
         let fitting = self.patterns.iter().filter(|(_, pattern, _)| spellings.fit(pattern));
-        let sensitivity = fitting.map(|&(.., sensitivity)| sensitivity).chain(tagged).max()?;
+        let sensitivity = Some(fitting.map(|&(.., sensitivity)| sensitivity).chain(tagged).max()?);
         Some(Mark { name: spellings.name, sensitivity, is_tagged: tagged.is_some(), target: spellings.target })
     }
 }
@@ -109,6 +105,13 @@ fn is_resource(entity: &Entity) -> bool {
 }
 
 impl Mark {
+    /// `None` unless the text is the address of one thing.
+    pub(crate) fn spelt_out(text: &str, sensitivity: Option<Sensitivity>) -> Option<Self> {
+        let target = Target::parse(text, None).ok()?;
+        let name = Some(name_of(&target)).filter(|name| !has_wildcard(name))?;
+        Some(Self { name, sensitivity, is_tagged: false, target: Some(target) })
+    }
+
     pub(crate) fn is_whole(&self) -> bool {
         self.target.as_ref().is_none_or(|target| target.address().text == self.name)
     }

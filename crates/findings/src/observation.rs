@@ -1,6 +1,7 @@
 //! The part of a finding that follows from the graph and the settings alone. It names entities by id, so a rename
 //! changes no finding.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -56,7 +57,8 @@ pub struct Observation {
     /// Its entity is a person, or a user that may be one's.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_person: bool,
-    /// The resource's own policy, if that lets it in and no grant on any of its ways names the resource.
+    /// The resource's own policy, if that lets it in and no grant on any of its ways names the resource. From another
+    /// account, the resource itself.
     #[doc(hidden)]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub admitted_by: Option<EntityId>,
@@ -209,6 +211,22 @@ pub enum Detail {
         home_state: AccountState,
         state: AccountState,
     },
+    /// Access that an assertion forbids.
+    Breach {
+        assertion: String,
+        /// The worst of what it reaches, which the witness shows.
+        first: Arc<Detail>,
+        count: u64,
+        /// The first 20, by address or else by entity id.
+        targets: Vec<String>,
+        /// Set when exceptions cover all of it: the one that ends first.
+        exception: Option<Excuse>,
+    },
+    /// A resource or an identity that is not sensitive. It is only ever the `first` of a breach.
+    Resource {
+        resource: String,
+        resource_id: Option<EntityId>,
+    },
     /// A bundle: it stands for an entity's findings of one type and severity about targets that many others reach too.
     Many {
         /// That of the part that the witness shows.
@@ -219,16 +237,43 @@ pub enum Detail {
     },
 }
 
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Excuse {
+    pub reason: String,
+    pub until: Time,
+}
+
 impl Detail {
+    /// Whether it is a breach that has a target which the earlier one lacked.
+    #[doc(hidden)]
+    pub fn gains_on(&self, earlier: &Self) -> bool {
+        let (Self::Breach { count, targets, .. }, Self::Breach { count: had, targets: known, .. }) = (self, earlier)
+        else {
+            return false;
+        };
+        count > had || (*had == known.len() as u64 && targets.iter().any(|target| !known.contains(target)))
+    }
+
+    pub(crate) fn target_name(&self) -> String {
+        match self {
+            Self::Sensitive { resource, .. } | Self::Resource { resource, .. } => resource.clone(),
+            _ => self.target_id().map(|id| id.to_string()).unwrap_or_default(),
+        }
+    }
+
     /// Itself, or the first part of a bundle.
     #[doc(hidden)]
     pub fn first(&self) -> &Self {
         if let Self::Many { first, .. } = self { first } else { self }
     }
 
-    /// The sensitive resource that an agent lends or could send out.
+    /// The resource that an agent lends or could send out, or that is reached against an assertion.
     pub(crate) fn lent(&self) -> Option<&Self> {
-        if let Self::Borrowed { first, .. } | Self::WayOut { first, .. } = self { Some(first) } else { None }
+        match self {
+            Self::Borrowed { first, .. } | Self::WayOut { first, .. } | Self::Breach { first, .. } => Some(first),
+            _ => None,
+        }
     }
 
     /// What its witness leads to.
@@ -256,7 +301,7 @@ impl Detail {
     #[doc(hidden)]
     pub fn target_id(&self) -> Option<EntityId> {
         match *self {
-            Self::Sensitive { resource_id, .. } => resource_id,
+            Self::Sensitive { resource_id, .. } | Self::Resource { resource_id, .. } => resource_id,
             Self::Admin { scope_id: id, .. } | Self::Shared { resource_id: id, .. } => Some(id),
             Self::Leaver { home_id, .. } => Some(home_id),
             _ => self.lent()?.target_id(),
@@ -278,6 +323,7 @@ impl Detail {
             Self::WayOut { .. } => FindingType::AgentWayOut,
             Self::SharedIdentity { .. } => FindingType::SharedAgentIdentity,
             Self::Leaver { .. } => FindingType::LeaverAccess,
+            Self::Breach { .. } | Self::Resource { .. } => FindingType::AssertionViolated,
             Self::Many { first, .. } => first.finding_type(),
         }
     }
@@ -317,7 +363,10 @@ impl Observation {
     pub fn id_about(&self, detail: &Detail) -> FindingId {
         let hasher = Self::hasher(detail.finding_type(), self.entity_id);
         let hasher = match detail {
-            Detail::Sensitive { resource: key, .. } | Detail::Egress { host: key } => hasher.part(key),
+            Detail::Sensitive { resource: key, .. }
+            | Detail::Resource { resource: key, .. }
+            | Detail::Breach { assertion: key, .. }
+            | Detail::Egress { host: key } => hasher.part(key),
             Detail::Admin { scope_id: id, .. } | Detail::Shared { resource_id: id, .. } => hasher.part(id.as_bytes()),
             Detail::Borrowed { agent_id, .. } => hasher.part(agent_id.as_bytes()),
             Detail::Orphaned { .. }
@@ -331,6 +380,20 @@ impl Observation {
         let hasher = self.entrance_id.iter().map(EntityId::as_bytes).fold(hasher, Hasher::part);
         let party = self.party.iter().flat_map(|party| ["party"].into_iter().chain(party.key()));
         FindingId::from_hash(party.fold(hasher, Hasher::part))
+    }
+
+    /// Whether it tells of access that the same finding did not tell of before.
+    #[doc(hidden)]
+    pub fn is_wider_than(&self, earlier: &Self) -> bool {
+        let lent = |it: &Self| if let Detail::Borrowed { count, .. } = *it.detail { count } else { 0 };
+        let known: BTreeSet<_> = earlier.fact_ids().collect();
+        self.severity > earlier.severity
+            || self.people > earlier.people
+            || self.levels.exceeds(earlier.levels)
+            || (self.coverage != earlier.coverage && self.coverage.exceeds(&earlier.coverage))
+            || lent(self) > lent(earlier)
+            || self.detail.gains_on(&earlier.detail)
+            || self.fact_ids().any(|id| !known.contains(&id))
     }
 
     /// The id that an entity's `dormant_authority` finding has, or would have.

@@ -52,6 +52,7 @@ impl Assessor {
         survey.observations.extend(strangers.iter().map(|stranger| stranger.observation(id)));
         for start in self.starts(estate, (id, actor), &strangers) {
             self.follow(estate, &start, profile, pass, &mut survey);
+            self.breaches(estate, &start, &pass.beyond, &mut survey);
         }
         survey.observations.extend(self.roster.leaver(id).map(|leaver| self.left_behind(estate, id, leaver)));
         for observation in &mut survey.observations {

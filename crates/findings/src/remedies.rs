@@ -153,9 +153,10 @@ impl Labels<'_> {
         let caller = self.0(from_id).party;
         let party = caller.as_ref().or(party.filter(|_| kind == EditKind::Restrict));
         match (kind, lead.detail.reached()) {
-            (EditKind::Narrow, Detail::Sensitive { resource, resource_id, .. })
-                if *resource_id != Some(to_id) && !to.starts_with(resource.as_str()) =>
-            {
+            (
+                EditKind::Narrow,
+                Detail::Sensitive { resource, resource_id, .. } | Detail::Resource { resource, resource_id },
+            ) if *resource_id != Some(to_id) && !to.starts_with(resource.as_str()) => {
                 let resource = resource_id.map_or_else(|| resource.clone(), |id| self.name(id));
                 format!(
                     "change {}, which applies to {to}{others}, so that it leaves out {resource}",

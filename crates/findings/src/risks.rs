@@ -136,14 +136,7 @@ impl<'a> Risk<'a> {
 
     /// From where it starts to what it reaches.
     pub fn route(&self) -> Vec<EntityId> {
-        let lead = self.lead();
-        let Some(witness) = &lead.witness else {
-            let callers = lead.cause().edits.first().map(|edit| edit.from_id);
-            return callers.into_iter().chain([lead.entity_id]).dedup().collect();
-        };
-        let detail = lead.detail.reached();
-        let end = detail.target_id().or(witness.destination_id().filter(|_| weight(detail, false) > 0));
-        witness.route.iter().copied().chain(end).dedup().collect()
+        self.lead().route()
     }
 
     /// All that closes its findings, the lead's first.
@@ -188,8 +181,8 @@ fn weight(detail: &Detail, is_stranger: bool) -> u8 {
         Detail::Sensitive { .. } => 3,
         Detail::WayOut { first, .. } => weight(first, is_stranger),
         // The finding about the access itself leads the risk that this is part of.
-        Detail::Shared { .. } | Detail::Borrowed { .. } => 2,
-        Detail::Egress { .. } | Detail::Trust { .. } => 1,
+        Detail::Shared { .. } | Detail::Borrowed { .. } | Detail::Breach { .. } => 2,
+        Detail::Egress { .. } | Detail::Trust { .. } | Detail::Resource { .. } => 1,
         _ => 0,
     }
 }
@@ -199,6 +192,17 @@ impl Observation {
     /// The risk that it is part of, unless [`group_into_risks`] finds another with the very same fix.
     pub fn risk_id(&self) -> RiskId {
         self.cause().risk_id
+    }
+
+    /// From where it starts to what it reaches.
+    pub fn route(&self) -> Vec<EntityId> {
+        let Some(witness) = &self.witness else {
+            let callers = self.cause().edits.first().map(|edit| edit.from_id);
+            return callers.into_iter().chain([self.entity_id]).dedup().collect();
+        };
+        let detail = self.detail.reached();
+        let end = detail.target_id().or(witness.destination_id().filter(|_| weight(detail, false) > 0));
+        witness.route.iter().copied().chain(end).dedup().collect()
     }
 
     pub(crate) fn cause(&self) -> Cow<'_, Cause> {

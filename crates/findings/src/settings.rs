@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Host;
 
-use crate::Sensitivity;
+use crate::{Assertion, Sensitivity};
 
 const MAX_ENTRIES: usize = 1000;
 const MAX_PATTERN_BYTES: usize = 2048;
@@ -32,6 +32,9 @@ pub struct FindingSettings {
     /// How long access may go unused.
     #[schemars(range(min = 1, max = 3650))]
     pub dormancy_days: u32,
+    /// The company's own rules. A breach is a finding of the type `assertion_violated`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub assertions: Vec<Assertion>,
 }
 
 impl Default for FindingSettings {
@@ -46,6 +49,7 @@ impl Default for FindingSettings {
             agent_tags: list("agent=true agent=yes ai?agent *=ai?agent *type=agent *kind=agent"),
             mcp_server_tags: list("mcp mcp?server *=mcp?server *type=mcp *kind=mcp"),
             dormancy_days: 90,
+            assertions: Vec::new(),
         }
     }
 }
@@ -63,7 +67,7 @@ impl FindingSettings {
             ("mcp_server_tags", &self.mcp_server_tags, is_pattern, pattern),
             ("own_domains", &self.own_domains, |text| domain(text).is_some(), "a domain, such as example.com"),
         ];
-        let mut problems = Vec::new();
+        let mut problems = Assertion::problems(&self.assertions);
         for (name, entries, is_valid, expected) in lists {
             problems.extend((entries.len() > MAX_ENTRIES).then(|| format!("{name}: give at most {MAX_ENTRIES}")));
             let invalid = entries.iter().take(MAX_ENTRIES).enumerate().filter(|(_, entry)| !is_valid(entry));

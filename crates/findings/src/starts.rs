@@ -48,15 +48,11 @@ impl Assessor {
         (id, actor): (EntityId, Actor),
         strangers: &[Stranger<'_>],
     ) -> Vec<Start> {
-        let people = self.groups.heads(id).people;
-        let is_agent = self.roster.agents().get(&id).is_some_and(|it| it.marked.kind == AgentKind::Agent);
-        let also = [(people >= MANY_PEOPLE).then_some(Exposure::Broad), is_agent.then_some(Exposure::Agent)];
-        let exposure = also.into_iter().flatten().fold(self.exposure_of(id), Exposure::max);
         let own = Start {
             origin_id: id,
             actor,
-            exposure,
-            people,
+            exposure: self.own_exposure(id),
+            people: self.groups.heads(id).people,
             first_steps: FirstSteps::Without(Vec::new()),
             entrance_id: None,
             party: None,
@@ -104,6 +100,14 @@ impl Assessor {
                     .collect()
             }
         }
+    }
+
+    /// That of the entity's own start.
+    pub(crate) fn own_exposure(&self, id: EntityId) -> Exposure {
+        let is_agent = self.roster.agents().get(&id).is_some_and(|it| it.marked.kind == AgentKind::Agent);
+        let is_broad = self.groups.heads(id).people >= MANY_PEOPLE;
+        let also = [is_broad.then_some(Exposure::Broad), is_agent.then_some(Exposure::Agent)];
+        also.into_iter().flatten().fold(self.exposure_of(id), Exposure::max)
     }
 
     /// Whether what a person or user has through an entity is told in that entity's findings.

@@ -36,7 +36,7 @@ pub(crate) fn observation<'z>(
             Detail::Egress { .. } => disconnecting(start, ways),
             Detail::Orphaned { .. } | Detail::Dormant { .. } => Cause::removing(start.origin_id),
             Detail::SharedIdentity { identity_ids, .. } => parting(start.origin_id, identity_ids),
-            _ => zone().cause(&ways.iter().filter_map(|way| Some((way.route, way.stake?))).collect_vec()),
+            _ => zone().cause(&ways.iter().map(|way| (way.route, way.stake)).collect_vec()),
         })
     });
     let is_listed = |way: &&Way<'_>| start.actor == Actor::Workload && way.route.is_stored();
@@ -60,8 +60,11 @@ pub(crate) fn observation<'z>(
 
 fn admitting(ways: &[Way<'_>]) -> Option<EntityId> {
     let stakes = || ways.iter().filter_map(|way| way.stake);
-    let (policy, _) = stakes().flat_map(|stake| &stake.supports).find(|(it, _)| it.granter_id.is_none())?;
-    stakes().all(|stake| !stake.is_named).then_some(policy.permission_id)
+    let policy = stakes().flat_map(|stake| &stake.supports).find(|(it, _)| it.granter_id.is_none());
+    // A wildcard gets to another account's resource only because that resource admits it.
+    let crossing = stakes().next().filter(|_| stakes().all(|stake| stake.crosses));
+    let admitter = policy.map(|(it, _)| it.permission_id).or_else(|| crossing?.detail.target_id());
+    admitter.filter(|_| stakes().all(|stake| !stake.is_named))
 }
 
 pub(crate) fn disconnecting(start: &Start, ways: &[Way<'_>]) -> Cause {
@@ -92,7 +95,7 @@ pub(crate) fn coverage(detail: &Detail, ways: &[Way<'_>]) -> Coverage {
 
 /// None unless the finding is about access to one resource.
 fn accesses<'a>(detail: &Detail, ways: &[Way<'a>]) -> impl Iterator<Item = &'a Access> {
-    let is_about_access = matches!(detail, Detail::Sensitive { .. } | Detail::Shared { .. });
+    let is_about_access = matches!(detail, Detail::Sensitive { .. } | Detail::Shared { .. } | Detail::Resource { .. });
     ways.iter().filter(move |_| is_about_access).filter_map(|way| way.access)
 }
 

@@ -115,7 +115,12 @@ impl Labels<'_> {
     }
 
     pub fn risk_route(self, risk: &Risk<'_>) -> Vec<String> {
-        let (lead, route) = (risk.lead(), risk.route());
+        self.route(risk.lead())
+    }
+
+    /// From where a finding starts to what it reaches.
+    pub fn route(self, lead: &Observation) -> Vec<String> {
+        let route = lead.route();
         // An account is named where the route enters it.
         let mut within = None;
         let name = |&id: &EntityId| {
@@ -125,7 +130,11 @@ impl Labels<'_> {
         };
         let mut names = route.iter().map(name).collect_vec();
         match (lead.detail.reached(), names.last_mut()) {
-            (Detail::Sensitive { resource, resource_id: None, .. }, Some(last)) => last.clone_from(resource),
+            (
+                Detail::Sensitive { resource, resource_id: None, .. }
+                | Detail::Resource { resource, resource_id: None },
+                Some(last),
+            ) => last.clone_from(resource),
             (detail @ Detail::Admin { .. }, Some(last)) => *last = self.scope(detail),
             _ => {}
         }
@@ -148,6 +157,11 @@ impl Labels<'_> {
                 )
             }
             Detail::Shared { resource_id, .. } => format!("{verb} {}", self.placed(*resource_id)),
+            Detail::Resource { resource, resource_id } => {
+                let is_become = observation.witness.as_ref().is_some_and(|witness| witness.chain.is_empty());
+                let name = resource_id.map_or_else(|| resource.clone(), |id| self.0(id).short);
+                format!("{} {name}", if is_become { "act through" } else { verb })
+            }
             detail => format!("administer {}", self.scope(detail)),
         }
     }
@@ -182,6 +196,10 @@ impl Labels<'_> {
             Detail::Borrowed { agent_id, count, .. } => {
                 let (feat, others) = (self.feat(observation), more(count - 1, "more", "more"));
                 format!("{can} {feat}{others} only through the agent {}", self.name(*agent_id))
+            }
+            Detail::Breach { assertion, count, .. } => {
+                let (feat, others) = (self.feat(observation), more(count - 1, "more", "more"));
+                format!("{can} {feat}{others}, against the assertion {assertion}")
             }
             Detail::WayOut { host, caller_id, people, .. } => {
                 let caller = |id| self.0(id).party.map_or_else(|| self.placed(id), |party| party.any_member());

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use selvage_circuit_breaker::Permitted;
 use selvage_domain::{Claim, Edge, Entity, EntityId};
+use selvage_revisions::boxed;
 use selvage_revisions::error::Result;
 use selvage_rows::entity_change::ChangeKind;
 use selvage_rows::stored::Snapshot;
@@ -26,7 +27,18 @@ pub struct EntityChange {
 
 impl GraphUpdate {
     pub(crate) async fn fold(snapshot: &Snapshot, permitted: Permitted) -> Result<Self> {
-        let (claims, mut edges) = permitted.into_rows();
+        let (claims, edges) = permitted.into_rows();
+        Self::of_rows(snapshot, claims, edges).await
+    }
+
+    /// On paper: what some updates of one snapshot, each by another connector, come to together.
+    #[boxed]
+    pub async fn together(snapshot: &Snapshot, updates: Vec<Self>) -> Result<Self> {
+        let (claims, edges): (Vec<_>, Vec<_>) = updates.into_iter().map(|it| (it.claims, it.edges)).unzip();
+        Self::of_rows(snapshot, claims.concat(), edges.concat()).await
+    }
+
+    async fn of_rows(snapshot: &Snapshot, claims: Vec<Claim>, mut edges: Vec<Edge>) -> Result<Self> {
         // In key order, as the claims are, so that each batch goes to one stretch of the store's indexes.
         edges.sort_by_key(Edge::ends);
         let mut by_entity: BTreeMap<EntityId, Vec<&Claim>> = BTreeMap::new();

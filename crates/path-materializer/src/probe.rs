@@ -99,8 +99,22 @@ impl Estate {
         is_uncalled: &dyn Fn(EntityId) -> bool,
         wanted: &dyn Fn(EntityId) -> bool,
     ) -> Vec<Route> {
+        self.routes_without((origin, &[]), is_uncalled, true, wanted)
+    }
+
+    /// [`Estate::routes_avoiding`] and [`Estate::routes_around`] at once.
+    #[doc(hidden)]
+    pub fn routes_without(
+        &self,
+        (origin, avoided): (EntityId, &[EntityId]),
+        is_uncalled: &dyn Fn(EntityId) -> bool,
+        follows_code: bool,
+        wanted: &dyn Fn(EntityId) -> bool,
+    ) -> Vec<Route> {
+        let avoided = avoided.iter().filter_map(|&id| self.graph.find(id)).collect_vec();
+        let shut = self.graph.find(origin).map(|from| (from, avoided.as_slice()));
         let is_uncalled = |node| is_uncalled(self.graph.id(node));
-        self.routes_in(Network { uncalled: Some(&is_uncalled), ..self.network() }, origin, wanted)
+        self.routes_in(Network { follows_code, shut, uncalled: Some(&is_uncalled), ..self.network() }, origin, wanted)
     }
 
     /// The best route to a live entity from each that gets there without escalation. Sorted by their ids.

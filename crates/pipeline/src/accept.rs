@@ -142,7 +142,7 @@ impl Service {
         }
     }
 
-    fn submission(&self, caller: &Caller, scan: &ValidScan, payload: Payload, urgent: bool) -> Submission {
+    pub(crate) fn submission(&self, caller: &Caller, scan: &ValidScan, payload: Payload, urgent: bool) -> Submission {
         Submission {
             sync_id: scan.sync_id.clone(),
             connector_id: scan.connector_id.clone(),

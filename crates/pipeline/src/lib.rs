@@ -31,24 +31,30 @@ pub use selvage_correlation_rules::CorrelationSettings;
 pub use selvage_credentials::caller::Caller;
 pub use selvage_credentials::keys::{KeyQuery, KeyRequest, NewApiKey};
 pub use selvage_domain::EntitySummary;
+#[doc(hidden)]
+pub use selvage_domain::proposal::{NotChecked, Proposal, Surroundings, Wanted};
 pub use selvage_exports::bundle::BundleQuery;
+pub use selvage_exports::check::{check_as_markdown, check_as_sarif};
 pub use selvage_exports::csv::CsvPage;
 pub use selvage_exports::pack::{EvidencePack, PackContent, PackRecord};
 pub use selvage_exports::stream::Export;
 pub use selvage_findings::{
-    AccountState, Detail as FindingDetail, Escalation as WitnessEscalation, Exposure, FindingId, FindingSettings,
-    FindingType, Party as TrustedParty, RiskId, Selector, Sensitivity, Severity, Witness,
+    AccountState, Assertion, AssertionMatches, Detail as FindingDetail, Escalation as WitnessEscalation,
+    Exception as AssertionException, Excuse, Exposure, FindingId, FindingSettings, FindingType, Party as TrustedParty,
+    RiskId, Selector, SelectorMatches, Sensitivity, Severity, Witness,
 };
 pub use selvage_jobs::epoch::KnownEpoch;
 pub use selvage_path_materializer::{CorrelationEvidence, Evidence, PathId, PathStatus};
 pub use selvage_queries::agents::documents::{
     Agent, AgentCaller, AgentList, AgentQuery, AgentTool, AgentTotals, CallerCounts, CallerKind,
 };
+pub use selvage_queries::assertions::{AssertionList, AssertionStatus};
 pub use selvage_queries::blast::documents::{Blast, BlastEffect, BlastItem, BlastQuery};
 pub use selvage_queries::blast::named::Reachable;
 pub use selvage_queries::changes::documents::{
     AccessChange, AccessChangeKind, AccessChanges, AccessKind, AccessTotals, ChangesQuery,
 };
+pub use selvage_queries::check::{CheckReport, CheckedAccess, CheckedFinding, FindingChange};
 pub use selvage_queries::custody::{ConnectorKeys, DestinationReceipt, ReceiptQuery, Watermark, WatermarkQuery};
 pub use selvage_queries::entities::detail::{
     EntityDetail, EntityVersion, MomentQuery, Relationship, RelationshipDirection, VersionQuery,

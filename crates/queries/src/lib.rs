@@ -3,8 +3,10 @@
 //! This crate must not know how anything is written. It is internal: use it through `selvage-pipeline`.
 
 pub mod agents;
+pub mod assertions;
 pub mod blast;
 pub mod changes;
+pub mod check;
 pub mod custody;
 mod document;
 pub mod entities;
@@ -27,4 +29,5 @@ pub mod settings;
 mod spelling;
 pub mod status;
 pub mod stitch_runs;
+pub mod surroundings;
 pub mod syncs;

@@ -107,7 +107,8 @@ pub(crate) fn is_email(name: &str) -> bool {
     name.contains('@') && !name.contains([':', '/'])
 }
 
-/// Tries an id, a source id, an ARN or ARM id, a display name, an address or user name, and an id prefix, in that order.
+/// Tries an id, a source id, an ARN or ARM id, a display name, an address or user name, a short name such as a bucket's,
+/// and an id prefix, in that order.
 /// A live entity is preferred to a removed one, and an exact spelling to one in other letter case. Also says whether the
 /// name is an address or a user name.
 async fn candidates(snapshot: &Snapshot, name: &str, keep: Keep<'_>) -> Result<(Vec<Entity>, bool)> {
@@ -121,7 +122,10 @@ async fn candidates(snapshot: &Snapshot, name: &str, keep: Keep<'_>) -> Result<(
     let is_id_prefix = name.len() >= MIN_ID_PREFIX && name.bytes().all(|byte| byte.is_ascii_hexdigit());
     let id_prefix = Select::Prefixes(is_id_prefix.then(|| name.to_lowercase()).into_iter().collect());
     let mut removed = Vec::new();
-    for select in [indexed("source_id"), indexed("address"), indexed("name"), None, Some(id_prefix)] {
+    let spelt = selvage_systems::spellings(name).into_iter();
+    let spelt = spelt.map(|address| Some(Select::Index("address", vec![name_index(&address)]))).collect_vec();
+    let written = [indexed("source_id"), indexed("address"), indexed("name"), None];
+    for select in written.into_iter().chain(spelt).chain([Some(id_prefix)]) {
         let found: Vec<Entity> = match &select {
             Some(select) => snapshot.read(select, &Page::first(Select::MAX_VALUES)).await?,
             None => with_handles(snapshot, &[name.to_owned()]).await?,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools as _;
 use schemars::JsonSchema;
 use selvage_domain::{SyncId, Time};
-use selvage_findings::{Coverage, Detail, FindingId, FindingType, Level, Levels, Observation, Part, Severity};
+use selvage_findings::{Coverage, Detail, Excuse, FindingId, FindingType, Level, Levels, Observation, Part, Severity};
 use selvage_path_materializer::Moment;
 use selvage_revisions::error::{Error, Result};
 use selvage_storage::{Page, Select, Table, TableKind};
@@ -20,6 +20,8 @@ use crate::paths::HELD;
 use crate::stored::{Snapshot, Stored};
 
 const MIN_ID_PREFIX: usize = 4;
+/// Who has accepted a breach that an exception covers. It lasts as long as the settings have the exception.
+const BY_EXCEPTION: &str = "an exception to the assertion";
 /// Where the `target` index has the bundles.
 const MANY_TARGETS: &str = "many";
 
@@ -78,7 +80,8 @@ impl FindingRow {
             Some(row) => (row.opened.clone(), Some(moment)),
             None => (moment, None),
         };
-        let acceptance = before.and_then(|row| row.acceptance.clone());
+        let covering = before.filter(|row| !observation.detail.gains_on(&row.observation.detail));
+        let acceptance = covering.and_then(|row| row.acceptance.clone());
         let accepted_parts = before.map(|row| row.accepted_parts.clone()).unwrap_or_default();
         let (status, held, held_scan, part_of) = (FindingStatus::Open, false, None, None);
         Self { id, observation, status, held, held_scan, opened, changed, acceptance, accepted_parts, part_of }
@@ -114,8 +117,18 @@ impl FindingRow {
     /// An acceptance ends on its date, or when the finding becomes worse than what was accepted.
     pub fn reviewed(mut self, now: Time) -> Self {
         let Observation { severity, levels, ref coverage, ref detail, .. } = *self.observation;
-        self.acceptance =
-            self.acceptance.filter(|it| it.until > now).and_then(|it| it.covering(severity, levels, coverage));
+        let (excepted, own) = match self.acceptance.take() {
+            Some(it) if it.accepted_by == BY_EXCEPTION => (Some(it), None),
+            own => (None, own),
+        };
+        let own = own.filter(|it| it.until > now).and_then(|it| it.covering(severity, levels, coverage));
+        self.acceptance = own.or_else(|| {
+            let Detail::Breach { exception: Some(Excuse { reason, until, .. }), .. } = &**detail else { return None };
+            let accepted_at = excepted.filter(|it| it.until == *until).map_or(now, |it| it.accepted_at);
+            let (reason, accepted_by, coverage) = (reason.clone(), BY_EXCEPTION.to_owned(), Coverage::default());
+            Some(Acceptance { until: *until, reason, accepted_by, accepted_at, severity, levels, coverage })
+                .filter(|it| it.until > now)
+        });
         self.accepted_parts.retain(|_, acceptance| acceptance.until > now);
         let has_all = matches!(**detail, Detail::Many { count, .. } if count == self.accepted_parts.len() as u64);
         self.status = if self.acceptance.is_some() || has_all { FindingStatus::Accepted } else { FindingStatus::Open };

@@ -2,6 +2,8 @@
 //!
 //! This crate must not know the queue or the `Service`. It is internal: use it through `selvage-pipeline`.
 
+pub mod check;
+mod fates;
 pub mod premise;
 pub mod preview;
 pub mod replay;

@@ -32,6 +32,11 @@ pub fn parse(text: &str, realm: Option<&str>) -> Result<Address, InvalidAddress>
     SYSTEMS.iter().find_map(|system| system.parse(text, realm)).unwrap_or(Err(InvalidAddress::Unrecognised))
 }
 
+/// The addresses that a short name, such as a bucket's, may stand for.
+pub fn spellings(name: &str) -> Vec<String> {
+    SYSTEMS.iter().flat_map(|system| system.spellings(name)).collect()
+}
+
 pub fn profile(record: &Record<'_>) -> Profile {
     let mut profile = Profile::default();
     SYSTEMS.iter().for_each(|system| system.profile(record, &mut profile));

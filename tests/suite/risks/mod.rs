@@ -1,6 +1,7 @@
 //! Findings for every kind of start, and the risks that they make.
 
 mod acceptance;
+mod assertions;
 pub(crate) mod bundles;
 mod escalation;
 mod events;

@@ -11,6 +11,7 @@ use crate::harness::{Graph, World};
 on_both_stores!(
     the_worst_comes_first_and_one_cause_is_one_row,
     a_look_alike_of_a_vendor_s_role_is_not_folded,
+    reading_a_public_bucket_from_another_account_is_no_risk_of_its_own,
     two_trusts_in_one_stranger_are_two_risks,
     a_risk_keeps_its_id_as_its_findings_come_and_go,
 );
@@ -79,6 +80,19 @@ async fn the_worst_comes_first_and_one_cause_is_one_row(world: World) {
     assert_eq!(world.titles("/risks?min_severity=high&limit=3").await.len(), 8);
     world.try_every_fix().await;
     world.replay_every_run().await;
+}
+
+async fn reading_a_public_bucket_from_another_account_is_no_risk_of_its_own(world: World) {
+    let mut anyone = reads_pii();
+    anyone["Principal"] = "*".into();
+    let town = Town::new().function(DEV, "far", json!(READ_ONLY)).function(PROD, "near", json!(READ_ONLY));
+    let town =
+        town.function(DEV, "named", reads_pii()).policy("s3api-get-bucket-policy", "customer-pii", json!([anyone]));
+    world.import(&town.files()).await;
+    let titles = world.titles("/risks").await;
+    let who = titles.iter().filter_map(|title| title.split(' ').next()).sorted().collect_vec();
+    assert_eq!(who, ["Anyone", "named", "near"], "{titles:#?}");
+    assert_eq!(folded(&world.get("/risks").await), ["access to what is public anyway"]);
 }
 
 async fn a_look_alike_of_a_vendor_s_role_is_not_folded(world: World) {

@@ -24,10 +24,12 @@ mod acceptance;
 mod agents;
 mod alerts;
 mod api;
+mod assertions;
 mod audit;
 mod blast;
 mod can;
 mod changes;
+mod check;
 mod collect;
 mod completions;
 mod confirm_removal;
@@ -45,6 +47,7 @@ mod ingest;
 mod jobs;
 mod keys;
 mod link;
+mod mcp;
 mod paths;
 mod person;
 mod posture;
@@ -101,6 +104,10 @@ commands! {
     Changes => changes,
     /// Show what is wrong, accept a risk, or fail a build on it
     Findings => findings,
+    /// State the company's own rules about who may not reach what, and list their breaches
+    Assertions => assertions,
+    /// Show what a Terraform plan, an export or a scan would open, and fail a build on it. It writes nothing
+    Check => check,
     /// Suggest what to mark as sensitive
     Sensitive => sensitive,
     /// Rank the changes that close the most, or try one on paper
@@ -149,6 +156,8 @@ commands! {
     Audit => audit,
     /// Run the API, the console and both workers in one process
     Serve => serve,
+    /// Answer an AI assistant's questions, as a read-only MCP server on stdin and stdout
+    Mcp => mcp,
     /// Upgrade the store, or move to another with all history
     Store => store,
     /// Make any call to the API

@@ -10,7 +10,8 @@ use std::time::SystemTime;
 use clap::Args;
 pub(crate) use files::{InputFile, find};
 pub(crate) use scans::{CheckedScan, Refusal};
-use selvage_connectors::{Import, ImportOptions};
+use selvage_connectors::terraform::{Plan, is_terraform};
+use selvage_connectors::{Import, ImportOptions, Input};
 use selvage_domain::Time;
 
 use crate::failure::{Failure, Result};
@@ -39,6 +40,31 @@ pub(crate) struct InputOptions {
 impl InputOptions {
     /// The scans in the order in which to send them, or every problem in every file.
     pub(crate) fn read(&self, screen: &Screen) -> Result<Vec<CheckedScan>> {
+        let (scans, plans) = self.read_apart(screen)?;
+        match plans.first() {
+            Some(plan) => {
+                Err(Failure::bad_input(format!("{} is Terraform's. `selvage check` takes a plan", plan.name)))
+            }
+            None => Ok(scans),
+        }
+    }
+
+    pub(crate) fn read_with_plans(&self, screen: &Screen) -> Result<(Vec<CheckedScan>, Vec<Plan>)> {
+        let (scans, plans) = self.read_apart(screen)?;
+        Ok((scans, plans.iter().map(Plan::read).collect::<Result<_, _>>().map_err(Failure::bad_input)?))
+    }
+
+    pub(crate) fn import_options(&self) -> ImportOptions {
+        let mut options = ImportOptions::new(SystemTime::now().into());
+        options.entra_tenant.clone_from(&self.entra_tenant);
+        options.instance.clone_from(&self.instance);
+        options.complete = self.complete;
+        options.scanned_at = self.scanned_at;
+        options
+    }
+
+    /// The scans, and the files that are Terraform's.
+    fn read_apart(&self, screen: &Screen) -> Result<(Vec<CheckedScan>, Vec<Input>)> {
         let (mut results, mut exports) = (Vec::new(), Vec::new());
         for path in &self.paths {
             let (scan_files, others): (Vec<_>, Vec<_>) =
@@ -47,11 +73,12 @@ impl InputOptions {
             // File names need not sort by time, and a scan that arrives after a newer one changes nothing.
             found.sort_by_key(|result| result.as_ref().ok().map(|scan| scan.scanned_at));
             results.extend(found);
-            exports.extend(others);
+            exports.extend(others.into_iter().map(InputFile::into_export));
         }
+        let (plans, exports): (Vec<_>, Vec<_>) = exports.into_iter().partition(is_terraform);
 
         let mut problems = Vec::new();
-        match self.import(exports) {
+        match self.import(&exports) {
             Ok(import) => {
                 import.warnings.iter().for_each(|warning| screen.warn(Block::paragraph(warning)));
                 results.extend(import.scans.into_iter().map(CheckedScan::imported));
@@ -67,24 +94,18 @@ impl InputOptions {
         }
         problems.extend(reused_sync_ids(&scans));
         if problems.is_empty() {
-            Ok(scans)
+            Ok((scans, plans))
         } else {
             Err(Failure::bad_input("").followed_by(problems.into_iter().collect()))
         }
     }
 
-    fn import(&self, exports: Vec<InputFile>) -> Result<Import> {
+    fn import(&self, exports: &[Input]) -> Result<Import> {
         if exports.is_empty() {
             return Ok(Import::default());
         }
         let _progress = Progress::start("Reading the exports");
-        let inputs: Vec<_> = exports.into_iter().map(InputFile::into_export).collect();
-        let mut options = ImportOptions::new(SystemTime::now().into());
-        options.entra_tenant.clone_from(&self.entra_tenant);
-        options.instance.clone_from(&self.instance);
-        options.complete = self.complete;
-        options.scanned_at = self.scanned_at;
-        selvage_connectors::import(&inputs, &options).map_err(Failure::bad_input)
+        selvage_connectors::import(exports, &self.import_options()).map_err(Failure::bad_input)
     }
 }
 

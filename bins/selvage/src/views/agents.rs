@@ -106,7 +106,11 @@ fn tools(tools: &[AgentTool]) -> Block {
         row![
             &tool.name,
             trail::assurance(tool.assurance),
-            Text::maybe((!ends.is_empty()).then(|| text![dim("to "), ends]))
+            Text::maybe(
+                (!ends.is_empty())
+                    .then(|| text![dim("to "), ends])
+                    .or(tool.by_right.then(|| dim("by its identity's rights")))
+            )
         ]
     }))
 }

@@ -4,6 +4,7 @@ pub(crate) mod access;
 pub(crate) mod agents;
 pub(crate) mod blast;
 pub(crate) mod changes;
+pub(crate) mod check;
 pub(crate) mod entity;
 pub(crate) mod findings;
 pub(crate) mod impact;

@@ -27,8 +27,18 @@ pub(crate) struct Server {
 }
 
 /// The long checks can be given a release build.
-fn selvage() -> String {
+pub(crate) fn selvage() -> String {
     std::env::var("SELVAGE_TEST_BINARY").unwrap_or_else(|_| env!("CARGO_BIN_EXE_selvage").to_owned())
+}
+
+/// The folder of a program that `cargo xtask test` installs.
+pub(crate) fn tools(variable: &str) -> Option<PathBuf> {
+    let folder = std::env::var_os(variable).map(PathBuf::from);
+    if folder.is_none() {
+        assert!(std::env::var_os("CI").is_none(), "{variable} is not set, and CI may not skip this test");
+        eprintln!("SKIPPED: {variable} is not set");
+    }
+    folder
 }
 
 impl Desk {
@@ -57,7 +67,7 @@ impl Desk {
     }
 
     pub(crate) fn command(&self, args: &[&str]) -> Command {
-        let mut command = self.program(&selvage());
+        let mut command = self.program(selvage());
         command.args(args);
         command
     }
@@ -102,7 +112,7 @@ impl Desk {
         Self::new().with("SELVAGE_SERVER", &server.url).with("SELVAGE_API_KEY", key.trim())
     }
 
-    fn program(&self, program: &str) -> Command {
+    pub(crate) fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.dir).env_clear().envs(self.variables.iter().cloned());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -4,12 +4,14 @@
 mod answers;
 mod apart;
 mod audit;
+mod check;
 mod demo;
 mod desk;
 mod estates;
 mod files;
 mod findings;
 mod folders;
+mod mcp;
 mod planted;
 mod review;
 mod server;

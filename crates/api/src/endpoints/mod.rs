@@ -2,6 +2,7 @@
 
 mod alerts;
 mod audit;
+mod check;
 mod connectors;
 mod correlations;
 mod entities;
@@ -27,6 +28,7 @@ pub(crate) fn all() -> Vec<Endpoint> {
     let subjects = [
         alerts::endpoints,
         audit::endpoints,
+        check::endpoints,
         connectors::endpoints,
         correlations::endpoints,
         entities::endpoints,

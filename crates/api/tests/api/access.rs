@@ -22,7 +22,7 @@ const OPEN: [&str; 3] = ["/health", "/ready", "/api/v1/openapi.json"];
 fn role_needed(method: &str, path: &str) -> Role {
     match (method, path) {
         ("POST", INGEST | "/api/v1/receipts") => Role::Ingest,
-        ("POST", "/api/v1/what-if") => Role::Read,
+        ("POST", "/api/v1/what-if" | "/api/v1/check" | "/api/v1/check/surroundings") => Role::Read,
         (_, "/api/v1/system") => Role::Operator,
         _ if path.starts_with("/api/v1/settings/") => Role::Admin,
         ("GET", _) if path.starts_with("/api/v1/") && !path.starts_with("/api/v1/admin/") => Role::Read,

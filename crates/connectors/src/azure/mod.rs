@@ -18,7 +18,7 @@ pub(crate) use key_vaults::{KEY_VAULTS, claim as claim_vault, claim_policy as cl
 pub(crate) use logic_apps::{LOGIC_APPS, STANDARD_WORKFLOWS, claim as claim_logic_app};
 pub(crate) use projects::{CONNECTIONS, PROJECTS, Project};
 pub(crate) use resources::{HIERARCHY, RESOURCES, claim as claim_resource, claim_descendant};
-pub(crate) use role_definitions::ROLE_DEFINITIONS;
+pub(crate) use role_definitions::{ROLE_DEFINITIONS, built_in_id};
 pub(crate) use roles::{ELIGIBLE_ROLES, ROLE_ASSIGNMENTS, Subscriptions};
 
 use crate::import::{Format, System};

@@ -76,6 +76,10 @@ pub(super) fn claim_built_in(draft: &mut Draft, id: &Guid) -> Option<&'static st
     Some(name)
 }
 
+pub(crate) fn built_in_id(name: &str) -> Option<&'static str> {
+    BUILT_IN.into_iter().find(|(_, known, ..)| known.eq_ignore_ascii_case(name)).map(|(id, ..)| id)
+}
+
 /// Of the definitions that came in the same import. Their own listing reports their faults.
 pub(super) fn names(batch: &Batch<'_>) -> BTreeMap<Guid, String> {
     let name = |row: &Value| {

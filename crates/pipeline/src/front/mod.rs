@@ -2,6 +2,7 @@
 
 pub(crate) mod acceptance;
 mod alerts;
+mod check;
 mod credentials;
 pub(crate) mod custody;
 mod exports;

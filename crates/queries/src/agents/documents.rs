@@ -126,6 +126,8 @@ pub struct AgentTool {
     pub name: String,
     pub entity_id: EntityId,
     pub assurance: Assurance,
+    /// Its identity has the right to call this, and nothing shows that it is set up to.
+    pub by_right: bool,
     /// The host of its endpoint.
     pub host: Option<String>,
     /// The names of the workloads and resources that a connection leads to.

@@ -32,9 +32,15 @@ pub(super) async fn of(snapshot: &Snapshot, estate: &Estate, roster: &Roster, ag
     let entities: Vec<Entity> = snapshot.get_many(ends.collect_vec()).await?;
     let entities: BTreeMap<_, _> = entities.iter().map(|entity| (entity.id, entity)).collect();
 
+    let is_connection = |id: &EntityId| entities.get(id).is_some_and(|it| it.entity_type == EntityType::Connection);
+    let connected = steps.iter().map(|step| step.to_id).filter(is_connection).flat_map(plain).map(|it| it.to_id);
+    let (connected, set_up) = (connected.collect_vec(), plain(agent).map(|step| step.to_id).collect_vec());
+
     let mut found = Tools::default();
     for (step, entity) in steps.iter().filter_map(|step| Some((step, *entities.get(&step.to_id)?))) {
+        let by_right = step.is_by_code() && !set_up.contains(&entity.id);
         let list = match entity.entity_type {
+            _ if by_right && connected.contains(&entity.id) => continue,
             _ if roster.agents().get(&entity.id).is_some_and(|it| it.marked.kind == AgentKind::Agent) => {
                 &mut found.agents
             }
@@ -49,6 +55,7 @@ pub(super) async fn of(snapshot: &Snapshot, estate: &Estate, roster: &Roster, ag
             name: entity.display_name.clone(),
             entity_id: entity.id,
             assurance: step.assurance(),
+            by_right,
             host: entity.properties.text("endpoint_uri").and_then(|uri| host_of(&uri)),
             leads_to: next.map(|it| it.display_name.clone()).sorted().dedup().collect(),
         });

@@ -137,7 +137,7 @@ pub async fn describe(snapshot: &Snapshot, rows: &[FindingRow]) -> Result<Vec<Fi
     Ok(rows.iter().map(|row| document(row, &directory)).collect())
 }
 
-fn document(row: &FindingRow, directory: &Directory) -> Finding {
+pub(crate) fn document(row: &FindingRow, directory: &Directory) -> Finding {
     let observation = &*row.observation;
     let labels = Labels(&|id| directory.label(id));
     let wording = labels.finding(observation);

@@ -1,6 +1,6 @@
 //! What findings and risks call the entities that they name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use selvage_authority::linking::Record;
 use selvage_domain::{Entity, EntityId, EntitySummary, EntityType};
@@ -14,7 +14,18 @@ pub(crate) struct Directory(BTreeMap<EntityId, (EntitySummary, Label)>);
 
 impl Directory {
     pub(crate) async fn load(snapshot: &Snapshot, ids: Vec<EntityId>) -> Result<Self> {
-        let entities: Vec<Entity> = snapshot.get_many(ids).await?;
+        Self::load_with(snapshot, ids, &BTreeMap::new()).await
+    }
+
+    /// `planned` take the place of the stored ones.
+    pub(crate) async fn load_with(
+        snapshot: &Snapshot,
+        ids: Vec<EntityId>,
+        planned: &BTreeMap<EntityId, Entity>,
+    ) -> Result<Self> {
+        let (own, stored): (BTreeSet<_>, BTreeSet<_>) = ids.into_iter().partition(|id| planned.contains_key(id));
+        let mut entities: Vec<Entity> = snapshot.get_many(stored).await?;
+        entities.extend(own.iter().map(|id| planned[id].clone()));
         let named = entities.iter().zip(summarise(snapshot, &entities).await?);
         Ok(Self(named.map(|(entity, summary)| (entity.id, (summary.clone(), label(entity, summary)))).collect()))
     }

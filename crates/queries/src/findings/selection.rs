@@ -1,20 +1,16 @@
 //! The findings whose ends fit some selectors.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools as _;
-use selvage_authority::linking::Record;
 use selvage_domain::{Entity, EntityId};
-use selvage_findings::{Detail, Exposure, FindingId, FindingType, Observation, Selector, Traits};
+use selvage_findings::{Detail, Exposure, FindingId, FindingType, Observation, Selector, Traits, Units};
 use selvage_revisions::boxed;
 use selvage_revisions::error::Result;
 use selvage_rows::findings::{FindingRow, FindingStatus, with_parts};
 use selvage_rows::stored::Snapshot;
 
 use crate::findings::risks::with_status;
-
-/// An account, five units, a root and an organisation. It also ends a loop in bad input.
-const MAX_DEPTH: usize = 8;
 
 /// All of it must hold.
 pub struct Selection<'a> {
@@ -85,44 +81,17 @@ fn starts(observation: &Observation) -> impl Iterator<Item = EntityId> + use<> {
 }
 
 async fn traits(snapshot: &Snapshot, ids: Vec<EntityId>) -> Result<BTreeMap<EntityId, Traits>> {
-    let (mut all, mut lineages) = (BTreeMap::new(), BTreeMap::new());
-    for entity in snapshot.get_many::<Entity>(ids).await? {
-        let (record, mut traits) = (Record::new(&entity), Traits::default());
-        let address = selvage_systems::read(&record).and_then(|reading| reading.address);
-        let about = selvage_systems::SYSTEMS.iter().map(|system| system.about());
-        let about = about.into_iter().find(|it| it.source_systems.iter().any(|it| it.id == entity.source_system));
-        let source = about.and_then(|it| it.source_systems.iter().find(|it| it.id == entity.source_system));
-        let names = about.map(|it| it.name).into_iter().chain(source.map(|it| it.name));
-        traits.systems = names.chain([entity.source_system.as_str()]).map(str::to_owned).collect();
-        traits.types = [entity.entity_type.to_string()].into_iter().chain(record.text("subtype")).collect();
-        traits
-            .types
-            .extend((selvage_systems::profile(&record).exposure == Exposure::Agent).then(|| "agent".to_owned()));
-        traits.tags = record.get::<BTreeMap<String, String>>("tags").into_iter().flatten().collect();
-        traits.addresses = vec![entity.source_id.clone(), entity.display_name.clone()];
-        traits.addresses.extend(address.as_ref().map(|address| address.text.clone()));
-
-        let realm = address.and_then(|address| address.realm).or_else(|| record.text("account_id"));
-        if let Some((realm, source)) = realm.clone().zip(about.and_then(|it| it.realm_source)) {
-            if !lineages.contains_key(&realm) {
-                lineages.insert(realm.clone(), lineage(snapshot, source, &realm).await?);
-            }
-            let (own, above) = lineages[&realm].split_at(lineages[&realm].len().min(1));
-            (traits.accounts, traits.units) = (own.concat(), above.concat());
+    let entities: Vec<Entity> = snapshot.get_many(ids).await?;
+    let mut all: BTreeMap<_, _> = entities.iter().map(|entity| (entity.id, Traits::of(entity))).collect();
+    let accounts: BTreeSet<_> = all.values().flat_map(|traits| traits.accounts.clone()).collect();
+    let mut units = Units::default();
+    loop {
+        let tops = accounts.iter().filter_map(|account| units.lineage(account).last());
+        let ids = tops.flat_map(|id| Units::sources().map(move |source| EntityId::new(&snapshot.tenant, source, id)));
+        let found: Vec<Entity> = snapshot.get_many(ids.collect_vec()).await?;
+        if found.iter().filter(|unit| units.stage(unit)).count() == 0 {
+            all.values_mut().for_each(|traits| units.place(traits));
+            return Ok(all);
         }
-        traits.accounts.extend(realm);
-        all.insert(entity.id, traits);
     }
-    Ok(all)
-}
-
-/// The id and the name of an account, and of each unit above it.
-async fn lineage(snapshot: &Snapshot, source_system: &str, account: &str) -> Result<Vec<[String; 2]>> {
-    let (mut names, mut next) = (Vec::new(), Some(account.to_owned()));
-    while let Some(id) = next.take().filter(|_| names.len() < MAX_DEPTH) {
-        let entity = snapshot.get::<Entity>(EntityId::new(&snapshot.tenant, source_system, &id)).await?;
-        next = entity.as_ref().and_then(|entity| Record::new(entity).text("parent_id"));
-        names.push([entity.map_or_else(|| id.clone(), |entity| entity.display_name), id]);
-    }
-    Ok(names)
 }

@@ -13,8 +13,8 @@ use selvage_revisions::error::Result;
 use selvage_revisions::page::Limit;
 use selvage_rows::stored::Snapshot;
 
+use crate::fates::finding_fates;
 use crate::premise::Premise;
-use crate::what_if::answer::finding_fates;
 use crate::what_if::documents::{Cut, Fix, FixList};
 use crate::what_if::removal::{Removals, Simulation};
 

@@ -60,6 +60,10 @@ pub(crate) fn is_in_bucket(arn: &str) -> bool {
     matches!(segments(arn), [_, _, "s3", "", "", _])
 }
 
+pub(crate) fn of_s3_url(url: &str) -> Option<String> {
+    Some(format!("arn:aws:s3:::{}", url.strip_prefix("s3://")?.trim_end_matches('/')))
+}
+
 /// The pattern with `*` for each policy variable.
 pub(crate) fn widened(pattern: &str) -> Cow<'_, str> {
     if pattern.contains("${") { widen_variables(pattern).into() } else { pattern.into() }

@@ -109,6 +109,7 @@ impl System for Aws {
     }
 
     fn parse(&'static self, text: &str, given: Option<&str>) -> Option<Result<Address, InvalidAddress>> {
+        let text = &arns::of_s3_url(text).unwrap_or_else(|| text.to_owned());
         let arn = if text == "*" { None } else { Some(text.parse::<Arn>().ok()?) };
         // A session is asked about as its role.
         let text =
@@ -118,6 +119,12 @@ impl System for Aws {
             (Some(own), Some(given)) if own != given => Err(InvalidAddress::OtherAccount(own.to_owned())),
             (own, _) => Ok(Address { system: self, realm: own.or(given).map(str::to_owned), text }),
         })
+    }
+
+    fn spellings(&self, name: &str) -> Vec<String> {
+        let is_bucket = !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || ".-*".contains(it));
+        let arn = arns::of_s3_url(name).or_else(|| is_bucket.then(|| format!("arn:aws:s3:::{name}")));
+        arn.iter().flat_map(|arn| arns::meant_by(arn)).collect()
     }
 
     fn relate(&self, granted: &Address, asked: &Address, around: &dyn Surroundings) -> Relation {

@@ -45,7 +45,8 @@ fn imported(desk: Desk) -> (Desk, Estate) {
 pub(super) fn check(desk: &Desk, estate: &Estate) {
     let (found, mut planted) = (desk.items(&["agents"]), estate.agents.clone());
     let names = |items: &[&Value]| {
-        let mut names = Vec::from_iter(items.iter().flat_map(|it| list(it)).map(|it| text(&it["name"]).to_owned()));
+        let set_up = items.iter().flat_map(|it| list(it)).filter(|it| it["by_right"] == false);
+        let mut names = Vec::from_iter(set_up.map(|it| text(&it["name"]).to_owned()));
         names.sort();
         names
     };

@@ -40,7 +40,7 @@ pub(super) struct ManagedPolicy {
 #[serde(rename_all = "PascalCase")]
 struct Heading {
     arn: String,
-    policy_name: String,
+    policy_name: Option<String>,
 }
 
 /// A policy, with what each of its holders needs of it. Hundreds may hold one that has thousands of actions.
@@ -85,7 +85,8 @@ impl<'a> Policies<'a> {
             };
             let record = policies.managed(&arn);
             draft.scan.claim(&record).set("subtype", "managed_policy").set("policy_arn", arn.as_str());
-            policies.claim_document(draft, &record, &policy_name, &document);
+            let name = policy_name.as_deref().or(arn.rsplit('/').next()).unwrap_or_default();
+            policies.claim_document(draft, &record, name, &document);
             policies.documents.insert(arn.to_lowercase(), document.into());
             draft.take("managed policies");
         }

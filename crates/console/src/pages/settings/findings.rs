@@ -33,14 +33,18 @@ pub(crate) async fn show(visitor: Visitor) -> Result<Page> {
 
 pub(crate) async fn save(visitor: Visitor, Fields(typed): Fields<Typed>) -> Response {
     let lines = |text: &str| text.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect();
-    let mut settings = FindingSettings::default();
+    // What the form does not show, such as the assertions, stays as it is.
+    let mut settings = match visitor.service.finding_settings(&visitor.caller.tenant).await {
+        Ok(present) => present.settings,
+        Err(error) => return form(&visitor, &FindingSettings::default(), None).failed(&error.into()).into_response(),
+    };
     settings.sensitive_patterns = lines(&typed.sensitive_patterns);
     settings.restricted_patterns = lines(&typed.restricted_patterns);
     settings.own_domains = lines(&typed.own_domains);
     settings.owner_tags = typed.owner_tags.as_deref().map_or(settings.owner_tags, lines);
     settings.agent_tags = typed.agent_tags.as_deref().map_or(settings.agent_tags, lines);
     settings.mcp_server_tags = typed.mcp_server_tags.as_deref().map_or(settings.mcp_server_tags, lines);
-    settings.dormancy_days = typed.dormancy_days.unwrap_or(settings.dormancy_days);
+    settings.dormancy_days = typed.dormancy_days.unwrap_or(FindingSettings::default().dormancy_days);
     match visitor.service.replace_finding_settings(&visitor.caller, settings.clone(), super::seen(typed.version)).await
     {
         Ok(_) => Done::Saved.then("/settings/findings").into_response(),
