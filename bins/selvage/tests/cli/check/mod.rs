@@ -28,8 +28,9 @@ fn changing<'a>(report: &'a Value, change: &'a str) -> impl Iterator<Item = &'a 
 #[track_caller]
 fn titled<'a>(report: &'a Value, start: &str) -> &'a Value {
     let titles = Vec::from_iter(list(&report["items"]).map(|item| text(&item["title"])));
-    &report["items"]
-        [titles.iter().position(|it| it.starts_with(start)).unwrap_or_else(|| panic!("{start}: {titles:#?}"))]
+    let found = titles.iter().position(|it| it.starts_with(start));
+    assert!(found.is_some(), "{start}: {titles:#?}");
+    &report["items"][found.unwrap()]
 }
 
 /// A job that has these actions on `hr`.

@@ -98,6 +98,7 @@ fn what_is_predicted_is_what_happens() {
         items.map(|it| format!("{} {} {}", it["id"], it["severity"], it["title"])).collect()
     };
     let open = || ids(&mut desk.items(&["findings"]).iter());
+    desk.run(&["settings", "set", "safety", "minimum_count=10"]).exits(0);
     project.plan(&["-var", "stage=1"]);
     apply();
     desk.run(&["settings", "set", "finding", r#"restricted_patterns=["arn:aws:s3:::payroll*"]"#]).exits(0);
