@@ -9,7 +9,14 @@ use crate::mongo::{self, Server};
 
 /// This crate is left out, so that its binary is not replaced while it runs.
 pub(crate) const PACKAGES: [&str; 3] = ["--workspace", "--exclude", "xtask"];
-const TOOLS: [Tool; 4] = [
+const TOOLS: [Tool; 5] = [
+    Tool {
+        variable: "SELVAGE_TEST_KUBERNETES",
+        name: "kubernetes",
+        packages: &["kubernetes-server", "kubernetes-client", "etcd"],
+        program: "kube-apiserver",
+        needed_by: "the comparison with Kubernetes's API server",
+    },
     Tool {
         variable: "SELVAGE_TEST_OPENTOFU",
         name: "opentofu",

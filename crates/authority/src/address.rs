@@ -16,6 +16,9 @@ pub enum Relation {
 pub enum InvalidAddress {
     #[error("expected an ARN, such as arn:aws:s3:::bucket/key, or an ARM id, such as /subscriptions/ID")]
     Unrecognised,
+    /// It starts as one system's addresses do, and this is their form.
+    #[error("expected {0}, in which only a whole part can be `*`")]
+    Form(&'static str),
     #[error("an account is 12 digits")]
     Account,
     #[error("the ARN is in account {0}, which is not the account given")]

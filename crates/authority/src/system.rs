@@ -46,7 +46,7 @@ pub trait System: Sync {
         Entrance::default()
     }
 
-    /// The same for those who may have a step to an entity that no edge or link offers.
+    /// The same for those who may have a step to an entity that no edge or link offers. It may be another system's.
     fn entrance_to(&self, _target: &Reading, _around: &dyn Surroundings) -> Entrance {
         Entrance::default()
     }

@@ -11,7 +11,7 @@ mod retry;
 pub use builder::{NodeBuilder, ScanBuilder};
 pub use client::{Client, SubmitError, Submitted};
 pub use record::{Record, endpoint_uri};
-pub use retry::Retry;
+pub use retry::{Retry, rate_limit_wait};
 pub use selvage_attestation::{InvalidKey, SigningKey};
 pub use selvage_domain::scan::{
     EvidenceRecord, Limits, Problem, Run, RunInput, RunWindow, Scan, ScanError, ScanErrors, ScanMode, ScanScope,

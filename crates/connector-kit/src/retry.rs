@@ -1,9 +1,9 @@
 //! Sends an HTTP request again while the server is busy or unreachable.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
-use reqwest::header::RETRY_AFTER;
+use reqwest::header::{HeaderMap, RETRY_AFTER};
 use reqwest::{RequestBuilder, Response, StatusCode};
 
 /// The most that a server's `Retry-After` can make us wait at a time.
@@ -41,6 +41,22 @@ impl Retry {
 }
 
 fn retry_after(reply: &Response) -> Option<Duration> {
-    let seconds = reply.headers().get(RETRY_AFTER)?.to_str().ok()?.trim().parse().ok()?;
-    Some(Duration::from_secs(seconds).min(LONGEST_WAIT))
+    let until_reset = || rate_limit_wait(reply.headers()).filter(|_| reply.status() == StatusCode::TOO_MANY_REQUESTS);
+    number(reply.headers(), RETRY_AFTER.as_str())
+        .map(|it| Duration::from_secs(it).min(LONGEST_WAIT))
+        .or_else(until_reset)
+}
+
+/// The time until a rate limit starts again, if `X-Rate-Limit-*` headers say that under a tenth of it is left.
+#[doc(hidden)]
+pub fn rate_limit_wait(headers: &HeaderMap) -> Option<Duration> {
+    let [limit, left, reset] =
+        ["limit", "remaining", "reset"].map(|name| number(headers, &format!("x-rate-limit-{name}")));
+    let is_low = left.unwrap_or(0).saturating_mul(10) < limit.unwrap_or(0).max(1);
+    let wait = Duration::from_secs(reset?.saturating_add(1)).saturating_sub(SystemTime::UNIX_EPOCH.elapsed().ok()?);
+    is_low.then(|| wait.min(LONGEST_WAIT))
+}
+
+fn number(headers: &HeaderMap, name: &str) -> Option<u64> {
+    headers.get(name)?.to_str().ok()?.trim().parse().ok()
 }

@@ -1,4 +1,4 @@
-//! Turns the exports of AWS, Entra, Azure and ServiceNow into scans, and collects the same data from live systems.
+//! Turns each system's own exports into scans, and collects the same data from live systems.
 //!
 //! This crate must not know about a store or a server. [`import`] reads its inputs and nothing else.
 
@@ -11,6 +11,8 @@ mod entra;
 mod federation;
 mod guid;
 mod import;
+mod kubernetes;
+mod okta;
 mod roster;
 mod servicenow;
 #[doc(hidden)]

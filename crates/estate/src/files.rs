@@ -10,7 +10,7 @@ use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Value, json};
 
 use crate::planted::PlantedRisk;
-use crate::truth::{PlantedAgent, PlantedLeaver};
+use crate::truth::{PlantedAgent, PlantedJourney, PlantedLeaver};
 
 /// A company's exports.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -21,6 +21,7 @@ pub struct Estate {
     /// Every agent and MCP server.
     pub agents: Vec<PlantedAgent>,
     pub leavers: Vec<PlantedLeaver>,
+    pub journey: Option<PlantedJourney>,
 }
 
 impl Estate {

@@ -6,7 +6,9 @@ mod aws;
 mod company;
 mod dice;
 mod files;
+mod kubernetes;
 mod microsoft;
+mod okta;
 mod planted;
 mod servicenow;
 mod truth;
@@ -18,7 +20,7 @@ use self::company::Company;
 use self::dice::Dice;
 pub use self::files::Estate;
 pub use self::planted::{PlantedRisk, finding_settings};
-pub use self::truth::{PlantedAgent, PlantedLeaver};
+pub use self::truth::{PlantedAgent, PlantedJourney, PlantedLeaver};
 
 /// The same options and managed policies give the same bytes.
 pub fn generate(options: &Options, managed: &ManagedPolicies) -> Result<Estate> {
@@ -50,7 +52,8 @@ pub struct Options {
     pub subscriptions: usize,
     /// Leaves out ServiceNow, and what release 0.1 cannot read, such as resource policies. No other file changes.
     pub identities_only: bool,
-    /// A careful company with a few known risks. Otherwise it is careless everywhere, which tests an evaluator better.
+    /// A careful company with a few known risks, Okta and a cluster. Otherwise it is careless everywhere, which tests an
+    /// evaluator better.
     pub planted: bool,
 }
 

@@ -26,6 +26,15 @@ pub struct PlantedLeaver {
     pub owns: Vec<&'static str>,
 }
 
+/// A person who gets to a ServiceNow table through every other system.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PlantedJourney {
+    pub email: String,
+    /// An AWS role, a cluster's group and an MCP server.
+    pub through: [&'static str; 3],
+    pub table: &'static str,
+}
+
 impl PlantedAgent {
     pub(crate) fn new(name: impl Into<String>, platform: &'static str) -> Self {
         Self { name: name.into(), platform, ..Self::default() }

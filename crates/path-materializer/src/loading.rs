@@ -6,6 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use selvage_authority::{Reading, Surroundings, shelf};
 use selvage_domain::{Entity, EntityId};
+use selvage_systems::SYSTEMS;
 
 use crate::graph::Leg;
 use crate::lookups::{Need, Needs};
@@ -68,7 +69,7 @@ impl Estate {
         let (around, escalates) = (self.around(), !self.passages().ignores_escalation);
         let entrances = ids.iter().filter_map(|&id| self.reading(id)).flat_map(|reading| {
             let escalators = escalates.then(|| reading.system.escalators(reading, &around));
-            escalators.into_iter().flatten().chain([reading.system.entrance_to(reading, &around)])
+            escalators.into_iter().flatten().chain(SYSTEMS.iter().map(|it| it.entrance_to(reading, &around)))
         });
         let (keys, needs): (Vec<_>, Vec<_>) = entrances.map(|entrance| (entrance.callers, entrance.needs)).unzip();
         let callers = keys.iter().flatten().unique().flat_map(|key| around.under(key)).map(|known| known.id);

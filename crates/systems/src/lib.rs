@@ -19,7 +19,14 @@ macro_rules! systems {
     };
 }
 
-systems![selvage_system_aws, selvage_system_microsoft, selvage_system_servicenow, selvage_system_generic,];
+systems![
+    selvage_system_aws,
+    selvage_system_microsoft,
+    selvage_system_servicenow,
+    selvage_system_okta,
+    selvage_system_kubernetes,
+    selvage_system_generic,
+];
 
 /// Decides for a destination that no system reads.
 pub static GENERIC: &dyn System = &selvage_system_generic::SYSTEM;

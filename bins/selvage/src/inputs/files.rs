@@ -13,7 +13,7 @@ use crate::views::words;
 
 const JSON_EXTENSIONS: [&str; 3] = ["json", "jsonl", "ndjson"];
 /// Some exports have these, and so do many files that are not exports.
-pub(super) const TABLE_EXTENSIONS: [&str; 3] = ["csv", "tsv", "xml"];
+pub(super) const OTHER_EXTENSIONS: [&str; 5] = ["csv", "tsv", "xml", "yaml", "yml"];
 
 pub(crate) struct InputFile {
     pub(crate) name: String,

@@ -25,8 +25,8 @@ pub(crate) struct InputOptions {
     /// The Entra tenant's id, for exports that do not name it
     #[arg(long, value_name = "ID")]
     entra_tenant: Option<String>,
-    /// The AWS ACCOUNT or ACCOUNT/REGION, Azure subscription, Foundry ACCOUNT/PROJECT or ServiceNow instance, for
-    /// exports that do not name it
+    /// The AWS ACCOUNT or ACCOUNT/REGION, Azure subscription, Foundry ACCOUNT/PROJECT, ServiceNow instance, Okta
+    /// organisation, or Kubernetes CLUSTER or CLUSTER/NAMESPACE, for exports that do not name it
     #[arg(long, value_name = "NAME")]
     instance: Option<String>,
     /// The exports hold every record of their kind, so what they lack has gone
@@ -68,7 +68,7 @@ impl InputOptions {
         let (mut results, mut exports) = (Vec::new(), Vec::new());
         for path in &self.paths {
             let (scan_files, others): (Vec<_>, Vec<_>) =
-                find(path, &files::TABLE_EXTENSIONS, screen)?.into_iter().partition(|file| file.is_scan);
+                find(path, &files::OTHER_EXTENSIONS, screen)?.into_iter().partition(|file| file.is_scan);
             let mut found: Vec<_> = scan_files.iter().flat_map(InputFile::check).collect();
             // File names need not sort by time, and a scan that arrives after a newer one changes nothing.
             found.sort_by_key(|result| result.as_ref().ok().map(|scan| scan.scanned_at));

@@ -11,6 +11,7 @@ mod estates;
 mod files;
 mod findings;
 mod folders;
+mod kubernetes;
 mod mcp;
 mod planted;
 mod review;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use reqwest::header::{ACCEPT, HeaderMap};
 use reqwest::{Response, StatusCode};
-use selvage_connector_kit::{Retry, endpoint_uri};
+use selvage_connector_kit::{Retry, endpoint_uri, rate_limit_wait};
 use selvage_domain::Digest;
 use serde_json::Value;
 use url::{Host, Position, Url};
@@ -15,8 +15,9 @@ use super::sign_in::{Secret, Session};
 use super::{CollectError, Failure};
 use crate::import::Document;
 
-/// The codes by which Graph and ARM say that an object does not exist. A wrong address gives a 404 too.
-const GONE: [&str; 5] = [
+/// The codes by which Okta, Graph and ARM say that an object does not exist. A wrong address gives a 404 too.
+const GONE: [&str; 6] = [
+    "E0000007",
     "Request_ResourceNotFound",
     "ResourceNotFound",
     "ParentResourceNotFound",
@@ -29,6 +30,8 @@ pub(super) struct Api {
     session: Session,
     http: reqwest::Client,
     retry: Retry,
+    /// Any JSON list or object is a page, with no wrapper around it.
+    has_bare_listings: bool,
 }
 
 /// One page, and the address that it came from.
@@ -36,6 +39,7 @@ pub(super) struct Reply {
     pub(super) url: Url,
     pub(super) headers: HeaderMap,
     pub(super) document: Document,
+    is_json: bool,
 }
 
 /// Plain HTTP would show the credential to the network, so it is allowed only on this machine.
@@ -61,7 +65,11 @@ impl Api {
             .timeout(Duration::from_secs(300));
         let builder = if is_loopback(&base) { builder.no_proxy() } else { builder };
         let http = builder.build().map_err(|error| CollectError::Http(error.to_string()))?;
-        Ok(Self { base, session, http, retry })
+        Ok(Self { base, session, http, retry, has_bare_listings: false })
+    }
+
+    pub(super) fn with_bare_listings(self) -> Self {
+        Self { has_bare_listings: true, ..self }
     }
 
     /// A bad credential fails here once, and not in every listing.
@@ -134,7 +142,8 @@ impl Api {
 
     async fn get_page(&self, call: &str, url: Url) -> Result<Reply, Failure> {
         let reply = self.get(call, url).await?;
-        if reply.document.wrapper.is_none() || reply.document.is_single {
+        let is_wrapped = reply.document.wrapper.is_some() && !reply.document.is_single;
+        if !(is_wrapped || (self.has_bare_listings && reply.is_json)) {
             let reason = "the reply is not a listing. Is the instance asleep, or behind a log-in page?";
             return Err(Failure::new(call, reason));
         }
@@ -152,7 +161,8 @@ impl Api {
         let body = response.bytes().await.map_err(|error| Failure::of_network(call, error))?;
         let json: Value = serde_json::from_slice(&body).unwrap_or_default();
         // ServiceNow reports a query that timed out as an error after the rows that it had found.
-        let error = ["/error/code", "/error/message"].into_iter().find_map(|at| json.pointer(at)?.as_str());
+        let error =
+            ["/error/code", "/error/message", "/errorCode"].into_iter().find_map(|at| json.pointer(at)?.as_str());
         if !status.is_success() || error.is_some() {
             let reason = error.map_or_else(|| status.to_string(), |error| format!("{status} ({error})"));
             let is_gone = status == StatusCode::NOT_FOUND && error.is_some_and(|code| GONE.contains(&code));
@@ -162,8 +172,11 @@ impl Api {
                 ..Failure::new(call, reason)
             });
         }
+        // The limit is the whole organisation's, and others need it too.
+        tokio::time::sleep(rate_limit_wait(&headers).unwrap_or_default()).await;
+        let is_json = json.is_array() || json.is_object();
         let document = Document::new(url[..Position::AfterPath].to_owned(), Digest::of(&body), json);
-        Ok(Reply { url, headers, document })
+        Ok(Reply { url, headers, document, is_json })
     }
 
     async fn send(&self, call: &str, url: &Url, token: Option<&Secret>) -> Result<Response, Failure> {
@@ -173,6 +186,14 @@ impl Api {
 }
 
 impl Reply {
+    /// The next page that its `Link` headers name. `None` if it has no such header.
+    pub(super) fn linked_next(&self) -> Option<Option<String>> {
+        let links = self.headers.get_all("link").iter().filter_map(|value| value.to_str().ok());
+        let mut links = links.flat_map(|value| value.split('<')).filter_map(|link| link.split_once('>')).peekable();
+        let is_next = |relation: &str| relation.replace(['"', ' '], "").contains("rel=next");
+        links.peek().is_some().then(|| links.find(|(_, relation)| is_next(relation)).map(|(url, _)| url.to_owned()))
+    }
+
     /// The same address, with one parameter set.
     pub(super) fn url_with(&self, name: &str, value: &str) -> String {
         let mut url = self.url.clone();

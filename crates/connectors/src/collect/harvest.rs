@@ -99,6 +99,12 @@ impl Replies {
     }
 }
 
+impl From<Document> for Replies {
+    fn from(document: Document) -> Self {
+        Self { documents: vec![document], ..Self::default() }
+    }
+}
+
 impl From<Failure> for Replies {
     fn from(failure: Failure) -> Self {
         Self { failures: vec![failure], ..Self::default() }

@@ -6,10 +6,13 @@
 mod api;
 mod aws;
 mod azure;
+mod client_key;
 mod definitions;
 mod entra;
 mod failure;
 mod harvest;
+mod kubernetes;
+mod okta;
 mod servicenow;
 mod sign_in;
 
@@ -18,6 +21,8 @@ use std::time::Duration;
 pub use aws::{AwsSource, aws, aws_policy};
 pub use azure::{AzureSource, azure};
 pub(crate) use failure::Failure;
+pub use kubernetes::{KubernetesSource, kubernetes};
+pub use okta::{OktaSource, okta};
 pub use servicenow::{ServiceNowSource, servicenow};
 pub use sign_in::Secret;
 

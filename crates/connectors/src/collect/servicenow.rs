@@ -99,11 +99,8 @@ async fn read_table(api: &Api, table: &Table, since: Time) -> Replies {
 
 /// The row limit applies before the access rules, so a short or empty page is not the end. Only the headers tell.
 fn next_page(reply: &Reply) -> Result<Option<String>, &'static str> {
-    let links = reply.headers.get_all("link").iter().filter_map(|value| value.to_str().ok());
-    let links: Vec<_> = links.flat_map(|value| value.split('<')).filter_map(|link| link.split_once('>')).collect();
-    if !links.is_empty() {
-        let is_next = |relation: &str| relation.replace(['"', ' '], "").contains("rel=next");
-        return Ok(links.into_iter().find(|(_, relation)| is_next(relation)).map(|(url, _)| url.to_owned()));
+    if let Some(next) = reply.linked_next() {
+        return Ok(next);
     }
     let total = total_count(reply).ok_or("the reply has no Link or X-Total-Count header to show that it is whole")?;
     let offset = reply.url.query_pairs().find(|(name, _)| name == "sysparm_offset");

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use selvage_domain::Digest;
 use serde_json::{Map, Value};
 
-use super::{ImportError, Input, csv, format, microsoft, xml};
+use super::{ImportError, Input, csv, format, microsoft, xml, yaml};
 
 /// What the receipt calls them.
 pub(crate) const NULLS: &str = "nulls in place of a record or a member";
@@ -62,9 +62,15 @@ impl Document {
         if let Some(documents) = xml::read(input, &start)? {
             return Ok(documents);
         }
-        let table = csv::read(input, &start)?;
-        let is_csv = table.is_some();
-        let values = table.map_or_else(|| input.values(), |rows| Ok(vec![rows.into()]))?;
+        let manifests = yaml::read(input, &start)?;
+        let table = if manifests.is_some() { None } else { csv::read(input, &start)? };
+        let (is_yaml, is_csv) = (manifests.is_some(), table.is_some());
+        let values = manifests.or(table.map(|rows| vec![rows.into()])).map_or_else(|| input.values(), Ok)?;
+        let values = match crate::kubernetes::split(input, values)? {
+            Ok(documents) => return Ok(documents),
+            Err(_) if is_yaml => return Err(yaml::other(input)),
+            Err(values) => values,
+        };
         let sha256 = input.sha256()?;
         let mut documents = Vec::new();
         for value in values {

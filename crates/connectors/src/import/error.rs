@@ -7,7 +7,7 @@ const UNKNOWN: &str = "is neither a scan nor an export that Selvage knows";
 pub enum ImportError {
     #[error("{file} is not JSON: {reason}")]
     NotJson { file: String, reason: String },
-    #[error("{file} {UNKNOWN}. The pages under docs/sources list those of AWS, Entra, Azure and ServiceNow")]
+    #[error("{file} {UNKNOWN}. The pages under docs/sources list those of each system")]
     Unrecognised { file: String },
     #[error("{file} {UNKNOWN}. The nearest is this one of {system}'s, as JSON with every field:\n  {export}")]
     Resembles { file: String, system: &'static str, export: &'static str },

@@ -44,7 +44,8 @@ pub(crate) enum Extent {
 
 /// Where two formats fit a file, the earlier one is the more specific.
 pub(super) fn all() -> impl Iterator<Item = &'static Format> {
-    [crate::aws::FORMATS, crate::servicenow::FORMATS, crate::azure::FORMATS, crate::entra::FORMATS]
+    use crate::{aws, azure, entra, kubernetes, okta, servicenow};
+    [kubernetes::FORMATS, okta::FORMATS, aws::FORMATS, servicenow::FORMATS, azure::FORMATS, entra::FORMATS]
         .into_iter()
         .flatten()
         .copied()
@@ -75,8 +76,9 @@ pub(super) fn wrappers() -> impl Iterator<Item = &'static str> {
 }
 
 /// Graph, ARM and ServiceNow all put a failure under `error`, and ServiceNow may put it after half a result.
+/// Okta has `errorCode`.
 fn error_code(document: &Document) -> Option<&str> {
-    let error = document.field("error")?;
+    let Some(error) = document.field("error") else { return document.field("errorCode")?.as_str() };
     error.get("code").or(error.get("message")).and_then(Value::as_str)
 }
 

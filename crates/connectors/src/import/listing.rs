@@ -95,7 +95,7 @@ impl Page {
 }
 
 impl<'a> Batch<'a> {
-    pub(super) fn instance_of(&self, page: &Page) -> Result<String, ImportError> {
+    pub(crate) fn instance_of(&self, page: &Page) -> Result<String, ImportError> {
         page.instance.clone().map_or_else(|| (page.format.instance)(page, self), Ok)
     }
 

@@ -14,6 +14,7 @@ mod microsoft;
 mod nearest;
 mod shape;
 mod xml;
+pub(crate) mod yaml;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -10,6 +10,7 @@ mod aws_tools;
 mod aws_workloads;
 mod collect_aws;
 mod collect_azure;
+mod collect_okta;
 mod collect_servicenow;
 mod csv;
 mod estate;

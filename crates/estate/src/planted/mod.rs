@@ -2,6 +2,7 @@
 
 mod account;
 mod cast;
+mod journey;
 mod risks;
 mod tenant;
 
@@ -12,7 +13,7 @@ use anyhow::Result;
 use self::risks::{Garden, RISKS};
 use crate::company::Company;
 use crate::dice::Dice;
-use crate::{Estate, PlantedLeaver, aws, microsoft};
+use crate::{Estate, PlantedJourney, PlantedLeaver, aws, microsoft};
 
 /// One risk, in the words of the exports.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,6 +37,7 @@ pub(crate) fn plant(
     let mut garden = Garden { dice, company: company.name, aws, microsoft, out };
     let planted = RISKS.iter().map(|plant| plant(&mut garden)).collect::<Result<_>>()?;
     cast::plant(&mut garden)?;
+    out.journey = Some(journey::plant(&mut garden, company)?);
     out.planted = planted;
     out.add_text("PLANTED.md", record(out)?);
     Ok(())
@@ -64,6 +66,9 @@ fn record(estate: &Estate) -> Result<String> {
     for PlantedLeaver { email, accounts, possible_accounts, .. } in &estate.leavers {
         let (live, possible) = (accounts.iter().filter(|it| it.1 == "enabled").count(), possible_accounts.len());
         writeln!(text, "- `selvage person {email}` has {live} live accounts, and {possible} that may be theirs.")?;
+    }
+    if let Some(PlantedJourney { email, through, table }) = &estate.journey {
+        writeln!(text, "\n`selvage blast {email} --hops` goes through {} to {table}.", through.join(", "))?;
     }
     Ok(text)
 }

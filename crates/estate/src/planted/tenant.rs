@@ -17,15 +17,20 @@ impl Tenant<'_> {
     /// An application that a GitHub subject may sign in as. Gives its service principal's id.
     pub(super) fn application(&mut self, name: &str, subject: Option<&str>) -> Result<String> {
         let (app_id, issuer) = (self.dice.uuid(), "https://token.actions.githubusercontent.com");
-        let credentials = subject.map(|subject| {
-            json!({"name": "github", "issuer": issuer, "subject": subject, "audiences": ["api://AzureADTokenExchange"]})
+        self.federated(name, &app_id, subject.map(|subject| (issuer, subject)))
+    }
+
+    /// The same for any issuer and subject.
+    pub(super) fn federated(&mut self, name: &str, app_id: &str, token: Option<(&str, &str)>) -> Result<String> {
+        let credentials = token.map(|(issuer, subject)| {
+            json!({"name": "federated", "issuer": issuer, "subject": subject, "audiences": ["api://AzureADTokenExchange"]})
         });
         let application = json!({
             "id": self.dice.uuid(), "appId": app_id, "displayName": name,
             "federatedIdentityCredentials": Vec::from_iter(credentials),
         });
         self.append("entra/applications", application)?;
-        self.principal(name, "Application", &app_id)
+        self.principal(name, "Application", app_id)
     }
 
     /// A function app. Gives its managed identity's id.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools as _;
 use selvage_authority::Level;
-use selvage_domain::{Assurance, Entity};
+use selvage_domain::{Assurance, Entity, EntityType};
 use selvage_findings::{Sensitivity, administration};
 use selvage_path_materializer::{self as materializer, Estate, Probe, Route};
 use selvage_revisions::boxed;
@@ -47,7 +47,11 @@ impl Reached {
         let ids = origins.iter().map(|origin| origin.id).collect_vec();
         closure.routes_from(ids.clone()).await?;
         let access = closure.ask(|it| ids.iter().flat_map(|&id| it.reach_resources(id, level)).collect_vec()).await?;
-        let holders = access.iter().map(|it| it.route.holder_id).chain(ids).unique().collect_vec();
+        // What a workload runs as may hold nothing just because something was not read.
+        let workloads =
+            origins.iter().filter(|it| it.entity_type == EntityType::Workload).map(|it| it.id).collect_vec();
+        let run_as = closure.estate.next_after(&workloads);
+        let holders = access.iter().map(|it| it.route.holder_id).chain(ids).chain(run_as).unique().collect_vec();
         let marks = sensitivity::of_entities(snapshot, access.iter().map(|it| it.key()[2]).collect()).await?;
         let not_evaluated = gaps::of(snapshot, closure, None, &holders, &crossed(&access, origins)).await?;
         let administered = closure.ask(|estate| administered(estate, &access)).await?;

@@ -15,14 +15,13 @@ pub use people::{EMAIL_LOWER, USER_EMAIL_TAG};
 pub use rules::RULES;
 use selvage_authority::linking::Record;
 use selvage_authority::{About, Entrance, Evaluator, Holder, Plain, Profile, Reading, Surroundings, System};
+pub use tokens::{subjects as subjects_key, token_of};
 
 pub static SYSTEM: Generic = Generic;
 
 static ABOUT: About = About {
     name: "Other systems",
     never_evaluated: "Only what a connector reports counts: not network rules or expired credentials.",
-    // Until Okta is a system of its own, a connector may still report its people.
-    directory: Some((30, "okta")),
     ..About::PLAIN
 };
 

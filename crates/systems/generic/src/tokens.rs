@@ -55,7 +55,13 @@ fn token(reading: &Reading) -> Option<&Token> {
     })
 }
 
-pub(crate) fn subjects(issuer: &str) -> String {
+/// The issuer, and the subject or pattern, that an entity stands for.
+pub fn token_of(reading: &Reading) -> Option<(&str, &str)> {
+    token(reading).map(|token| (token.issuer.as_str(), token.subject.as_str()))
+}
+
+/// The key of all an issuer's subjects and patterns.
+pub fn subjects(issuer: &str) -> String {
     format!("oidc:subjects:{issuer}")
 }
 

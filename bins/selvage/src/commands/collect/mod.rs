@@ -1,6 +1,8 @@
 //! `selvage collect`
 
 mod aws;
+mod kubernetes;
+mod okta;
 
 use std::time::{Duration, SystemTime};
 
@@ -10,6 +12,8 @@ use selvage_domain::scan::ScanMode;
 use selvage_pipeline::{ConnectorSync, List};
 
 use self::aws::AwsArgs;
+use self::kubernetes::KubernetesArgs;
+use self::okta::OktaArgs;
 use super::ingest;
 use crate::client::{Client, IfMissing, Request};
 use crate::context::Context;
@@ -42,6 +46,10 @@ enum Source {
     /// A ServiceNow instance. Set SERVICENOW_USER and SERVICENOW_PASSWORD, or SERVICENOW_CLIENT_ID and
     /// SERVICENOW_CLIENT_SECRET
     Servicenow(ServiceNowArgs),
+    /// An Okta organisation. Set OKTA_API_TOKEN, or OKTA_CLIENT_ID and OKTA_PRIVATE_KEY
+    Okta(OktaArgs),
+    /// A Kubernetes cluster, through your own `kubectl` and kubeconfig
+    Kubernetes(KubernetesArgs),
 }
 
 #[derive(clap::Args)]
@@ -154,6 +162,8 @@ impl Source {
             Self::Aws(args) => collect::aws(&args.source(), now).await,
             Self::Azure(args) => collect::azure(&args.source()?, now).await,
             Self::Servicenow(args) => collect::servicenow(&args.source()?, now).await,
+            Self::Okta(args) => collect::okta(&args.source()?, now).await,
+            Self::Kubernetes(args) => collect::kubernetes(&args.source(), now).await,
         };
         collected.map_err(|error| match error {
             CollectError::Address(_) | CollectError::Import(_) | CollectError::Save { .. } => Failure::bad_input(error),

@@ -82,7 +82,7 @@ pub(super) fn check(desk: &Desk, estate: &Estate) {
         assert_eq!(Vec::from_iter(accounts), leaver.accounts);
         assert_eq!(names(&[&found["possible_accounts"]]), leaver.possible_accounts);
         assert_eq!(names(&[&found["owns"]]), leaver.owns);
-        assert_eq!(list(&found["systems_checked"]).count(), 4);
+        assert_eq!(list(&found["systems_checked"]).count(), 5);
     }
 }
 

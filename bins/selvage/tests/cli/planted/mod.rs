@@ -3,6 +3,7 @@
 mod cast;
 mod exports;
 mod fixes;
+mod journey;
 
 use std::collections::BTreeSet;
 use std::env::var;

@@ -2,8 +2,9 @@
 
 use super::call;
 use crate::aws::formats::{
-    ACTION_GROUPS, AGENT_PARTS, AGENTS, BUILD_PROJECTS, FUNCTIONS, GATEWAYS, INSTANCES, KNOWLEDGE_BASES,
-    LAUNCH_CONFIGURATIONS, POD_IDENTITIES, RUNTIMES, SERVICES, STACKS, STATE_MACHINES, TASK_DEFINITIONS, TASKS,
+    ACCESS_ENTRIES, ACCESS_POLICIES, ACTION_GROUPS, AGENT_PARTS, AGENTS, BUILD_PROJECTS, EKS_CLUSTERS, FUNCTIONS,
+    GATEWAYS, INSTANCES, KNOWLEDGE_BASES, LAUNCH_CONFIGURATIONS, POD_IDENTITIES, RUNTIMES, SERVICES, STACKS,
+    STATE_MACHINES, TASK_DEFINITIONS, TASKS,
 };
 
 operations! {
@@ -28,6 +29,15 @@ operations! {
                 Instances.Placement.AvailabilityZone");
 
     LIST_EKS_CLUSTERS => call("eks list-clusters", "eks:ListClusters").lists("clusters", "");
+    DESCRIBE_EKS_CLUSTER => call("eks describe-cluster", "eks:DescribeCluster").feeds(&EKS_CLUSTERS)
+        .lists("cluster", "arn").keeps("arn name identity.oidc.issuer");
+    // A cluster that has only `aws-auth` refuses the call.
+    LIST_ACCESS_ENTRIES => call("eks list-access-entries", "eks:ListAccessEntries").lists("accessEntries", ".")
+        .absent("InvalidRequestException");
+    DESCRIBE_ACCESS_ENTRY => call("eks describe-access-entry", "eks:DescribeAccessEntry").feeds(&ACCESS_ENTRIES)
+        .lists("accessEntry", "accessEntryArn").keeps("accessEntryArn clusterName principalArn username kubernetesGroups");
+    LIST_ACCESS_POLICIES => call("eks list-associated-access-policies", "eks:ListAssociatedAccessPolicies")
+        .feeds(&ACCESS_POLICIES).marked("clusterName");
     LIST_ASSOCIATIONS => call("eks list-pod-identity-associations", "eks:ListPodIdentityAssociations")
         .lists("associations", "associationArn");
     DESCRIBE_ASSOCIATION => call("eks describe-pod-identity-association", "eks:DescribePodIdentityAssociation")

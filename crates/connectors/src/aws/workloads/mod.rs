@@ -4,6 +4,7 @@ mod agent_parts;
 mod bedrock;
 mod ec2;
 mod ecs;
+mod eks;
 mod lambda;
 mod services;
 mod templates;
@@ -13,8 +14,9 @@ pub(super) mod formats {
     pub(crate) use super::bedrock::{ACTION_GROUPS, AGENTS};
     pub(crate) use super::ec2::INSTANCES;
     pub(crate) use super::ecs::{SERVICES, TASK_DEFINITIONS, TASKS};
+    pub(crate) use super::eks::{ACCESS_ENTRIES, ACCESS_POLICIES, EKS_CLUSTERS, POD_IDENTITIES};
     pub(crate) use super::lambda::FUNCTIONS;
-    pub(crate) use super::services::{BUILD_PROJECTS, GATEWAYS, POD_IDENTITIES, RUNTIMES, STATE_MACHINES};
+    pub(crate) use super::services::{BUILD_PROJECTS, GATEWAYS, RUNTIMES, STATE_MACHINES};
     pub(crate) use super::templates::{LAUNCH_CONFIGURATIONS, STACKS};
 }
 

@@ -26,8 +26,6 @@ pub(crate) static RUNTIMES: Format =
     });
 pub(crate) static GATEWAYS: Format =
     described("agentcore-gateways", "aws bedrock-agentcore-control get-gateway, get-gateway-target", read_gateways);
-pub(crate) static POD_IDENTITIES: Format =
-    described("eks-pod-identities", "aws eks describe-pod-identity-association", read_associations);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -42,18 +40,6 @@ struct Description {
     authorizer_type: Option<String>,
     /// A runtime that has one takes its tokens in place of IAM's.
     authorizer_configuration: Option<serde::de::IgnoredAny>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Association {
-    association_arn: String,
-    cluster_name: String,
-    namespace: String,
-    service_account: String,
-    role_arn: PrincipalArn,
-    target_role_arn: Option<String>,
-    tags: Option<Tags>,
 }
 
 fn read(listing: &Listing<'_>, draft: &mut Draft, subtype: &'static str, plural: &str) -> Result<(), ImportError> {
@@ -80,19 +66,6 @@ fn read_gateways(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportE
                 target => draft.join("gateway targets", Some(workload(&description.arn)), EdgeType::INVOKES, target),
             }
         }
-    }
-    Ok(())
-}
-
-fn read_associations(listing: &Listing<'_>, draft: &mut Draft) -> Result<(), ImportError> {
-    for row in records::<Association>(listing, draft)? {
-        let (arn, name) =
-            (&row.association_arn, &format!("{}/{}/{}", row.cluster_name, row.namespace, row.service_account));
-        let runs_as = Some(&row.role_arn.record);
-        let pods = Workload { record: workload(arn), arn, name, subtype: "eks_pod_identity", runs_as, tags: row.tags };
-        let node = pods.claim(draft).set("cluster", row.cluster_name).set("namespace", row.namespace);
-        node.set("service_account", row.service_account).set("target_role_arn", row.target_role_arn);
-        draft.take("EKS Pod Identity associations");
     }
     Ok(())
 }

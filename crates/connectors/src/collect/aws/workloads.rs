@@ -8,7 +8,8 @@ use super::calls::Calls;
 use super::cli::{Argument, Cli};
 use super::files::Collected;
 use crate::aws::formats::{
-    BUILD_PROJECTS, INSTANCES, POD_IDENTITIES, SERVICES, STATE_MACHINES, TASK_DEFINITIONS, TASKS,
+    ACCESS_ENTRIES, ACCESS_POLICIES, BUILD_PROJECTS, EKS_CLUSTERS, INSTANCES, POD_IDENTITIES, SERVICES, STATE_MACHINES,
+    TASK_DEFINITIONS, TASKS,
 };
 use crate::aws::operations::Operation;
 use crate::aws::operations::workloads::*;
@@ -16,13 +17,16 @@ use crate::aws::operations::workloads::*;
 const WITH_TAGS: &[Argument<'_>] = &[("include", "TAGS")];
 
 pub(super) async fn read(cli: &Cli<'_>, account: &str) -> Vec<Collected> {
-    let ([definitions, services, tasks], instances, pods, machines, projects) =
-        join!(ecs(cli), cli.call(&DESCRIBE_INSTANCES, &[]), pod_identities(cli), state_machines(cli), projects(cli));
+    let ([definitions, services, tasks], instances, [clusters, entries, policies, pods], machines, projects) =
+        join!(ecs(cli), cli.call(&DESCRIBE_INSTANCES, &[]), eks(cli), state_machines(cli), projects(cli));
     let all = [
         (&TASK_DEFINITIONS, definitions),
         (&SERVICES, services),
         (&TASKS, tasks),
         (&INSTANCES, instances),
+        (&EKS_CLUSTERS, clusters),
+        (&ACCESS_ENTRIES, entries),
+        (&ACCESS_POLICIES, policies),
         (&POD_IDENTITIES, pods),
         (&STATE_MACHINES, machines),
         (&BUILD_PROJECTS, projects),
@@ -54,14 +58,26 @@ async fn ecs(cli: &Cli<'_>) -> [Calls; 3] {
     [definitions.after(&families).after(&clusters), services, tasks]
 }
 
-async fn pod_identities(cli: &Cli<'_>) -> Calls {
+async fn eks(cli: &Cli<'_>) -> [Calls; 4] {
     let clusters = cli.call(&LIST_EKS_CLUSTERS, &[]).await;
-    let in_cluster = async |cluster: String| {
+    let mut all = [
+        cli.each(&DESCRIBE_EKS_CLUSTER, &[], "name", &clusters.texts(".")).await,
+        Calls::default(),
+        Calls::default(),
+        Calls::default(),
+    ];
+    for cluster in clusters.texts(".") {
         let about = [("cluster-name", cluster.as_str())];
-        let listed = cli.call(&LIST_ASSOCIATIONS, &about).await;
-        cli.each(&DESCRIBE_ASSOCIATION, &about, "association-id", &listed.texts("associationId")).await.after(&listed)
-    };
-    Calls::for_each(clusters.texts("."), in_cluster).await.after(&clusters)
+        let (entries, pods) = join!(cli.call(&LIST_ACCESS_ENTRIES, &about), cli.call(&LIST_ASSOCIATIONS, &about));
+        let principals = entries.texts(".");
+        let own = [
+            cli.each(&DESCRIBE_ACCESS_ENTRY, &about, "principal-arn", &principals).await.after(&entries),
+            cli.each(&LIST_ACCESS_POLICIES, &about, "principal-arn", &principals).await.after(&entries),
+            cli.each(&DESCRIBE_ASSOCIATION, &about, "association-id", &pods.texts("associationId")).await.after(&pods),
+        ];
+        all[1..].iter_mut().zip(own).for_each(|(all, own)| *all = std::mem::take(all).and(own));
+    }
+    all.map(|calls| calls.after(&clusters))
 }
 
 async fn state_machines(cli: &Cli<'_>) -> Calls {

@@ -34,6 +34,14 @@ pub static AWS_ROLE_SAML_PAIR: Extractor = Extractor {
     ..Extractor::PLAIN
 };
 
+/// `ROLE_ARN SUBJECT` for each subject or pattern that it may take from an issuer that is not Entra.
+pub static AWS_ROLE_TOKEN_SUBJECT: Extractor = Extractor {
+    id: "aws_role_token_subject",
+    needs: "`arn`, and a readable `trust_policy` that allows, and does not deny, an OIDC provider",
+    read: token_subjects,
+    ..Extractor::PLAIN
+};
+
 /// An entry under `Federated`.
 pub(crate) struct Provider<'a> {
     pub(crate) name: &'a str,
@@ -127,6 +135,22 @@ fn subjects(record: &Record<'_>, wanted: fn(&Provider<'_>) -> bool) -> Vec<Key> 
         let on_subject = allow.conditions.iter().filter(|condition| provider.tests(condition, "sub"));
         let subjects = on_subject.flat_map(Condition::exact_values);
         keys.extend(subjects.filter_map(|subject| provider.admit(policy, allow, Some(subject), subject)));
+    }
+    keys
+}
+
+fn token_subjects(record: &Record<'_>) -> Vec<Key> {
+    let (Some(policy), Some(role)) = (trust_policy(record), record.text("arn")) else { return Vec::new() };
+    let mut keys = Vec::new();
+    for (provider, allow) in Provider::allowed_by(policy).filter(|(it, _)| !it.is_saml() && it.entra_tenant().is_none())
+    {
+        let tests = allow.conditions.iter().filter(|it| provider.tests(it, "sub") && !it.operator.contains("Not"));
+        let named: Vec<_> = tests.flat_map(|test| &test.values).map(|it| Some(it.as_str())).collect();
+        let subjects = if named.is_empty() { vec![None] } else { named };
+        let key = |subject: Option<&str>| {
+            provider.admit(policy, allow, subject, &format!("{role} {}", subject.unwrap_or("*")))
+        };
+        keys.extend(subjects.into_iter().filter_map(key));
     }
     keys
 }
