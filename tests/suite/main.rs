@@ -18,6 +18,7 @@ mod limits;
 mod okta;
 mod paths;
 mod released_names;
+mod retention;
 mod risks;
 mod safety;
 mod servicenow;

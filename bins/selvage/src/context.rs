@@ -1,8 +1,10 @@
 //! What every command is given: where to act, and where to print.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 
 use itertools::Itertools as _;
+use selvage_domain::EntityId;
 use selvage_pipeline::{CsvPage, EntityDetail, EntitySummary, TenantStatus};
 use serde::de::DeserializeOwned;
 
@@ -96,7 +98,20 @@ impl Context<'_> {
 
     /// Says why an answer may be out of date. The answer stands even if this cannot be found out.
     pub(crate) async fn warn_if_unsettled(&self, client: &Client) {
-        if let Ok(status) = client.send::<TenantStatus>(Request::get("/status")).await {
+        self.warn(client, None).await;
+    }
+
+    /// The same after an answer that names the entities that it rests on. It leaves out the holds on others.
+    pub(crate) async fn warn_about_answer(&self, client: &Client) {
+        self.warn(client, Some(client.take_named())).await;
+    }
+
+    async fn warn(&self, client: &Client, named: Option<HashSet<EntityId>>) {
+        if let Ok(mut status) = client.send::<TenantStatus>(Request::get("/status")).await {
+            status.waiting_for_review.retain(|sync| {
+                let lacking = sync.review.as_ref().and_then(|review| review.bears_on.as_ref());
+                lacking.zip(named.as_ref()).is_none_or(|(lacking, named)| lacking.iter().any(|id| named.contains(id)))
+            });
             views::status::concerns(&status, &self.target).into_iter().for_each(|concern| self.screen.warn(concern));
         }
     }

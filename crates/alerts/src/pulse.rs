@@ -18,7 +18,6 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) const CONNECTORS_AT_ONCE: usize = 8;
 
-const RECENT_SYNCS: usize = 11;
 const SILENCE_WITH_NO_SCHEDULE: Duration = Duration::from_hours(24);
 /// Scans closer together than this are someone at a keyboard, or a burst, and not a schedule.
 const SHORTEST_LEARNED: Duration = Duration::from_mins(5);
@@ -70,7 +69,7 @@ pub(crate) async fn pulse_among(
     connector_id: ConnectorId,
     queued: &[SyncRow],
 ) -> Result<Pulse> {
-    let newest = Page { order: Order::Descending, ..Page::first(RECENT_SYNCS) };
+    let newest = Page { order: Order::Descending, ..Page::first(syncs::RECENT_SYNCS) };
     let mut recent: Vec<SyncRow> = snapshot.read(&syncs_of(&connector_id), &newest).await?;
     recent.retain(|sync| !sync.superseded);
     if recent.is_empty() {

@@ -28,6 +28,12 @@ impl Chain {
         Self { tenant, head: None, watermarks: BTreeMap::new() }
     }
 
+    /// A chain that goes on from a checkpoint, at which each connector had read each source up to these times.
+    pub fn resume(tenant: TenantId, head: Head, watermarks: impl Iterator<Item = (ConnectorId, String, Time)>) -> Self {
+        let watermarks = watermarks.map(|(connector, source, time)| ((Some(connector), source), Some(time)));
+        Self { tenant, head: Some(head), watermarks: watermarks.collect() }
+    }
+
     pub fn head(&self) -> Option<Head> {
         self.head
     }

@@ -6,6 +6,14 @@ use crate::KeyId;
 
 pub const INDEX: &str = "index.json";
 const SNAPSHOT_FOLDER: &str = "snapshot/";
+/// Only a pruned record has it.
+pub const CHECKPOINT_FOLDER: &str = "checkpoint/";
+/// The manifest and the journal entry of the last prune, which has the checkpoint.
+pub const CHECKPOINT_RUN: [&str; 2] = ["checkpoint/prune-manifest.json", "checkpoint/prune-journal.json"];
+/// Those of the revision at the horizon.
+pub const HORIZON_RUN: [&str; 2] = ["checkpoint/horizon-manifest.json", "checkpoint/horizon-journal.json"];
+/// The names of the files with the rows that stood then start with this.
+pub const CHECKPOINT_ROWS: &str = "checkpoint/rows-";
 
 pub fn manifest(revision: Revision) -> String {
     format!("manifests/{}.json", revision.sort_key())

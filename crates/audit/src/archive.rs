@@ -76,7 +76,10 @@ impl Archive {
         let listed = self.objects.list(Some(&folder)).map_ok(|object| object.location).try_collect().await;
         let listed: HashSet<Path> = listed.map_err(|error| Error::could_not("list the archive", error))?;
         let has = |&revision: &Revision| listed.contains(&self.path(tenant, &layout::manifest(revision)));
-        let through = (1..).map(Revision).take_while(has).last().unwrap_or_default();
+        // An archive that was begun after a prune starts where the store then did.
+        let number = |path: &Path| path.filename()?.strip_suffix(".json")?.parse().ok();
+        let first = listed.iter().filter_map(number).min().unwrap_or(1);
+        let through = (first..).map(Revision).take_while(has).last().unwrap_or_default();
 
         // The last one's hash covers all before it, so comparing it shows whether the store was rewritten.
         let archived = self.copy_after(tenant, source, through.previous()).await?;
@@ -126,10 +129,11 @@ impl Archive {
                 return Ok(archived);
             }
             for manifest in manifests {
-                let expected = archived.through.next();
+                let is_first = archived.through == Revision(0) && through == Revision(0);
+                let expected = if is_first { manifest.revision } else { archived.through.next() };
                 if manifest.revision != expected {
                     return Err(Error::Failed(format!(
-                        "the store has no manifest for revision {expected} of {tenant}"
+                        "the store has no manifest for revision {expected} of {tenant}. If it was pruned, name a new archive"
                     )));
                 }
                 archived = Archived {

@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools as _;
-use selvage_attestation::{Attested, Envelope, Flaw, Head, Index, KeyId, PublicKey, layout};
+use selvage_attestation::{Attested, Envelope, Flaw, Head, Index, KeyId, Manifest, PublicKey, layout};
 use selvage_domain::{Digest, Revision, TenantId};
 use serde::Serialize;
 use walkdir::WalkDir;
@@ -103,6 +103,19 @@ impl Folder {
     pub(crate) fn read(&self, name: &str) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         self.open_file(name)?.read_to_end(&mut bytes).map(|_| bytes)
+    }
+
+    pub(crate) fn manifest(&self, name: &str) -> Result<Attested<Manifest>, Difference> {
+        let bytes = self.read(name).map_err(|error| Difference::new(name, error))?;
+        Envelope::from_bytes(&bytes).and_then(Attested::open).map_err(|flaw| Difference::new(name, flaw))
+    }
+
+    pub(crate) fn journal(&self, name: &str, manifest: &Manifest) -> Result<String, Difference> {
+        match self.open_file(name).and_then(io::read_to_string) {
+            Ok(journal) if Digest::of(&journal) == manifest.journal_sha256 => Ok(journal),
+            Ok(_) => Err(Difference::new(name, "it is not the entry that its manifest describes")),
+            Err(error) => Err(Difference::new(name, error)),
+        }
     }
 
     fn walk(&self) -> Result<BTreeMap<String, PathBuf>, Difference> {

@@ -3,6 +3,7 @@
 //! This crate must not know how a job is decided, nor whether manifests come from a store or a server.
 
 mod archive;
+mod checkpoint;
 mod export;
 mod key_file;
 mod report;

@@ -25,6 +25,10 @@ pub struct Report {
     pub replayed: BTreeMap<String, u64>,
     /// The runs of earlier epochs. Their signatures, chain, journal entries and scans were checked.
     pub not_replayed: Vec<NotReplayed>,
+    /// Where a pruned record starts. A signed checkpoint covers the rows that stood there.
+    pub horizon: Option<Head>,
+    /// The runs that read history which has been pruned since. Their rows were checked against their manifests.
+    pub read_pruned_history: Vec<Revision>,
     /// How many scans carry their connector's signature.
     pub signed_scans: u64,
     /// Whether the index and every manifest of the period are signed.

@@ -6,11 +6,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use futures::future::{FutureExt as _, LocalBoxFuture};
-use selvage_attestation::{Attested, Chain, Envelope, Flaw, KeyId, Manifest, Signers, layout};
+use selvage_attestation::{Attested, Chain, Flaw, KeyId, Manifest, Signers, layout};
 use selvage_domain::{Digest, Revision};
 use selvage_pipeline::{KnownEpoch, Replayer, Store, TABLES};
 use selvage_storage_sqlite::SqliteStore;
 
+use crate::checkpoint::{self, Start};
 use crate::export::Folder;
 use crate::{Difference, Error, NotReplayed, Report, Verdict};
 
@@ -62,7 +63,9 @@ async fn check(root: &Path, pins: &Pins, store: Arc<dyn Store>, report: &mut Rep
         unexplained,
         purged,
         scans_seen,
+        prune: None,
     };
+    verifier.restore_checkpoint().await?;
     verifier.restore_snapshot().await?;
     verifier.check_chain(&pins.keys)?;
     verifier.check_runs().await?;
@@ -84,11 +87,29 @@ struct Verifier<'a> {
     /// The tables from which the restored purges took history.
     purged: BTreeSet<String>,
     scans_seen: BTreeSet<Digest>,
+    /// The manifest that signs the checkpoint, until the chain has been seen to hold it.
+    prune: Option<Attested<Manifest>>,
 }
 
 impl Verifier<'_> {
+    async fn restore_checkpoint(&mut self) -> Result<(), Difference> {
+        let Some(Start { signed_by, first, resumed }) = checkpoint::restore(self.folder, &mut self.replayer).await?
+        else {
+            return Ok(());
+        };
+        self.epoch = known_epoch(&first).map_err(|flaw| Difference::new(layout::HORIZON_RUN[0], flaw))?.number;
+        self.head_wanted.take_if(|head| *head == first.sha256);
+        self.note_incomplete(resumed.incomplete_tables, first.predicate.header.revision);
+        (self.report.horizon, self.chain, self.prune) = (resumed.chain.head(), resumed.chain, Some(signed_by));
+        Ok(())
+    }
+
+    fn horizon(&self) -> Revision {
+        self.report.horizon.map(|head| head.revision).unwrap_or_default()
+    }
+
     async fn restore_snapshot(&mut self) -> Result<(), Difference> {
-        for revision in (1..self.folder.index.from.0).map(Revision) {
+        for revision in (self.horizon().0 + 1..self.folder.index.from.0).map(Revision) {
             let manifest = self.restore(revision).await?;
             self.extend_chain(&manifest).map_err(|flaw| Difference::new(rows_of(revision), flaw))?;
         }
@@ -100,17 +121,21 @@ impl Verifier<'_> {
         let prefix = layout::snapshot_prefix(revision);
         let files = self.folder.names_under(&prefix).map(|name| self.folder.read(name));
         let restored = self.replayer.restore(files).await.map_err(|error| Difference::new(rows_of(revision), error))?;
-        for table in restored.incomplete_tables {
-            self.unexplained.entry(table.clone()).or_insert(revision);
-            if let Err(at) = self.report.purged_from_snapshot.binary_search(&table) {
-                self.report.purged_from_snapshot.insert(at, table);
-            }
-        }
+        self.note_incomplete(restored.incomplete_tables, revision);
         self.purged.extend(restored.purged_tables);
         if matches!(restored.manifest.predicate.header.kind.as_str(), "purge" | "erase") {
             self.unexplained.retain(|table, _| !self.purged.contains(table));
         }
         Ok(restored.manifest)
+    }
+
+    fn note_incomplete(&mut self, tables: Vec<String>, revision: Revision) {
+        for table in tables {
+            self.unexplained.entry(table.clone()).or_insert(revision);
+            if let Err(at) = self.report.purged_from_snapshot.binary_search(&table) {
+                self.report.purged_from_snapshot.insert(at, table);
+            }
+        }
     }
 
     fn check_no_rows_are_missing(&self) -> Result<(), Difference> {
@@ -136,6 +161,13 @@ impl Verifier<'_> {
         if self.chain.head() != Some(index.head) {
             return Err(Difference::new(layout::INDEX, "its head is not the end of the chain"));
         }
+        // A period that ends before the prune has only the prune's own signatures for its checkpoint.
+        if let Some(Manifest { header, recorder, .. }) = self.prune.as_ref().map(|prune| &prune.predicate) {
+            if header.revision <= index.head.revision {
+                return Err(Difference::new(layout::CHECKPOINT_RUN[0], "it is not in the chain"));
+            }
+            signers.note(header.revision, &recorder.signers);
+        }
         signers.note(index.head.revision, &index.signers);
         for key in public_keys.iter().chain(&index.signers) {
             self.expect_file(&layout::public_key(key.id()), key.to_pem().as_bytes(), "it is not the key that signed")?;
@@ -148,7 +180,9 @@ impl Verifier<'_> {
             self.report.keys_pinned = true;
         }
         self.head_wanted.map_or(Ok(()), |head| {
-            let problem = format!("no manifest has the hash {head}: the chain was rewritten, or ends before it");
+            let pruned = if self.report.horizon.is_some() { ", or was pruned past it" } else { "" };
+            let problem =
+                format!("no manifest has the hash {head}: the chain was rewritten, or ends before it{pruned}");
             Err(Difference::new("the pinned head", problem))
         })
     }
@@ -157,12 +191,21 @@ impl Verifier<'_> {
         for revision in self.period() {
             let recorded = self.manifest(revision)?;
             let epoch = known_epoch(&recorded).map_err(|flaw| Difference::new(layout::manifest(revision), flaw))?;
+            let name = layout::journal(revision);
+            let journal = self.folder.journal(&name, &recorded.predicate)?;
+            if self.report.horizon.is_some()
+                && self.replayer.earliest_read(&journal).await.map_err(|error| Difference::new(&name, error))?
+                    < self.horizon()
+            {
+                self.restore_in_place_of(&recorded).await?;
+                self.report.read_pruned_history.push(revision);
+                continue;
+            }
             for scan in recorded.predicate.header.scans() {
                 if self.scans_seen.insert(scan.sha256) {
                     self.keep_scan(scan.sha256).await?;
                 }
             }
-            let journal = self.journal(&recorded.predicate)?;
             if epoch.is_current {
                 self.replay(&journal, &recorded).await?
             } else {
@@ -180,12 +223,11 @@ impl Verifier<'_> {
             .try_for_each(|(name, content)| self.expect_file(name, content, "the replay ends with other settings"))
     }
 
-    fn journal(&self, manifest: &Manifest) -> Result<String, Difference> {
-        let name = layout::journal(manifest.header.revision);
-        match self.folder.open_file(&name).and_then(std::io::read_to_string) {
-            Ok(journal) if Digest::of(&journal) == manifest.journal_sha256 => Ok(journal),
-            Ok(_) => Err(Difference::new(name, "it is not the entry that its manifest describes")),
-            Err(error) => Err(Difference::new(name, error)),
+    async fn restore_in_place_of(&mut self, recorded: &Attested<Manifest>) -> Result<(), Difference> {
+        let revision = recorded.predicate.header.revision;
+        match self.restore(revision).await?.sha256 == recorded.sha256 {
+            true => Ok(()),
+            false => Err(Difference::new(rows_of(revision), "they are the rows of another manifest")),
         }
     }
 
@@ -193,8 +235,8 @@ impl Verifier<'_> {
     async fn pass_over(&mut self, recorded: &Attested<Manifest>, epoch: KnownEpoch) -> Result<(), Difference> {
         let revision = recorded.predicate.header.revision;
         let rows_checked = self.folder.names_under(&layout::snapshot_prefix(revision)).next().is_some();
-        if rows_checked && self.restore(revision).await?.sha256 != recorded.sha256 {
-            return Err(Difference::new(rows_of(revision), "they are the rows of another manifest"));
+        if rows_checked {
+            self.restore_in_place_of(recorded).await?;
         }
         match self
             .report
@@ -264,6 +306,7 @@ impl Verifier<'_> {
         })?;
         self.epoch = epoch;
         self.head_wanted.take_if(|head| *head == manifest.sha256);
+        self.prune.take_if(|prune| prune.sha256 == manifest.sha256);
         let header = &manifest.predicate.header;
         self.report.keys_lost.extend((header.kind == "declare_key_lost").then_some(header.revision));
         if header.kind == "purge" && !manifest.predicate.outputs.is_empty() {
@@ -273,9 +316,7 @@ impl Verifier<'_> {
     }
 
     fn manifest(&self, revision: Revision) -> Result<Attested<Manifest>, Difference> {
-        let name = layout::manifest(revision);
-        let bytes = self.folder.read(&name).map_err(|error| Difference::new(&name, error))?;
-        Envelope::from_bytes(&bytes).and_then(Attested::open).map_err(|flaw| Difference::new(&name, flaw))
+        self.folder.manifest(&layout::manifest(revision))
     }
 
     fn expect_file(&self, name: &str, expected: &[u8], problem: &str) -> Result<(), Difference> {

@@ -55,6 +55,13 @@ impl Database {
         }
     }
 
+    /// With the indexes. MongoDB's files are compressed, and its journal and oplog are left out.
+    pub(crate) async fn bytes_on_disk(&self) -> Result<u64> {
+        let Self::Mongo { database, .. } = self else { return self.bytes().await };
+        database.client().database("admin").run_command(doc! { "fsync": 1 }).await?;
+        number(&database.run_command(doc! { "dbStats": 1 }).await?, &["totalSize"])
+    }
+
     pub(crate) async fn graph_rows(&self) -> Result<u64> {
         let mut rows = 0;
         for table in GRAPH_TABLES {

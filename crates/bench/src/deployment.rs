@@ -12,6 +12,7 @@ use tokio::process::{Child, Command};
 
 use crate::database::{Backend, Database};
 use crate::estate::Counts;
+use crate::native::process::peak_memory;
 
 const START_LIMIT: Duration = Duration::from_secs(30);
 /// Longer than any load, so that a load is stitched once, and nobody gives up waiting for it.
@@ -92,12 +93,12 @@ impl Deployment {
 
     /// The most resident memory that each process has had, in bytes. Only Linux reports it.
     pub(crate) fn peak_memory(&self) -> Vec<(&'static str, u64)> {
-        let peak = |child: &Child| {
-            let status = std::fs::read_to_string(format!("/proc/{}/status", child.id()?)).ok()?;
-            let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.trim().strip_suffix(" kB")?;
-            Some(kib.parse::<u64>().ok()? * 1024)
-        };
-        self.processes.iter().filter_map(|(name, child)| Some((*name, peak(child)?))).collect()
+        self.processes.iter().filter_map(|(name, child)| Some((*name, peak_memory(child.id()?)?))).collect()
+    }
+
+    /// What points the command line at it.
+    pub(crate) fn client_options(&self) -> String {
+        format!("--server {} --api-key {}", self.url, self.key)
     }
 
     pub(crate) async fn stop(self) -> Result<()> {

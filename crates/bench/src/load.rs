@@ -23,6 +23,7 @@ pub(crate) struct Load {
     pub(crate) scan_bytes: u64,
     pub(crate) floor: Duration,
     pub(crate) first: Cost,
+    pub(crate) bytes_on_disk: u64,
     pub(crate) rescan: Cost,
     /// The median.
     pub(crate) incremental: Duration,
@@ -50,6 +51,7 @@ pub(crate) async fn measure(backend: &Backend, size: usize, seed: u64) -> Result
     let scan_bytes = scans.iter().map(|scan| Ok(scan.as_file().metadata()?.len())).sum::<Result<_>>()?;
     let first = cost(&deployment, scans).await?;
     deployment.check(counts).await?;
+    let bytes_on_disk = deployment.database.bytes_on_disk().await?;
     eprintln!("  first load {:.2?}", first.time);
     let rescan = cost(&deployment, estate.scans("again")?).await?;
     eprintln!("  rescan {:.2?}", rescan.time);
@@ -62,7 +64,18 @@ pub(crate) async fn measure(backend: &Backend, size: usize, seed: u64) -> Result
         deployment.database.collection_scans().await?.zip(scans_before).map(|(now, then)| now - then);
     let peak_memory = deployment.peak_memory();
     deployment.stop().await?;
-    Ok(Load { counts, scan_bytes, floor, first, rescan, incremental, reads, collection_scans, peak_memory })
+    Ok(Load {
+        counts,
+        scan_bytes,
+        floor,
+        first,
+        bytes_on_disk,
+        rescan,
+        incremental,
+        reads,
+        collection_scans,
+        peak_memory,
+    })
 }
 
 async fn cost(deployment: &Deployment, scans: Vec<NamedTempFile>) -> Result<Cost> {

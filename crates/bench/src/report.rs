@@ -6,6 +6,8 @@ use crate::database::Backend;
 use crate::estate::Counts;
 use crate::linking::Linking;
 use crate::load::Load;
+use crate::native::Native;
+use crate::native::process::Spent;
 use crate::shapes::Shape;
 
 pub(crate) fn linking(Linking { records, links, clusters, selvage, splink }: &Linking) {
@@ -13,6 +15,44 @@ pub(crate) fn linking(Linking { records, links, clusters, selvage, splink }: &Li
         "\n### Linking in memory\n\n| Records | Links | Clusters | Selvage | Splink (× Selvage) |\n|---|---|---|---|---|"
     );
     row([records.to_string(), links.to_string(), clusters.to_string(), time(*selvage), against(*splink, *selvage)]);
+}
+
+pub(crate) fn native(runs: &[Native]) {
+    let line = |name: &str, cell: &dyn Fn(&Native) -> String| {
+        row(std::iter::once(name.to_owned()).chain(runs.iter().map(cell)))
+    };
+    let size =
+        |bytes: u64, run: &Native| format!("{} ({:.1})", mebibytes(bytes), bytes as f64 / run.input_bytes as f64);
+    println!("\n### Native exports, in processor time\n");
+    line("Accounts", &|run| run.accounts.to_string());
+    println!("{}|", "|---".repeat(runs.len() + 1));
+    line("Entities, paths", &|run| format!("{}, {}", run.status["entities"], run.status["paths"]));
+    line("The files", &|run| format!("{:.1} MiB", run.input_bytes as f64 / f64::from(1 << 20)));
+    line("`jq empty`", &|run| time(run.parse));
+    line("First load (× `jq`)", &|run| spent(&run.first, run.parse));
+    line("First load: by the clock, peak memory", &|run| {
+        format!("{}, {}", time(run.first.clock), mebibytes(run.first.peak_bytes))
+    });
+    line("The store (× the files)", &|run| size(run.store_bytes, run));
+    for (index, (name, _)) in runs.iter().take(1).flat_map(|run| run.later.iter().enumerate()) {
+        let cell =
+            |run: &Native| run.later.get(index).map(|(_, it)| spent(it, run.first.processor)).unwrap_or_default();
+        line(&format!("{name} (× the first load)"), &cell);
+    }
+    line("Services on MongoDB: by the clock", &|run| run.on_mongo.map(|it| time(it.0)).unwrap_or_default());
+    line("Services on MongoDB: disk (× the files)", &|run| run.on_mongo.map(|it| size(it.1, run)).unwrap_or_default());
+}
+
+pub(crate) fn commands(title: &str, commands: &[(impl std::fmt::Display, Spent)]) {
+    println!("\n### {title}\n\n| | By the clock | Processor time | Peak memory |\n|---|---|---|---|");
+    for (name, it) in commands {
+        let clock = format!("{}{}", if it.is_stopped { "stopped at " } else { "" }, time(it.clock));
+        row([name.to_string(), clock, time(it.processor), mebibytes(it.peak_bytes)]);
+    }
+}
+
+fn spent(spent: &Spent, reference: Duration) -> String {
+    format!("{}{}", if spent.is_stopped { "stopped at " } else { "" }, against(spent.processor, reference))
 }
 
 pub(crate) fn loads(backend: &Backend, runs: &[Load]) {
@@ -27,6 +67,7 @@ pub(crate) fn loads(backend: &Backend, runs: &[Load]) {
     line("Floor", &|run| time(run.floor));
     line("First load (× the floor)", &|run| against(run.first.time, run.floor));
     line("First load: stored", &|run| mebibytes(run.first.bytes));
+    line("First load: on disk", &|run| mebibytes(run.bytes_on_disk));
     line("First load: graph rows", &|run| run.first.graph_rows.to_string());
     line("Rescan (× the first load)", &|run| against(run.rescan.time, run.first.time));
     line("Rescan: stored (× the first load)", &|run| {

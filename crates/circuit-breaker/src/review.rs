@@ -2,23 +2,31 @@
 
 use selvage_diff_engine::{Keys, Plan};
 use selvage_domain::scan::ScanMode;
-use selvage_domain::{Absence, Claim, Edge, Removal, Time};
+use selvage_domain::{Absence, Claim, Edge, EntityId, EntityType, Removal, Time};
 
 use crate::guards::Guards;
 use crate::{HealthReport, History, Permitted, Reason, SafetySettings, health};
 
 /// The second trusted scan in a row that lacks a claim removes it.
 const ABSENCES_TO_REMOVE: u32 = 2;
+/// A larger `minimum_count` than this is no advice to give.
+const SMALL_MINIMUM: u64 = 10;
+const MOST_NAMED: usize = 100;
 
 /// Judges a scan by its connector's history and the tenant's settings.
 pub fn review<'a>(plan: Plan<'a>, history: &'a History, settings: &SafetySettings, now: Time) -> Review<'a> {
     let health = health::assess(&plan, history, settings);
-    let guards = Guards { plan: &plan, health: &health, history, settings, now };
-    let (verdict, allowed) = if plan.scan.scan_scope.mode == ScanMode::Incremental {
+    let settings = &SafetySettings { minimum_count: settings.minimum_count_for(plan.scan), ..settings.clone() };
+    let (verdict, allowed) = judge(&Guards { plan: &plan, health: &health, history, settings, now });
+    Review { verdict, health, allowed, plan, history, now }
+}
+
+fn judge(guards: &Guards<'_>) -> (Verdict, Allowed) {
+    if guards.plan.scan.scan_scope.mode == ScanMode::Incremental {
         (Verdict::Trusted, Allowed::Everything)
     } else if let Some(reason) = guards.empty() {
         (Verdict::Held(vec![reason]), Allowed::StaleMarks)
-    } else if let Some(reason) = guards.score_under(settings.reject_score) {
+    } else if let Some(reason) = guards.score_under(guards.settings.reject_score) {
         (Verdict::Rejected(reason), Allowed::Nothing)
     } else if let Some(reason) = guards.growth() {
         (Verdict::Held(vec![reason]), Allowed::Nothing)
@@ -27,8 +35,7 @@ pub fn review<'a>(plan: Plan<'a>, history: &'a History, settings: &SafetySetting
             reasons if reasons.is_empty() => (Verdict::Trusted, Allowed::Everything),
             reasons => (Verdict::Held(reasons), Allowed::Additions),
         }
-    };
-    Review { verdict, health, allowed, plan, history, now }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -74,6 +81,24 @@ impl Review<'_> {
 
     pub fn health(&self) -> &HealthReport {
         &self.health
+    }
+
+    /// The least `minimum_count` with which a scan that is not trusted would be, if that is a small one.
+    pub fn passing_minimum(&self, settings: &SafetySettings) -> Option<u64> {
+        let Self { plan, health, history, now, .. } = self;
+        (1..=SMALL_MINIMUM).filter(|_| self.verdict != Verdict::Trusted).find(|&minimum_count| {
+            let settings = &SafetySettings { minimum_count, ..settings.clone() };
+            judge(&Guards { plan, health, history, settings, now: *now }).0 == Verdict::Trusted
+        })
+    }
+
+    /// The entities that the scan lacks, if holding it changes no answer but those that name one of them. A permission
+    /// or a role may be a limit on others, and a dropped edge leaves no mark on its ends.
+    pub fn bears_on(&self) -> Option<Vec<EntityId>> {
+        let Plan { lacking, dropped_edges, .. } = &self.plan;
+        let is_own = |claim: &Claim| !matches!(claim.entity_type, EntityType::Permission | EntityType::Role);
+        let is_narrow = lacking.len() <= MOST_NAMED && dropped_edges.is_empty() && lacking.iter().all(is_own);
+        (is_narrow && self.allowed != Allowed::Nothing).then(|| lacking.iter().map(|claim| claim.entity_id).collect())
     }
 
     /// The changes that the verdict allows, and the connector's history after them.

@@ -6,8 +6,11 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use selvage_domain::EntityType;
+use selvage_domain::scan::Scan;
+use selvage_wildcards::glob_matches;
 use serde::{Deserialize, Serialize};
 
+const MAX_RETENTION_DAYS: u32 = 36_500;
 const MAX_GRACE_HOURS: f64 = 10.0 * 365.0 * 24.0;
 
 /// Whatever is left out has its default. A ratio trips its guard when it is strictly over, or under, the limit.
@@ -39,6 +42,13 @@ pub struct SafetySettings {
     pub stitch_threshold: f64,
     /// No guard trips over fewer entities, edges or paths than this.
     pub minimum_count: u64,
+    /// The same for some connectors' scans, by a connector's type or a pattern for its id, such as `aws-*-lambda`. The
+    /// longest that fits counts.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub minimum_counts: BTreeMap<String, u64>,
+    /// How many days of history to keep. With none, all is kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retention_days: Option<u32>,
     /// How long a missing entity stays stale, by type. `human_identity` follows `owner` unless it is given.
     pub grace_hours: BTreeMap<EntityType, f64>,
 }
@@ -58,6 +68,8 @@ impl Default for SafetySettings {
             path_threshold: 0.5,
             stitch_threshold: 0.5,
             minimum_count: 0,
+            minimum_counts: BTreeMap::new(),
+            retention_days: None,
             grace_hours: BTreeMap::new(),
         }
     }
@@ -71,6 +83,13 @@ impl SafetySettings {
             EntityType::Resource => 0.6,
             _ => 0.5,
         })
+    }
+
+    pub(crate) fn minimum_count_for(&self, scan: &Scan) -> u64 {
+        let fits =
+            |kind: &str| scan.connector_type.as_deref() == Some(kind) || glob_matches(kind, scan.connector_id.as_str());
+        let fitting = self.minimum_counts.iter().filter(|(kind, _)| fits(kind));
+        fitting.max_by_key(|(kind, _)| kind.len()).map_or(self.minimum_count, |(_, &count)| count)
     }
 
     pub fn grace(&self, entity_type: EntityType) -> Duration {
@@ -103,8 +122,11 @@ impl SafetySettings {
             .map(|(of, hours)| format!("grace_hours.{of}: {hours} is not from 0 to {MAX_GRACE_HOURS}"));
         let growth = (!(1.0..f64::INFINITY).contains(&self.growth_limit))
             .then(|| format!("growth_limit: {} is not 1 or more", self.growth_limit));
+        let retention = (self.retention_days.filter(|days| !(1..=MAX_RETENTION_DAYS).contains(days))).map(|days| {
+            format!("retention_days: {days} is not from 1 to {MAX_RETENTION_DAYS}; leave it out to keep all")
+        });
 
-        let problems: Vec<_> = shares.chain(graces).chain(growth).collect();
+        let problems: Vec<_> = shares.chain(graces).chain(growth).chain(retention).collect();
         if problems.is_empty() { Ok(()) } else { Err(InvalidSettings(problems)) }
     }
 }

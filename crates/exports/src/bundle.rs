@@ -5,7 +5,7 @@ use std::io::Read;
 
 use futures::stream::{BoxStream, StreamExt as _};
 use schemars::JsonSchema;
-use selvage_attestation::{Attested, Epoch, Head, Index, LaterPurge, Manifest, SigningKey, Subject, layout};
+use selvage_attestation::{Attested, Epoch, Head, Index, LaterPurge, Manifest, PublicKey, SigningKey, Subject, layout};
 use selvage_domain::{Digest, Revision, Time};
 use selvage_revisions::blocking::on_own_thread;
 use selvage_revisions::boxed;
@@ -13,8 +13,10 @@ use selvage_revisions::error::{Error, Result};
 use selvage_revisions::page::AsOf;
 use selvage_rows::actor::Principal;
 use selvage_rows::catalogue::purged_tables;
+use selvage_rows::checkpoint::Checkpoint;
 use selvage_rows::journal::JournalEntry;
 use selvage_rows::manifests::StoredManifest;
+use selvage_rows::reads::read_by;
 use selvage_rows::stored::{Snapshot, Stored};
 use selvage_rows::task::{Outcome, Task};
 use selvage_rows::{finding_settings, journal, link_settings, safety_settings, syncs};
@@ -23,7 +25,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 use tokio::sync::mpsc;
 
-use crate::snapshot_rows;
+use crate::{checkpoint_rows, snapshot_rows};
 
 const TAR_BLOCK: usize = 512;
 const CHUNK_BYTES: u64 = 256 * 1024;
@@ -47,11 +49,16 @@ pub async fn export_record(
     (keys, epoch): (Vec<SigningKey>, &'static Epoch),
 ) -> Result<BoxStream<'static, Result<Vec<u8>>>> {
     let to = journal::snapshot_for(&latest, query.to, None).await?.revision;
+    let checkpoint = Checkpoint::load(&latest).await?;
     let from = match query.from.map(AsOf::revision_or_time) {
+        None if let Some(checkpoint) = &checkpoint => first_to_replay(&latest.at(to), checkpoint).await?,
         None => Revision(1),
         Some(Ok(revision)) => revision.max(Revision(1)),
         Some(Err(time)) => journal::revision_at(&latest, Time::from_millis(time.millis() - 1)).await?.next(),
     };
+    if let Some(checkpoint) = checkpoint.as_ref().filter(|it| from <= it.horizon.revision) {
+        return Err(checkpoint.refusal("the period starts at or"));
+    }
     if from > to {
         let (tenant, revisions) = (&latest.tenant, latest.revision);
         return Err(Error::NotFound(format!("nothing is recorded in that period; {tenant} has {revisions} revisions")));
@@ -71,7 +78,9 @@ pub async fn export_record(
 
     tokio::spawn(async move {
         let tar = Tar { chunks: chunks.clone(), files: BTreeMap::new(), modified: index.exported_at };
-        if let Err(error) = on_own_thread(async move || write(&latest, index, (&keys, epoch), tar).await).await {
+        if let Err(error) =
+            on_own_thread(async move || write((&latest, checkpoint), index, (&keys, epoch), tar).await).await
+        {
             tracing::warn!(%error, "an export of the record was cut short");
             _ = chunks.send(Err(error)).await;
         }
@@ -79,26 +88,39 @@ pub async fn export_record(
     Ok(futures::stream::poll_fn(move |context| received.poll_recv(context)).boxed())
 }
 
+/// A purge takes rows from the checkpoint too, so no run before it could be replayed from there.
+async fn first_to_replay(end: &Snapshot, checkpoint: &Checkpoint) -> Result<Revision> {
+    let purges: Vec<StoredManifest> = end.by_index("kind", ["purge", "erase"]).await?;
+    let after_purges = purges.last().map(|last| last.revision.next().min(end.revision));
+    Ok(after_purges.unwrap_or_default().max(checkpoint.horizon.revision.next()))
+}
+
 async fn write(
-    latest: &Snapshot,
+    (latest, checkpoint): (&Snapshot, Option<Checkpoint>),
     mut index: Index,
     (keys, epoch): (&[SigningKey], &Epoch),
     mut tar: Tar,
 ) -> Result<()> {
     let mut public_keys = BTreeSet::from_iter(index.signers.clone());
+    let horizon = checkpoint.as_ref().map(|it| it.horizon.revision).unwrap_or_default();
+    if let Some(checkpoint) = &checkpoint {
+        public_keys.extend(write_checkpoint(latest, checkpoint, &mut tar).await?);
+    }
     let mut entries = latest.batches::<JournalEntry>(Select::All);
     while let Some(batch) = entries.next().await? {
-        for entry in batch {
+        for entry in batch.into_iter().filter(|entry| entry.revision > horizon) {
             let JournalEntry { revision, task, outcome, outputs, .. } = &entry;
             if *revision < index.from {
                 write_rows(latest, &entry, &mut tar).await?;
                 continue;
             }
             if *revision <= index.head.revision
-                && let Some(manifest) = write_run(latest, &entry, &mut tar).await?
+                && let Some(manifest) = write_run((latest, horizon), &entry, &mut tar).await?
             {
-                // This build cannot replay another epoch's run, so its rows stand in for it.
-                if manifest.epoch.as_ref() != Some(epoch) {
+                // This build cannot replay another epoch's run, nor one that read what is pruned. Its rows stand in for it.
+                if manifest.epoch.as_ref() != Some(epoch)
+                    || (checkpoint.is_some() && read_by(&entry, &latest.at(revision.previous())).await? < horizon)
+                {
                     write_rows(latest, &entry, &mut tar).await?;
                 }
                 public_keys.extend(manifest.predicate.recorder.signers);
@@ -118,9 +140,44 @@ async fn write(
     for (name, content) in settings(&latest.at(index.head.revision)).await? {
         tar.add(name, &content).await?;
     }
+    let now = Snapshot::new(latest.store.clone(), latest.tenant.clone(), latest.store.head(&latest.tenant).await?);
+    if Checkpoint::load(&now).await? != checkpoint {
+        return Err(Error::Conflict("the record was pruned during the export; export it again".to_owned()));
+    }
     let subjects = tar.files.iter().map(|(name, &sha256)| Subject::new(name.clone(), sha256)).collect();
     tar.add(layout::INDEX.to_owned(), &Attested::sign(subjects, index, keys)?.envelope.to_bytes()?).await?;
     tar.send(vec![0; 2 * TAR_BLOCK]).await
+}
+
+/// Gives the keys that signed it.
+async fn write_checkpoint(latest: &Snapshot, checkpoint: &Checkpoint, tar: &mut Tar) -> Result<Vec<PublicKey>> {
+    let (horizon, mut part) = (checkpoint.horizon.revision, 0);
+    write_statements(latest, horizon, layout::HORIZON_RUN.map(str::to_owned), tar).await?;
+    let prune = write_statements(latest, checkpoint.revision, layout::CHECKPOINT_RUN.map(str::to_owned), tar).await?;
+    let add = async |file: Vec<u8>| {
+        part += 1;
+        tar.add(format!("{}{part:06}.jsonl", layout::CHECKPOINT_ROWS), &file).await
+    };
+    checkpoint_rows::write(&latest.at(horizon), add).await?;
+    Ok(prune.map(|manifest| manifest.predicate.recorder.signers).unwrap_or_default())
+}
+
+/// Writes a run's manifest and journal entry as the store has them, sound or not, and gives a sound manifest.
+async fn write_statements(
+    latest: &Snapshot,
+    revision: Revision,
+    [manifest, journal]: [String; 2],
+    tar: &mut Tar,
+) -> Result<Option<Attested<Manifest>>> {
+    let envelope = StoredManifest::at(latest, revision).await?.envelope;
+    tar.add(manifest, &envelope.to_bytes()?).await?;
+    let select = Select::Keys(vec![revision.sort_key()]);
+    if let Some(row) =
+        latest.store.rows(&latest.tenant, JournalEntry::TABLE, revision, &select, &Page::first(1)).await?.pop()
+    {
+        tar.add(journal, row.body.as_bytes()).await?;
+    }
+    Ok(Attested::open(envelope).ok())
 }
 
 async fn write_rows(latest: &Snapshot, entry: &JournalEntry, tar: &mut Tar) -> Result<()> {
@@ -129,24 +186,23 @@ async fn write_rows(latest: &Snapshot, entry: &JournalEntry, tar: &mut Tar) -> R
     snapshot_rows::write(latest, entry, async |file| tar.add(name(parts.next()), &file).await).await
 }
 
-/// Writes a run's manifest, journal entry and scan as the store has them, sound or not, and gives a sound manifest.
-async fn write_run(latest: &Snapshot, entry: &JournalEntry, tar: &mut Tar) -> Result<Option<Attested<Manifest>>> {
+/// Writes a run's statements and its scan, and gives its manifest if that is sound.
+async fn write_run(
+    (latest, horizon): (&Snapshot, Revision),
+    entry: &JournalEntry,
+    tar: &mut Tar,
+) -> Result<Option<Attested<Manifest>>> {
     let (revision, tenant) = (entry.revision, &latest.tenant);
-    let envelope = StoredManifest::at(latest, revision).await?.envelope;
-    tar.add(layout::manifest(revision), &envelope.to_bytes()?).await?;
-    let select = Select::Keys(vec![entry.key()]);
-    for row in latest.store.rows(tenant, JournalEntry::TABLE, revision, &select, &Page::first(1)).await? {
-        tar.add(layout::journal(revision), row.body.as_bytes()).await?;
-    }
-    let Ok(manifest) = Attested::<Manifest>::open(envelope) else { return Ok(None) };
+    let names = [layout::manifest(revision), layout::journal(revision)];
+    let Some(manifest) = write_statements(latest, revision, names, tar).await? else { return Ok(None) };
 
     // An approval reads the scan of an earlier run, which may lie before the period.
     if let (Some(scan), Some(sync_id)) = (manifest.predicate.header.scans().next(), entry.task.sync_id())
         && !tar.files.contains_key(&scan.uri)
-        && let Some(sent) = journal::entry_of_run(latest, syncs::find(latest, sync_id).await?.run_id).await?
-        && let Task::Sync(submission) = sent.task
+        && let Some(sent) =
+            journal::entry_of_run(latest, syncs::find(&latest.at(revision), sync_id).await?.run_id).await?
+        && let Some(payload) = sent.task.payload().filter(|_| sent.revision >= horizon)
     {
-        let payload = submission.payload;
         tar.stream(layout::payload(payload.sha256), payload.bytes, payload.open(&*latest.store, tenant).await?).await?;
     }
     Ok(Some(manifest))

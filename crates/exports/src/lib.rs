@@ -4,6 +4,7 @@
 
 pub mod bundle;
 pub mod check;
+pub mod checkpoint_rows;
 pub mod csv;
 mod dot;
 mod json_lines;

@@ -14,14 +14,13 @@ use selvage_queries::paths::trail::Hop;
 use selvage_revisions::boxed;
 use selvage_revisions::error::{Error, Result};
 use selvage_revisions::page::AsOf;
-use selvage_rows::evidence::{EvidenceRow, UsageRow};
+use selvage_rows::checkpoint::Checkpoint;
+use selvage_rows::evidence::{EVIDENCE_IN_A_PACK, EvidenceRow, UsageRow};
 use selvage_rows::findings::{FindingRow, find};
 use selvage_rows::journal;
 use selvage_rows::stored::Snapshot;
 use selvage_storage::{Order, Page, Select};
 use serde::{Deserialize, Serialize};
-
-const EVIDENCE_PER_ENTITY: usize = 5;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -60,8 +59,13 @@ pub struct PackRecord {
 #[boxed]
 pub async fn evidence_pack(latest: &Snapshot, id: &str, as_of: Option<AsOf>) -> Result<EvidencePack> {
     let asked = journal::snapshot_for(latest, as_of, None).await?;
-    let latest = find(&asked, id).await?;
+    let (checkpoint, latest) = (Checkpoint::load(latest).await?, find(&asked, id).await?);
     let snapshot = asked.at(latest.last_change().revision);
+    let is_gone =
+        |it: &Checkpoint| snapshot.revision < it.horizon.revision && !it.pack_revisions.contains(&snapshot.revision);
+    if let Some(checkpoint) = checkpoint.filter(is_gone) {
+        return Err(checkpoint.refusal("the finding was resolved"));
+    }
     // An acceptance comes and goes with no stitch run, and so with no change to the finding.
     let FindingRow { status, acceptance, accepted_parts, .. } = latest.clone();
     let row = FindingRow { status, acceptance, accepted_parts, ..find(&snapshot, &latest.id.to_string()).await? };
@@ -94,7 +98,7 @@ impl EvidencePack {
 
 async fn records(snapshot: &Snapshot, ids: Vec<EntityId>) -> Result<Vec<PackRecord>> {
     let mut usage = snapshot.by_prefix::<UsageRow>(&ids).await?.into_iter().into_group_map_by(|usage| usage.entity_id);
-    let newest = Page { order: Order::Descending, ..Page::first(EVIDENCE_PER_ENTITY) };
+    let newest = Page { order: Order::Descending, ..Page::first(EVIDENCE_IN_A_PACK) };
     let mut records = Vec::new();
     for entity in snapshot.get_many::<Entity>(&ids).await? {
         let usage = usage.remove(&entity.id).unwrap_or_default();

@@ -14,7 +14,7 @@ use selvage_authority::{Editing, Exposure, Reading, SetupRights};
 use selvage_domain::{EntityId, EntityType};
 use selvage_path_materializer::{Estate, Route, Step, Support};
 
-use crate::grounds::Grounds;
+use crate::grounds::{Grounds, Remaining};
 use crate::holding::{Stake, editing};
 use crate::profile::Actor;
 use crate::starts::{Start, is_hop, is_trust};
@@ -44,7 +44,7 @@ type Cutting = (Vec<usize>, Vec<EntityId>);
 
 /// The holders of stakes that lie beyond each hop's end. It is kept for one pass over an unchanging estate.
 #[derive(Default)]
-pub(crate) struct Beyond(RefCell<BTreeMap<EntityId, BTreeSet<EntityId>>>);
+pub(crate) struct Beyond(RefCell<BTreeMap<EntityId, BTreeSet<EntityId>>>, Remaining);
 
 #[derive(Clone)]
 struct Exit {
@@ -208,7 +208,8 @@ impl<'a> Zone<'a> {
             steps.into_iter().partition(|step| names_trusts && !escalates_there && is_trust(step));
 
         let taken = admin.iter().flat_map(|stake| &stake.supports).map(|(support, _)| support.permission_id);
-        let Grounds { permissions, surviving } = Grounds::of(self.estate, seat, &by_right, taken.collect());
+        let Grounds { permissions, surviving } =
+            Grounds::of((self.estate, &self.beyond.1), seat, &by_right, taken.collect());
         let supports = match permissions.is_empty() {
             true => Vec::new(),
             false => self.estate.supports_among(seat, &|id, _| permissions.contains_key(&id)),

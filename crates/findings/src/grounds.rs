@@ -1,5 +1,6 @@
 //! The permissions that have to go for some of an entity's hops to go.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use selvage_domain::EntityId;
@@ -16,10 +17,22 @@ pub(crate) struct Grounds {
     pub surviving: BTreeMap<EntityId, Vec<EntityId>>,
 }
 
+/// Where each of an entity's steps leads, and what it rests on.
+type Steps = Vec<(EntityId, Vec<EntityId>)>;
+
+/// The steps that entities keep without some permissions. It is kept for one pass over an unchanging estate.
+#[derive(Default)]
+pub(crate) struct Remaining(RefCell<BTreeMap<(EntityId, BTreeSet<EntityId>), Steps>>);
+
 impl Grounds {
     /// `taken` are permissions that go in any case. Taking some away may bring to light others that give the same hop,
     /// and lesser escalations that a greater one made pointless. Those go too.
-    pub(crate) fn of(estate: &Estate, seat: EntityId, hops: &[&Step], taken: BTreeSet<EntityId>) -> Self {
+    pub(crate) fn of(
+        (estate, remaining): (&Estate, &Remaining),
+        seat: EntityId,
+        hops: &[&Step],
+        taken: BTreeSet<EntityId>,
+    ) -> Self {
         let ends: BTreeSet<_> = hops.iter().map(|step| step.to_id).collect();
         let mut grounds = Self::default();
         grounds.permissions.extend(taken.into_iter().map(|id| (id, ends.clone())));
@@ -40,7 +53,9 @@ impl Grounds {
             if grounds.permissions.len() == gone.len() && (round > 0 || gone.is_empty()) {
                 break;
             }
-            left = estate.steps_without(seat, &grounds.permissions.keys().copied().collect());
+            let without = |(seat, gone): &(EntityId, BTreeSet<EntityId>)| estate.steps_without(*seat, gone);
+            let key = (seat, grounds.permissions.keys().copied().collect());
+            left = remaining.0.borrow_mut().entry(key).or_insert_with_key(without).clone();
             left.retain(|(end, _)| !spared.contains(end));
         }
         left.into_iter().for_each(|(end, rests_on)| grounds.surviving.entry(end).or_default().extend(rests_on));

@@ -70,6 +70,9 @@ pub async fn decide(snapshot: &Snapshot, stamp: &Stamp, submission: &Submission,
     let review = review(plan, &history, &settings, stamp.now);
     sync.health = Some(review.health().clone());
     note_verdict(review.verdict(), missing, &settings, &mut sync);
+    if let Some(held) = &mut sync.review {
+        (held.minimum_count, held.bears_on) = (review.passing_minimum(&settings), review.bears_on());
+    }
     let (permitted, history) = review.permitted();
 
     let mut changes = Changes { outcome: Outcome::Unattended { alters: permitted.alters() }, ..Changes::default() };

@@ -12,7 +12,7 @@ use crate::findings::accept;
 use crate::purge::plan;
 use crate::review::decide;
 use crate::stitch::stitcher::Stitcher;
-use crate::{apply, connector_keys, receipts, settings, stitch, timer, watermarks};
+use crate::{apply, connector_keys, prune, receipts, settings, stitch, timer, watermarks};
 
 /// Reads and computes, and writes nothing. The same snapshot, stamp and task always give the same changes.
 #[boxed(?Send)]
@@ -35,6 +35,9 @@ async fn run(snapshot: &Snapshot, stamp: &Stamp, task: &Task, stitcher: &mut Sti
         Task::ConfirmRemoval { entity_id, .. } => decide::confirm(snapshot, stamp, *entity_id).await,
         Task::Purge { entity_ids, .. } => plan::purge(snapshot, stamp, entity_ids).await,
         Task::Erase { purge } => plan::erase(snapshot, *purge).await,
+        Task::Prune { before, forget_ended, .. } => prune::run::run(snapshot, stamp, *before, *forget_ended).await,
+        // Its worker deletes. What is left to delete depends on earlier attempts, so the record has none of it.
+        Task::Sweep { .. } => Ok(Changes::default()),
         Task::RegisterConnectorKey { connector_id, public_key, action } => {
             connector_keys::register(snapshot, stamp, connector_id, *public_key, action).await
         }

@@ -23,7 +23,7 @@ const RELEASED: &[Released] = &[Released {
     release: "0.1.1",
     row_format: 2,
     engines: &[("findings", 3), ("jobs", 2), ("links", 1), ("paths", 3), ("survivorship", 1), ("sync", 1)],
-    rule_set_hash: "5768abaac0941fd54e6b1be5b7fbf808302a4b3397da55340d3e25da85238145",
+    rule_set_hash: "fac95d84ecba9a0e4ce9e657617ef1987747729a13132164ffd7d7572583bc27",
 }];
 
 struct Released {

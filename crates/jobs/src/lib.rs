@@ -15,6 +15,7 @@ pub mod graph_update;
 mod links;
 pub mod paths;
 mod provenance;
+pub mod prune;
 pub mod purge;
 mod receipts;
 pub mod review;

@@ -3,7 +3,7 @@
 use foldhash::HashMap as FastMap;
 use selvage_authority::{Known, Permit, Reading};
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -34,7 +34,7 @@ pub enum Leg {
 /// Ordered maps rather than a list per node, so that one member leaves a huge group in logarithmic time.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Graph {
-    index: HashMap<EntityId, Node>,
+    index: FastMap<EntityId, Node>,
     nodes: Vec<(EntityId, Presence)>,
     outgoing: BTreeMap<(Node, Leg, Node), Arc<Step>>,
     incoming: BTreeSet<(Node, Leg, Node)>,

@@ -25,6 +25,7 @@ mod probe;
 mod search;
 mod spokes;
 mod step;
+mod stored;
 mod supports;
 mod surplus;
 mod target;

@@ -113,9 +113,10 @@ impl Materializer {
         let mut routes = Vec::new();
         if graph.facts(node).is_some_and(|facts| facts.entity_type == EntityType::Workload) {
             let search = Search::run(self.estate.network(), node, Leg::Route, Direction::Forward);
-            let holders =
-                search.found().filter(|&holder| self.grants.count_from(holder) > 0 && search.is_stored(holder));
-            routes.extend(holders.map(|holder| (holder, search.route(holder))));
+            let holders = search.found().filter(|&holder| self.grants.count_from(holder) > 0);
+            let (stored, others): (Vec<_>, Vec<_>) = holders.partition(|&holder| search.is_stored(holder));
+            let route = |holder| (holder, Route { has_more: !others.is_empty(), ..search.route(holder) });
+            routes.extend(stored.into_iter().map(route));
         }
         self.routes.replace(graph, node, routes, changes);
     }

@@ -1,7 +1,7 @@
 //! The graph with the steps of routes as their systems judge them, and who is next to whom in it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use itertools::Itertools;
 
@@ -31,9 +31,22 @@ pub(crate) struct Network<'a> {
 /// Steps that stand in for the graph's own, or beside them. `None` is a step that is closed.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Overrides {
-    from: HashMap<Node, BTreeMap<Node, Option<Arc<Step>>>>,
+    from: foldhash::HashMap<Node, BTreeMap<Node, Option<Arc<Step>>>>,
     to: HashMap<Node, BTreeSet<Node>>,
     pub(crate) hubs: Hubs,
+    pub(crate) remembered: Remembered,
+}
+
+type Neighbours = Arc<[(Node, Arc<Step>)]>;
+
+/// Where entities' own steps lead, with and without those by code. It holds only while the graph stays as it is.
+#[derive(Debug, Default)]
+pub(crate) struct Remembered(Mutex<foldhash::HashMap<(Node, bool), Neighbours>>);
+
+impl Clone for Remembered {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 impl<'a> Network<'a> {
@@ -66,6 +79,15 @@ impl<'a> Network<'a> {
                 sources.filter_map(|from| Some((from, step(from, node)?))).collect()
             }
         }
+    }
+
+    /// The next entities on routes, worked out once for all searches. `None` where this one has steps of its own.
+    pub(crate) fn remembered_after(self, node: Node) -> Option<Neighbours> {
+        let is_usual = self.uncalled.is_none() && self.shut.is_none_or(|(from, _)| from != node);
+        let mut known =
+            self.overrides.filter(|_| is_usual)?.remembered.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let find = || self.neighbours(node, Leg::Route, Direction::Forward).into();
+        Some(Arc::clone(known.entry((node, self.follows_code)).or_insert_with(find)))
     }
 
     /// The neighbours through the hubs that are not yet `spent`, by the steps that `admits` lets through. A search

@@ -56,6 +56,7 @@ impl Passages {
             self.controlled = controlled;
         }
         self.overrides.hubs.sweep();
+        self.overrides.remembered = Default::default();
     }
 
     /// `None` for an entity whose system has no say in its steps.

@@ -30,6 +30,10 @@ pub struct Route {
     #[doc(hidden)]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub without_escalation: Option<Arc<Route>>,
+    /// On a stored route: its workload has others that are not stored.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_more: bool,
     #[serde(skip)]
     pub(crate) is_left_out: bool,
 }
@@ -88,7 +92,8 @@ impl Route {
     }
 
     /// Whether a workload with this route has stored paths for it. Past a step to a crowd, it has those only to an
-    /// administrator, and to holders outside the crowd's account.
+    /// administrator, and to holders outside the crowd's account. One that escalates to a great many has them to one
+    /// administrator of each account, and to holders in other systems.
     #[doc(hidden)]
     pub fn is_stored(&self) -> bool {
         !self.is_left_out

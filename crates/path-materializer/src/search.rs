@@ -14,22 +14,27 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use selvage_domain::{Assurance, EntityId};
 
-use crate::graph::{Graph, Leg, Node};
+use crate::graph::{Leg, Node};
 use crate::network::{Direction, Network};
 use crate::step::weakest;
+use crate::stored::is_wide;
 use crate::{Route, Step};
 
+/// A search that has found this many entities is likely to share its way with many others.
+const LARGE: usize = 16;
+
 pub(crate) struct Search<'a> {
-    network: Network<'a>,
-    root: Node,
-    direction: Direction,
+    pub(crate) network: Network<'a>,
+    pub(crate) root: Node,
+    pub(crate) direction: Direction,
     /// The one to prefer comes first. The last has all that is found, and stands for all weaker floors too.
     trees: Vec<Tree>,
     without_code: OnceCell<Box<Search<'a>>>,
+    pub(crate) sprawl: OnceCell<Option<foldhash::HashSet<Node>>>,
 }
 
-struct Tree {
-    floor: Assurance,
+pub(crate) struct Tree {
+    pub(crate) floor: Assurance,
     may_escalate: bool,
     /// For each entity but the root, its neighbour on the root's side and the step between them.
     parents: HashMap<Node, (Node, Arc<Step>)>,
@@ -39,7 +44,8 @@ struct Tree {
 
 impl<'a> Search<'a> {
     pub(crate) fn run(network: Network<'a>, root: Node, leg: Leg, direction: Direction) -> Self {
-        let mut search = Self { network, root, direction, trees: Vec::with_capacity(1), without_code: OnceCell::new() };
+        let (trees, without_code, sprawl) = (Vec::with_capacity(1), OnceCell::new(), OnceCell::new());
+        let mut search = Self { network, root, direction, trees, without_code, sprawl };
         for floor in [Assurance::Configured, Assurance::Conditional, Assurance::Inferred] {
             let plain = search.grow(leg, floor, false);
             let escalating = plain.met_escalation.then(|| search.grow(leg, floor, true));
@@ -80,12 +86,6 @@ impl<'a> Search<'a> {
         self.tree_of(node, false).map(|tree| self.route_in(Some(tree), node))
     }
 
-    /// Whether the route to a found entity would be [stored](Route::is_stored). Far cheaper than making it.
-    pub(crate) fn is_stored(&self, node: Node) -> bool {
-        self.tree_of(node, false).is_some_and(|tree| self.is_stored_in(tree, node))
-            || self.tree_of(node, true).is_none_or(|tree| self.is_stored_in(tree, node))
-    }
-
     /// The tree with an escalation that is as sure as a way by code, and calls none.
     fn own_way(&self, best: &Tree, node: Node) -> Option<&Tree> {
         let is_by_code = || self.lineage(best, node).any(|(_, step)| step.is_by_code());
@@ -95,23 +95,21 @@ impl<'a> Search<'a> {
         own.tree_of(node, true).filter(|tree| tree.may_escalate && tree.floor == best.floor)
     }
 
-    fn is_stored_in(&self, tree: &Tree, node: Node) -> bool {
-        let (graph, holder) = (self.network.graph, self.ends(node).1);
-        let stays = |(to, step): (Node, &Arc<Step>)| step.is_to_crowd() && !are_apart(graph, to, holder);
-        !self.lineage(tree, node).any(stays) || self.network.administers(holder)
-    }
-
-    fn tree_of(&self, node: Node, may_escalate: bool) -> Option<&Tree> {
+    pub(crate) fn tree_of(&self, node: Node, may_escalate: bool) -> Option<&Tree> {
         self.trees.iter().find(|tree| (may_escalate || !tree.may_escalate) && tree.parents.contains_key(&node))
     }
 
     /// The origin and the holder.
-    fn ends(&self, node: Node) -> (Node, Node) {
+    pub(crate) fn ends(&self, node: Node) -> (Node, Node) {
         if self.direction == Direction::Forward { (self.root, node) } else { (node, self.root) }
     }
 
     /// Each step with where it leads, from the entity towards the root.
-    fn lineage<'t>(&self, tree: &'t Tree, node: Node) -> impl Iterator<Item = (Node, &'t Arc<Step>)> + use<'t> {
+    pub(crate) fn lineage<'t>(
+        &self,
+        tree: &'t Tree,
+        node: Node,
+    ) -> impl Iterator<Item = (Node, &'t Arc<Step>)> + use<'t> {
         let is_forward = self.direction == Direction::Forward;
         let entries = successors(tree.parents.get_key_value(&node), |(_, it)| tree.parents.get_key_value(&it.0));
         entries.map(move |(&child, (parent, step))| (if is_forward { child } else { *parent }, step))
@@ -142,7 +140,8 @@ impl<'a> Search<'a> {
             origin_id: graph.id(origin),
             holder_id: graph.id(holder),
             assurance: weakest(&steps),
-            is_left_out: steps.iter().any(|step| step.is_to_crowd()) && !self.is_stored(node),
+            has_more: false,
+            is_left_out: steps.iter().any(|step| is_wide(step)) && !self.is_stored(node),
             without_escalation: None,
             steps,
             source_systems,
@@ -167,7 +166,10 @@ impl<'a> Search<'a> {
                     Leg::Route => network.through_hubs(node, direction, &mut spent, |step| tree.admits(step)),
                     _ => Vec::new(),
                 };
-                let own = network.neighbours(node, leg, direction);
+                let is_large = tree.parents.len() >= LARGE && (leg, direction) == (Leg::Route, Direction::Forward);
+                let remembered = is_large.then(|| network.remembered_after(node)).flatten();
+                let found = remembered.is_none().then(|| network.neighbours(node, leg, direction));
+                let own = remembered.as_deref().or(found.as_deref()).unwrap_or_default();
                 for (neighbour, step) in own.iter().map(|(neighbour, step)| (*neighbour, step)).chain(shared) {
                     let Entry::Vacant(slot) = tree.parents.entry(neighbour) else { continue };
                     if step.assurance() < floor {
@@ -187,13 +189,6 @@ impl<'a> Search<'a> {
         }
         tree
     }
-}
-
-/// Whether two entities are known to be of different systems, or of different accounts of one.
-fn are_apart(graph: &Graph, one: Node, other: Node) -> bool {
-    let system = |node| graph.reading(node).map(|reading| reading.system.about().name);
-    let realm = |node| graph.facts(node)?.address()?.realm.as_ref();
-    system(one) != system(other) || realm(one).zip(realm(other)).is_some_and(|(ours, theirs)| ours != theirs)
 }
 
 impl Tree {

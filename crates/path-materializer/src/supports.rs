@@ -100,6 +100,7 @@ impl Estate {
             source_systems,
             stale: facts.stale,
             without_escalation: None,
+            has_more: false,
             is_left_out: false,
         })
     }

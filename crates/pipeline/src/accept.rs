@@ -16,9 +16,11 @@ use selvage_revisions::error::{Error, Result};
 use selvage_revisions::payload::Payload;
 use selvage_revisions::random::random;
 use selvage_rows::actor::Role;
+use selvage_rows::checkpoint::horizon;
 use selvage_rows::connector_keys::{ConnectorKey, load};
 use selvage_rows::stored::{Snapshot, put};
 use selvage_rows::submission::{Receipt, Submission};
+use selvage_rows::sweeps::SweepMark;
 use selvage_rows::task::Task;
 use selvage_simulation::preview;
 use selvage_storage::{Effect, Expect, JobId, StoreError};
@@ -84,7 +86,6 @@ impl Service {
     ) -> Result<SyncId> {
         let (latest, hash) = (self.latest(&caller.tenant).await?, || Ok(Payload::unkept(&bytes)?.sha256));
         let signer = check_signature(&latest, &scan.connector_id, options.signature, hash).await?;
-        bytes.rewind().map_err(|error| Error::internal("read the scan back", error))?;
 
         let receipt = Receipt { sync_id: scan.sync_id.clone(), content_hash: scan.content_hash() };
         if self.is_repeat(caller, &receipt.sync_id, receipt.content_hash).await? {
@@ -92,14 +93,20 @@ impl Service {
         }
 
         self.before_queueing(&caller.tenant).await?;
-        let payload = Payload::keep(&*self.db.store, &caller.tenant, bytes).await?;
-        let task = Task::Sync(Box::new(Submission { signer, ..self.submission(caller, &scan, payload, options.wait) }));
-        let job = task.job(JobId::from(random()?), self.now())?;
-        match self.db.store.commit(&caller.tenant, &[put(&receipt, Expect::Absent)?, Effect::Enqueue(job)]).await {
-            Err(StoreError::Conflict { .. }) => {
-                _ = self.is_repeat(caller, &receipt.sync_id, receipt.content_hash).await?
+        let job_id = JobId::from(random()?);
+        loop {
+            let next_sweep = SweepMark::after(self.await_sweep(&caller.tenant).await?, job_id);
+            bytes.rewind().map_err(|error| Error::internal("read the scan back", error))?;
+            let payload = Payload::keep(&*self.db.store, &caller.tenant, &bytes).await?;
+            let submission =
+                Submission { signer: signer.clone(), ..self.submission(caller, &scan, payload, options.wait) };
+            let job = Task::Sync(Box::new(submission)).job(job_id, self.now())?;
+            let effects = [[put(&receipt, Expect::Absent)?, Effect::Enqueue(job)], next_sweep.expect_absent()?];
+            if self.db.commit_unless_beaten(&caller.tenant, effects.as_flattened()).await?
+                || self.is_repeat(caller, &receipt.sync_id, receipt.content_hash).await?
+            {
+                break;
             }
-            other => other?,
         }
         self.queue_moved.notify_waiters();
         tracing::info!(tenant = %caller.tenant, sync_id = %scan.sync_id, connector_id = %scan.connector_id, "scan accepted");
@@ -161,8 +168,11 @@ impl Service {
 
     /// Waits until the sync has run and, if it changed anything, a stitch run has seen it.
     pub(crate) async fn stitched_sync(&self, tenant: &TenantId, sync_id: &SyncId) -> Result<ConnectorSync> {
-        let run_id = self.sync(tenant, sync_id).await?.run_id;
-        match self.await_run(tenant, run_id).await {
+        let (sync, horizon) = (self.sync(tenant, sync_id).await?, horizon(&self.latest(tenant).await?).await?);
+        if sync.revision.is_some_and(|revision| revision <= horizon) {
+            return Ok(sync);
+        }
+        match self.await_run(tenant, sync.run_id).await {
             Ok(entry) => self.await_stitch(tenant, &entry).await?,
             Err(Error::JobFailed { .. }) => {}
             Err(other) => return Err(other),

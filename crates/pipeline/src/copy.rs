@@ -8,6 +8,7 @@ use selvage_domain::{Hasher, Revision, TenantId, Time};
 use selvage_revisions::error::{Error, Result};
 use selvage_rows::catalogue;
 use selvage_rows::catalogue::TABLES;
+use selvage_rows::checkpoint::Checkpoint;
 use selvage_rows::credentials::StoredKey;
 use selvage_rows::journal::JournalEntry;
 use selvage_rows::stored::Stored;
@@ -77,6 +78,9 @@ impl Transfer<'_> {
     }
 
     async fn revisions(&self, head: Revision) -> Result<u64> {
+        let checkpoints = self.from.rows(self.tenant, Checkpoint::TABLE, head, &Select::All, &Page::first(1)).await?;
+        let checkpoint = checkpoints.first().map(|row| Checkpoint::from_body(&row.key, &row.body)).transpose()?;
+        let horizon = checkpoint.map(|it| it.horizon.revision).unwrap_or_default();
         let revisioned = TABLES.iter().filter(|table| table.kind == TableKind::Revisioned);
         let feeds = |&table| [Boundary::Opened, Boundary::Closed].map(|boundary| Feed::new(table, boundary, head));
         let (mut feeds, mut rows) = (Vec::from_iter(revisioned.map(feeds)), 0);
@@ -85,7 +89,8 @@ impl Transfer<'_> {
             for [opened, closed] in &mut feeds {
                 let mut replaced = BTreeSet::new();
                 while let Some(Version { key, body, .. }) = opened.next_at(revision, self).await? {
-                    if opened.table == JournalEntry::TABLE {
+                    // A sweep that was cut short may have deleted the scans of entries that are still there.
+                    if opened.table == JournalEntry::TABLE && revision >= horizon {
                         self.payload_of(&JournalEntry::from_body(&key, &body)?.task).await?;
                     }
                     rows += 1;
@@ -147,9 +152,9 @@ impl Transfer<'_> {
     }
 
     async fn payload_of(&self, task: &Task) -> Result<()> {
-        match task {
-            Task::Sync(submission) => submission.payload.copy(self.from, self.to, self.tenant).await,
-            _ => Ok(()),
+        match task.payload() {
+            Some(payload) => payload.copy(self.from, self.to, self.tenant).await,
+            None => Ok(()),
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Builds a tenant again from its exported record, one revision at a time, in a store of its own.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::sync::Arc;
 use std::time::Duration;
 
-use selvage_attestation::{Attested, Manifest};
-use selvage_domain::{Digest, TenantId, Time};
-use selvage_exports::{bundle, snapshot_rows};
+use selvage_attestation::{Attested, Chain, Head, Manifest};
+use selvage_domain::{Digest, Revision, TenantId, Time};
+use selvage_exports::{bundle, checkpoint_rows, snapshot_rows};
 use selvage_jobs::changes::PendingWrite;
 use selvage_jobs::dispatch;
 use selvage_jobs::seal::facts::Facts;
@@ -17,13 +18,15 @@ use selvage_revisions::payload::Payload;
 use selvage_revisions::random::random;
 use selvage_revisions::stamp::Stamp;
 use selvage_revisions::tally::Tally;
-use selvage_rows::catalogue::purged_tables;
+use selvage_rows::catalogue::{purged_tables, rewrite};
 use selvage_rows::connector_keys;
 use selvage_rows::journal::JournalEntry;
 use selvage_rows::manifests::StoredManifest;
+use selvage_rows::reads::read_by;
 use selvage_rows::stored::{Snapshot, Stored};
-use selvage_rows::task::{FollowUp, Task};
-use selvage_storage::{ClaimRequest, Effect, JobId, Lease, Queue, Row, Store, Write};
+use selvage_rows::task::{FollowUp, Outcome, Task};
+use selvage_rows::watermarks::WatermarkRow;
+use selvage_storage::{ClaimRequest, Effect, JobId, Lease, Queue, Row, Select, Store, Write};
 
 const BATCH_ROWS: usize = 5000;
 
@@ -44,6 +47,19 @@ pub struct Restored {
     /// For a purge: the tables from which it took history.
     pub purged_tables: Vec<String>,
 }
+
+/// A pruned record's checkpoint, once its rows are in the store.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Resumed {
+    /// It goes on from the horizon.
+    pub chain: Chain,
+    /// The tables of which there are fewer rows than the checkpoint counts. Only a purge can explain that.
+    pub incomplete_tables: Vec<String>,
+}
+
+/// A run's journal entry, and the manifest that it has been checked against.
+type Run<'a> = (&'a str, &'a Attested<Manifest>);
 
 impl Replayer {
     /// The store must be empty, and opened with [`TABLES`](crate::TABLES).
@@ -106,10 +122,60 @@ impl Replayer {
         check_restored(journal, manifest, tally)
     }
 
+    /// Starts from the rows that stood at the horizon, in place of the runs before it, and checks them against the
+    /// checkpoint that `prune` signed. Call it before anything else.
+    pub async fn resume(
+        &mut self,
+        prune: Run<'_>,
+        (entry, first): Run<'_>,
+        files: impl Iterator<Item = std::io::Result<Vec<u8>>>,
+    ) -> Result<Resumed> {
+        let refused = |problem: &str| Error::Conflict(problem.to_owned());
+        let Outcome::Pruned(checkpoint) = JournalEntry::from_body("prune", prune.0)?.outcome else {
+            return Err(refused("its run is no prune"));
+        };
+        let horizon = Head { revision: first.predicate.header.revision, sha256: first.sha256 };
+        if checkpoint.horizon != horizon || prune.1.predicate.header.tenant_id != self.tenant {
+            return Err(refused("it does not start with the manifest that the prune signed"));
+        }
+        let (mut tally, mut revisions) = (Tally::default(), BTreeMap::<Revision, Vec<Write>>::new());
+        for file in files {
+            for row in checkpoint_rows::read(&file.map_err(|error| Error::internal("read the checkpoint", error))?) {
+                let (since, write) = row?;
+                if let Write::Put(table, row) = &write {
+                    tally.add_version(table, since, &row.key, &row.body);
+                }
+                revisions.entry(since).or_default().push(write);
+            }
+        }
+        let counts = checkpoint.tables.iter().map(|(table, rows)| (table, rows.written, rows.digest));
+        let incomplete_tables = incomplete(counts, tally, "the checkpoint signed")?;
+
+        // Jobs ask when a row was written, so each goes in as the revision that it had.
+        let entry = rewrite(JournalEntry::TABLE.name, horizon.revision.sort_key(), Some(entry.to_owned()))?;
+        revisions.entry(horizon.revision).or_default().extend([entry, StoredManifest::of(first)?.to_write()?]);
+        for revision in (1..=horizon.revision.0).map(Revision) {
+            let (lease, _) = self.begin().await?;
+            self.write(&lease, revisions.remove(&revision).into_iter().flatten().map(Ok), |_| ()).await?;
+            self.store.publish(&lease, &[]).await?;
+        }
+        let watermarks: Vec<WatermarkRow> = self.latest().await?.all(Select::All).await?;
+        let watermarks = watermarks.into_iter().map(|row| (row.connector_id, row.source, row.watermark));
+        Ok(Resumed { chain: Chain::resume(self.tenant.clone(), horizon, watermarks), incomplete_tables })
+    }
+
+    /// The earliest revision that the next run read. It cannot be replayed if that was pruned.
+    pub async fn earliest_read(&self, journal: &str) -> Result<Revision> {
+        read_by(&JournalEntry::from_body("next", journal)?, &self.latest().await?).await
+    }
+
     /// The settings in force now, as the files of an export.
     pub async fn settings(&self) -> Result<Vec<(String, Vec<u8>)>> {
-        let revision = self.store.head(&self.tenant).await?;
-        Ok(bundle::settings(&Snapshot::new(self.store.clone(), self.tenant.clone(), revision)).await?.into())
+        Ok(bundle::settings(&self.latest().await?).await?.into())
+    }
+
+    async fn latest(&self) -> Result<Snapshot> {
+        Ok(Snapshot::new(self.store.clone(), self.tenant.clone(), self.store.head(&self.tenant).await?))
     }
 
     /// A store takes writes only under a lease, and gives a lease only for a job, so a stand-in is queued.
@@ -151,22 +217,28 @@ fn check_restored(journal: &Row, stored: &Row, tally: Tally) -> Result<Restored>
     if !are_its_own {
         return Err(Error::Conflict("its journal entry is not the one that its manifest describes".to_owned()));
     }
-    let differs = |table: &str| Error::Conflict(format!("its rows of `{table}` are not those that the run wrote"));
-    let (mut found, mut incomplete_tables) = (tally.finish(), Vec::new());
-    for output in &manifest.predicate.outputs {
-        match found.remove(&output.table) {
-            Some(rows) if rows.digest == output.sha256 => {}
-            Some(rows) if rows.written + rows.closed >= output.written + output.closed => {
-                return Err(differs(&output.table));
-            }
-            _ => incomplete_tables.push(output.table.clone()),
-        }
-    }
     let Manifest { header, outputs, .. } = &manifest.predicate;
+    let counts = outputs.iter().map(|output| (&output.table, output.written + output.closed, output.sha256));
+    let incomplete_tables = incomplete(counts, tally, "the run wrote")?;
     let is_purge = header.kind == "purge" && !outputs.is_empty();
     let purged_tables = purged_tables(outputs.iter().map(|it| it.table.clone())).filter(|_| is_purge).collect();
-    match found.keys().next() {
-        Some(table) => Err(differs(table)),
-        None => Ok(Restored { manifest, incomplete_tables, purged_tables }),
+    Ok(Restored { manifest, incomplete_tables, purged_tables })
+}
+
+/// The tables that have fewer rows than were signed. Any other difference is an error.
+fn incomplete<'a>(
+    signed: impl Iterator<Item = (&'a String, u64, Digest)>,
+    tally: Tally,
+    by: &str,
+) -> Result<Vec<String>> {
+    let differs = |table: &str| Error::Conflict(format!("its rows of `{table}` are not those that {by}"));
+    let (mut found, mut incomplete) = (tally.finish(), Vec::new());
+    for (table, count, digest) in signed {
+        match found.remove(table) {
+            Some(rows) if rows.digest == digest => {}
+            Some(rows) if rows.written + rows.closed >= count => return Err(differs(table)),
+            _ => incomplete.push(table.clone()),
+        }
     }
+    found.keys().next().map_or(Ok(incomplete), |table| Err(differs(table)))
 }

@@ -48,6 +48,7 @@ impl Shown {
         proposed: Document,
     ) -> Result<()> {
         let shown = self.all().get(&reader(caller, section)).copied().unwrap_or_default();
+        let shown = shown.max(selvage_rows::checkpoint::horizon(latest).await?);
         let mut seen = version(latest, section).await?;
         let in_force = Document::stored(latest, section).await?;
         let mut known = in_force.clone();

@@ -31,6 +31,9 @@ pub struct Impact {
     pub access_changes: Option<AccessChanges>,
     /// In a preview of a scan: why the path breaker would hold the removal of those paths.
     pub path_breaker: Option<Reason>,
+    /// It happened before the horizon, so what it changed is no longer known.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pruned: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -48,7 +51,10 @@ impl Impact {
     #[doc(hidden)]
     #[boxed]
     pub async fn of_revisions(latest: &Snapshot, revisions: &[Revision], caused_by: Option<&SyncId>) -> Result<Self> {
-        let mut impact = Self::default();
+        let (mut impact, horizon) = (Self::default(), selvage_rows::checkpoint::horizon(latest).await?);
+        if revisions.first().is_some_and(|&first| first <= horizon) {
+            return Ok(Self { pruned: true, ..impact });
+        }
         for &revision in revisions {
             let mut written = journal::written_by::<Entity>(latest, &journal::entry(latest, revision).await?);
             while let Some(batch) = written.next().await? {

@@ -42,6 +42,7 @@ pub enum RecordedJob {
 
 #[boxed]
 pub async fn recorded_steps(latest: &Snapshot) -> Result<Vec<RecordedStep>> {
+    selvage_rows::checkpoint::check_kept(latest, Revision(0)).await?;
     let entries = journal::entries_since(latest, Revision(0)).await?;
     Ok(entries.into_iter().filter_map(RecordedStep::of).collect())
 }

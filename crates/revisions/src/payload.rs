@@ -3,7 +3,7 @@
 //! They are cut where their content suggests, not at fixed offsets, so an hourly scan of an unchanged estate adds
 //! little more than the chunk that holds its header.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::io::Read;
 
@@ -74,6 +74,20 @@ impl Payload {
             to.put_blobs(tenant, Chunks::fetch(from, tenant, &missing).await?.compressed.collect()).await?;
         }
         Ok(())
+    }
+
+    /// The blobs of these payloads, each once. Those that list the chunks come last, so deleting them in this order can be
+    /// cut short and done again. A payload whose list has gone has none.
+    pub async fn blobs_of(payloads: &[Self], store: &dyn Store, tenant: &TenantId) -> Result<Vec<Digest>> {
+        let (lists, mut chunks) =
+            (payloads.iter().map(|payload| payload.index).unique().collect_vec(), BTreeSet::new());
+        for batch in lists.chunks(CHUNKS_PER_CALL) {
+            for list in store.blobs(tenant, batch).await?.into_iter().flatten() {
+                let list = zstd::decode_all(list.as_slice()).map_err(corrupt)?;
+                chunks.extend(list.as_chunks::<32>().0.iter().copied().map(Digest::from));
+            }
+        }
+        Ok(chunks.into_iter().chain(lists).collect())
     }
 
     async fn digests(&self, store: &dyn Store, tenant: &TenantId) -> Result<Vec<Digest>> {

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use selvage_domain::{Revision, TenantId};
-use selvage_storage::{Boundary, Order, Page, Select, Store, StoreError, Version, VersionPage};
+use selvage_storage::{Boundary, Order, Page, Select, Store, StoreError, Table, Version, VersionPage};
 
 use crate::allowance::Allowance;
 use crate::codec::Codec;
@@ -96,6 +96,23 @@ impl<F> Snapshot<F> {
         F: Codec<T>,
     {
         Batches { snapshot: self, select, page: Some(Page::first(BATCH_ROWS)), rows: PhantomData }
+    }
+
+    /// All of a table's rows in key order, as the store has them.
+    pub fn stored(&self, table: &'static Table) -> StoredRows<'_, F> {
+        StoredRows { snapshot: self, table, page: Some(Page::first(BATCH_ROWS)) }
+    }
+
+    /// Every row in key order, with the revision that wrote it.
+    pub async fn each_row<T>(&self, mut visit: impl FnMut(Versioned<T>)) -> Result<()>
+    where
+        F: Codec<T>,
+    {
+        let mut rows = self.stored(F::TABLE);
+        while let Some(batch) = rows.next().await? {
+            batch.into_iter().try_for_each(|version| Versioned::decode::<F>(version).map(&mut visit))?;
+        }
+        Ok(())
     }
 
     pub async fn read<T>(&self, select: &Select, page: &Page) -> Result<Vec<T>>
@@ -261,6 +278,23 @@ impl<F: Codec<T>, T> Batches<'_, F, T> {
         if rows.len() == page.limit {
             self.page = Some(Page { after: rows.last().map(F::key), ..page });
         }
+        Ok(Some(rows).filter(|rows| !rows.is_empty()))
+    }
+}
+
+pub struct StoredRows<'a, F> {
+    snapshot: &'a Snapshot<F>,
+    table: &'static Table,
+    page: Option<Page>,
+}
+
+impl<F> StoredRows<'_, F> {
+    pub async fn next(&mut self) -> Result<Option<Vec<Version>>> {
+        let (Some(page), Snapshot { store, tenant, revision, .. }) = (self.page.take(), self.snapshot) else {
+            return Ok(None);
+        };
+        let rows = store.rows(tenant, self.table, *revision, &Select::All, &page).await?;
+        self.page = rows.get(page.limit - 1).map(|last| Page { after: Some(last.key.clone()), ..page });
         Ok(Some(rows).filter(|rows| !rows.is_empty()))
     }
 }

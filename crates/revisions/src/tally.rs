@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use selvage_domain::{Digest, Hasher};
-use selvage_storage::Write;
+use selvage_domain::{Digest, Hasher, Revision};
+use selvage_storage::{Table, Write};
 use serde::{Deserialize, Serialize};
 
 /// The rows that one job wrote to one table.
@@ -34,6 +34,13 @@ impl Tally {
         let (written, hashes) = self.tables.entry(table.name).or_default();
         *written += u64::from(matches!(write, Write::Put(..)));
         hashes.push(hash.finish());
+    }
+
+    /// For a checkpoint, which also covers when each row was written.
+    pub fn add_version(&mut self, table: &'static Table, since: Revision, key: &str, body: &str) {
+        let (written, hashes) = self.tables.entry(table.name).or_default();
+        *written += 1;
+        hashes.push(Hasher::new("version").part(since.0.to_be_bytes()).part(key).part(body).finish());
     }
 
     pub fn finish(self) -> BTreeMap<String, Output> {

@@ -51,6 +51,7 @@ macro_rules! catalogue {
 
 catalogue! {
     revisioned {
+        Checkpoint(crate::checkpoint::Checkpoint),
         Claim(selvage_domain::Claim),
         ClassMember(crate::links::ClassMember),
         Confirmation(crate::links::Confirmation),
@@ -92,10 +93,17 @@ catalogue! {
         crate::monitor::MonitorState,
         crate::schedule::StoredSchedule,
         crate::submission::Receipt,
+        crate::sweeps::SweepMark,
         crate::uploads::Upload,
         crate::uploads::UploadPart,
         crate::webhooks::StoredWebhook,
     }
+}
+
+/// The revisioned tables, but for the two that have a row for each revision.
+pub fn checkpointed_tables() -> impl Iterator<Item = &'static Table> {
+    let record = [crate::journal::JournalEntry::TABLE, crate::manifests::StoredManifest::TABLE];
+    TABLES.iter().copied().filter(move |table| table.kind == TableKind::Revisioned && !record.contains(table))
 }
 
 /// The write that puts a revisioned row back as a store gave it, with its index values. With no body, it closes it.

@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::stored::{Stored, fingerprint};
 
+/// How many of an entity's latest records an evidence pack shows.
+pub const EVIDENCE_IN_A_PACK: usize = 5;
+
 selvage_domain::hex_id!(
     /// Follows from a row's connector, entity and content, so sending a row again adds nothing.
     EvidenceId,

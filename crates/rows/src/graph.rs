@@ -11,7 +11,8 @@ use selvage_storage::{Table, TableKind};
 
 use crate::stored::{Snapshot, Stored, fingerprint};
 
-/// An entity's claims are the rows under its id as a prefix.
+/// An entity's claims are the rows under its id as a prefix. The `connector` index, here and for edges, need have only
+/// the live ones, so what was removed costs later scans nothing.
 impl Stored for Claim {
     const TABLE: &Table =
         &Table { name: "claims", kind: TableKind::Revisioned, indexes: &["connector", "absent", "removed_by"] };
@@ -21,9 +22,9 @@ impl Stored for Claim {
     }
 
     fn index_values(&self) -> Vec<Option<String>> {
-        let connector = self.connector_id.to_string();
-        let absent = (self.is_live() && self.absence.is_some()).then(|| connector.clone());
-        vec![Some(connector), absent, removed_by(self.removal.as_ref())]
+        let connector = self.is_live().then(|| self.connector_id.to_string());
+        let absent = connector.clone().filter(|_| self.absence.is_some());
+        vec![connector, absent, removed_by(self.removal.as_ref())]
     }
 }
 
@@ -37,7 +38,8 @@ impl Stored for Edge {
     }
 
     fn index_values(&self) -> Vec<Option<String>> {
-        vec![Some(self.connector_id.to_string()), Some(self.to_id.to_string()), removed_by(self.removal.as_ref())]
+        let connector = self.is_live().then(|| self.connector_id.to_string());
+        vec![connector, Some(self.to_id.to_string()), removed_by(self.removal.as_ref())]
     }
 }
 

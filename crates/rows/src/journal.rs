@@ -11,6 +11,7 @@ use selvage_revisions::tally::Output;
 use selvage_storage::{JobId, Table, TableKind};
 use serde::{Deserialize, Serialize};
 
+use crate::checkpoint::{Checkpoint, check_kept};
 use crate::stored::{Format, Snapshot, Stored};
 use crate::task::{Outcome, Task};
 
@@ -65,9 +66,14 @@ pub async fn entries_since(snapshot: &Snapshot, since: Revision) -> Result<Vec<J
     snapshot.get_many((since.0 + 1..=snapshot.revision.0).map(|revision| Revision(revision).sort_key())).await
 }
 
-/// The last revision that was published at or before `time`.
+/// The last revision that was published at or before `time`. The snapshot must be the latest, which knows the horizon.
 pub async fn revision_at(snapshot: &Snapshot, time: Time) -> Result<Revision> {
     let (mut not_after, mut after) = (0, snapshot.revision.0 + 1);
+    match Checkpoint::load(snapshot).await? {
+        Some(checkpoint) if time < checkpoint.horizon_at => return Err(checkpoint.refusal(format_args!("{time} is"))),
+        Some(checkpoint) => not_after = checkpoint.horizon.revision.0,
+        None => {}
+    }
     while after - not_after > 1 {
         let middle = u64::midpoint(not_after, after);
         if entry(snapshot, Revision(middle)).await?.published_at <= time {
@@ -98,5 +104,17 @@ pub async fn snapshot_for(latest: &Snapshot, as_of: Option<AsOf>, cursor: Option
             latest.revision
         )));
     }
+    if revision < latest.revision {
+        check_kept(latest, revision).await?;
+    }
     Ok(latest.at(revision))
+}
+
+/// The state from which a list of changes starts: that of `since`, or else the earliest that is kept.
+#[boxed]
+pub async fn snapshot_since(latest: &Snapshot, since: Option<AsOf>) -> Result<Snapshot> {
+    match since {
+        Some(since) => snapshot_for(latest, Some(since), None).await,
+        None => Ok(latest.at(crate::checkpoint::horizon(latest).await?)),
+    }
 }

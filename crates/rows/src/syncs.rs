@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use selvage_attestation::ScanSigner;
 use selvage_circuit_breaker::{HealthReport, Reason, SafetySettings};
 use selvage_domain::scan::{ScanMode, ScanScope};
-use selvage_domain::{ConnectorId, Digest, Reference, Revision, SyncId, Time};
+use selvage_domain::{ConnectorId, Digest, EntityId, Reference, Revision, SyncId, Time};
 use selvage_revisions::error::{Error, Result};
 use selvage_revisions::stamp::Stamp;
 use selvage_storage::{JobId, Table, TableKind};
@@ -12,6 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::actor::{Action, Principal};
 use crate::stored::{Snapshot, Stored};
+
+/// How many of a connector's latest syncs its health is read from.
+pub const RECENT_SYNCS: usize = 11;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SyncRow {
@@ -98,6 +101,12 @@ pub struct SyncReview {
     pub subject: ReviewSubject,
     pub state: ReviewState,
     pub reasons: Vec<Reason>,
+    /// When only a few things are at stake: the least `minimum_count` that would have let the scan through.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub minimum_count: Option<u64>,
+    /// The entities that the scan lacks, when the hold bears only on answers that name one. Otherwise it bears on all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bears_on: Option<Vec<EntityId>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -189,7 +198,17 @@ impl SyncRow {
 #[doc(hidden)]
 impl SyncReview {
     pub fn waiting(subject: ReviewSubject, reasons: Vec<Reason>) -> Self {
-        Self { subject, state: ReviewState::Waiting, reasons }
+        Self { subject, state: ReviewState::Waiting, reasons, minimum_count: None, bears_on: None }
+    }
+
+    /// How to keep a connector that is small from being held for so little.
+    pub fn advice(&self, connector_id: &ConnectorId) -> Option<String> {
+        self.minimum_count.map(|count| {
+            format!(
+                "Little is at stake: a `minimum_count` of {count} would have let it through. The safety setting \
+                 `minimum_counts` sets one for {connector_id}, or for its kind."
+            )
+        })
     }
 
     pub fn is_waiting(&self) -> bool {

@@ -9,10 +9,12 @@ use selvage_correlation_rules::CorrelationSettings;
 use selvage_domain::{ConnectorId, EntityId, Hasher, Revision, SyncId, Time};
 use selvage_findings::{FindingId, FindingSettings};
 use selvage_revisions::error::{Error, Result};
+use selvage_revisions::payload::Payload;
 use selvage_storage::{Job, JobId, JobState, NewJob, Queue, StoreError};
 use serde::{Deserialize, Serialize};
 
 use crate::actor::{Action, Trace};
+use crate::checkpoint::Checkpoint;
 use crate::receipts::ReceiptRequest;
 use crate::stitch_runs::{StitchMode, StitchTrigger};
 use crate::submission::Submission;
@@ -45,6 +47,16 @@ pub enum Task {
     /// The second half of a purge: deletes the history of the rows that it closed.
     Erase {
         purge: Revision,
+    },
+    /// Signs a checkpoint at `before`, or as near it as may be. With no action, the retention setting asked for it.
+    Prune {
+        before: Revision,
+        forget_ended: bool,
+        action: Option<Action>,
+    },
+    /// The second half of a prune: deletes the history before its checkpoint.
+    Sweep {
+        prune: Revision,
     },
     /// With no date it ends the acceptance.
     AcceptFinding {
@@ -117,6 +129,12 @@ pub enum FollowUp {
     /// A stitch run over the whole tenant, at once.
     FullRescan,
     Timer(Time),
+    Prune {
+        before: Revision,
+    },
+    Sweep {
+        prune: Revision,
+    },
     Erase {
         purge: Revision,
     },
@@ -138,6 +156,7 @@ pub enum Outcome {
     },
     Acted(ActionReport),
     Purged(PurgeReport),
+    Pruned(Box<Checkpoint>),
 }
 
 impl PurgeReport {
@@ -162,7 +181,8 @@ impl Task {
     /// The operator behind it, if there is one.
     pub fn action(&self) -> Option<&Action> {
         match self {
-            Self::Sync(_) | Self::Timer | Self::Erase { .. } => None,
+            Self::Sync(_) | Self::Timer | Self::Erase { .. } | Self::Sweep { .. } => None,
+            Self::Prune { action, .. } => action.as_ref(),
             Self::Stitch(stitch) => stitch.action.as_ref(),
             Self::Review { action, .. }
             | Self::ConfirmRemoval { action, .. }
@@ -187,6 +207,11 @@ impl Task {
             Self::Review { sync_id, .. } => Some(sync_id),
             _ => None,
         }
+    }
+
+    /// The scan that it applies.
+    pub fn payload(&self) -> Option<Payload> {
+        if let Self::Sync(submission) = self { Some(submission.payload) } else { None }
     }
 
     pub fn trace(&self) -> Option<&Trace> {
@@ -232,6 +257,10 @@ impl FollowUp {
             }
             Self::FullRescan => merged(stitch(StitchMode::FullRescan, StitchTrigger::Rules), "rescan", now, now),
             Self::Timer(due) => merged(Task::Timer, "timer", due, due),
+            Self::Prune { before } => {
+                merged(Task::Prune { before, forget_ended: true, action: None }, "prune", now, now)
+            }
+            Self::Sweep { prune } => merged(Task::Sweep { prune }, &format!("sweep/{prune}"), now, now),
             Self::Erase { purge } => merged(Task::Erase { purge }, &format!("erase/{purge}"), now, now),
         }
     }

@@ -1,5 +1,5 @@
-//! What a scan or an operator's action would do, were it run now. Each derives the whole tenant in memory, so it takes
-//! as long as a full rescan.
+//! What a scan or an operator's action would do, were it run now. One that changes the graph derives the whole tenant
+//! in memory, so it takes as long as a full rescan.
 
 use selvage_path_materializer::{Materializer, PathChanges};
 use selvage_queries::changes::documents::AccessChanges;
@@ -74,6 +74,11 @@ async fn impact(premise: &Premise, update: &GraphUpdate, breaker_applies: bool) 
     let (snapshot, mut impact) = (&premise.snapshot, Impact::default());
     update.entities().iter().for_each(|change| impact.note(change.before.as_deref(), &change.after));
     impact.trim();
+    if update.entities().is_empty() && update.edges().is_empty() {
+        let none = access_changes(premise, &Materializer::default(), &PathChanges::default(), BTreeMap::new()).await?;
+        impact.access_changes = Some(none);
+        return Ok(impact);
+    }
 
     let mut engine = Engine::settled(snapshot, premise.rules_enabled).await?;
     let live_before = engine.materializer.live_paths();

@@ -13,8 +13,10 @@ use selvage_revisions::error::{Error, Result};
 use selvage_revisions::stamp::Stamp;
 use selvage_revisions::tally::Tally;
 use selvage_rows::catalogue::TABLES;
+use selvage_rows::checkpoint::check_kept;
 use selvage_rows::journal;
 use selvage_rows::manifests::StoredManifest;
+use selvage_rows::reads::read_by;
 use selvage_rows::stored::Snapshot;
 use selvage_rows::task::Outcome;
 use selvage_storage::{Boundary, JobId, Order, Table, VersionPage, Write};
@@ -61,7 +63,9 @@ pub struct RowDifference {
 /// Runs the job that published a revision again.
 #[boxed(?Send)]
 pub async fn replay(latest: &Snapshot, revision: Revision) -> Result<Replay> {
+    check_kept(latest, revision.previous()).await?;
     let entry = journal::entry(latest, revision).await?;
+    check_kept(latest, read_by(&entry, &latest.at(revision.previous())).await?).await?;
     // Its rows would differ, and that would look like tampering.
     let epoch = KnownEpoch::of(StoredManifest::at(latest, revision).await?.open()?.epoch.as_ref());
     if !epoch.is_some_and(|epoch| epoch.is_current) {

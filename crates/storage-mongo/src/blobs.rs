@@ -43,6 +43,10 @@ pub(crate) async fn put(db: &Database, tenant: &TenantId, blobs: Vec<(Digest, Ve
     }
 }
 
+pub(crate) fn having(tenant: &TenantId, digests: &[Digest]) -> Document {
+    doc! { "tenant": tenant.as_str(), "digest": { "$in": Vec::from_iter(digests.iter().map(Digest::to_string)) } }
+}
+
 fn only_duplicates(error: &ErrorKind) -> bool {
     matches!(error, ErrorKind::InsertMany(InsertManyError { write_errors: Some(errors), write_concern_error: None, .. })
         if errors.iter().all(|error| error.code == DUPLICATE_KEY))
@@ -51,9 +55,7 @@ fn only_duplicates(error: &ErrorKind) -> bool {
 async fn find(db: &Database, tenant: &TenantId, digests: &[Digest], fields: Document) -> Result<Vec<Blob>> {
     let mut found = Vec::new();
     for digests in digests.chunks(DIGESTS_PER_QUERY) {
-        let digests: Vec<_> = digests.iter().map(Digest::to_string).collect();
-        let filter = doc! { "tenant": tenant.as_str(), "digest": { "$in": digests } };
-        let cursor = db.collection::<Blob>(BLOBS).find(filter).projection(fields.clone()).await?;
+        let cursor = db.collection::<Blob>(BLOBS).find(having(tenant, digests)).projection(fields.clone()).await?;
         found.extend(cursor.try_collect::<Vec<_>>().await?);
     }
     Ok(found)

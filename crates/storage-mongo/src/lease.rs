@@ -47,6 +47,17 @@ pub(crate) async fn write(txn: &mut Transaction<'_>, lease: &Lease, writer: i32,
     write::batch(txn, lease, batch).await
 }
 
+pub(crate) async fn delete(
+    txn: &mut Transaction<'_>,
+    lease: &Lease,
+    writer: i32,
+    collection: &str,
+    filter: &Document,
+) -> Result<()> {
+    count_batch(txn, lease, writer).await?;
+    txn.delete_all(collection, filter.clone()).await
+}
+
 pub(crate) async fn count_batch(txn: &mut Transaction<'_>, lease: &Lease, writer: i32) -> Result<()> {
     let mut own = held(lease);
     own.insert("writer", writer);

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use mongodb::Database;
-use mongodb::bson::doc;
+use mongodb::bson::{Document, doc};
 use selvage_domain::{Digest, Revision, TenantId, Time};
 use selvage_storage::backend::Unfilled;
 use selvage_storage::{
@@ -18,8 +18,10 @@ use crate::claim::{self, Claimed};
 use crate::failure::Failure;
 use crate::lease::{self, Ending};
 use crate::read::{self, Source};
+use crate::schema::BLOBS;
 use crate::sessions::{Sessions, Writer, Writers};
 use crate::transaction::{PATIENCE, transact};
+use crate::version_id::{having_ids, version_id};
 use crate::{blobs, connect, fill, queue, schema, undo, write};
 
 /// A store on MongoDB 8.0 or newer, as a replica set or a sharded cluster.
@@ -62,6 +64,16 @@ impl MongoStore {
             Ok(Self { db, tables, sessions, description, earlier_format, unfilled, is_current })
         })
         .boxed()
+    }
+
+    async fn delete(&self, lease: &Lease, collection: &'static str, filter: Document) -> Result<(), StoreError> {
+        let (db, sessions, lease) = (self.db.clone(), self.sessions.clone(), lease.clone());
+        to_completion(async move {
+            let Writer { number, mut session } = sessions.writer(&db, &lease).await?;
+            transact(&db, &mut session, PATIENCE, |txn| lease::delete(txn, &lease, number, collection, &filter).boxed())
+                .await
+        })
+        .await
     }
 
     async fn end(&self, lease: &Lease, ending: Ending, effects: &[Effect]) -> Result<(), StoreError> {
@@ -244,6 +256,21 @@ impl Store for MongoStore {
             transact(&db, &mut session, PATIENCE, |txn| lease::write(txn, &lease, number, &batch).boxed()).await
         })
         .await
+    }
+
+    async fn delete_versions(
+        &self,
+        lease: &Lease,
+        table: &'static Table,
+        versions: Vec<(String, Revision)>,
+    ) -> Result<(), StoreError> {
+        let tenant = &lease.job.tenant;
+        let ids = Vec::from_iter(versions.iter().map(|(key, opened)| version_id(tenant, *opened, key)));
+        self.delete(lease, table.name, having_ids(tenant, ids.iter())).await
+    }
+
+    async fn delete_blobs(&self, lease: &Lease, digests: Vec<Digest>) -> Result<(), StoreError> {
+        self.delete(lease, BLOBS, blobs::having(&lease.job.tenant, &digests)).await
     }
 
     async fn publish(&self, lease: &Lease, effects: &[Effect]) -> Result<(), StoreError> {

@@ -25,6 +25,14 @@ pub(crate) fn put(db: &Connection, tenant: &TenantId, blobs: &[(Digest, Vec<u8>)
     Ok(())
 }
 
+pub(crate) fn delete(db: &Connection, tenant: &TenantId, digests: &[Digest]) -> Result<()> {
+    let mut statement = db.prepare_cached("DELETE FROM store_blobs WHERE tenant = ?1 AND digest = ?2")?;
+    for digest in digests {
+        statement.execute(params![tenant.as_str(), digest.as_bytes()])?;
+    }
+    Ok(())
+}
+
 pub(crate) fn get(db: &Connection, tenant: &TenantId, digests: &[Digest]) -> Result<Vec<Option<Vec<u8>>>> {
     let mut statement = db.prepare_cached("SELECT bytes FROM store_blobs WHERE tenant = ?1 AND digest = ?2")?;
     let blob = |digest: &Digest| {

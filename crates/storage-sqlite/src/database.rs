@@ -10,8 +10,8 @@ use selvage_storage::{StoreError, Table};
 use tokio::sync::{Mutex, Semaphore};
 
 use crate::failure::{Failure, Result};
-use crate::schema;
 use crate::schema::Found;
+use crate::{repack, schema};
 
 pub(crate) const DATABASE_FILE: &str = "selvage.db";
 const LOCK_FILE: &str = "open.lock";
@@ -49,7 +49,11 @@ impl Database {
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -262144;
                  PRAGMA wal_autocheckpoint = 16384; PRAGMA journal_size_limit = 134217728;",
             )?;
-            let found = schema::prepare(&mut writer, &tables)?;
+            let format = schema::format(&writer)?;
+            if format == 1 {
+                repack::from_format_1(&mut writer, &dir)?;
+            }
+            let found = schema::prepare(&mut writer, format, &tables)?;
             let readers = Readers { file, idle: Default::default(), permits: Arc::new(Semaphore::new(MAX_READERS)) };
             Ok((Self { writer: Arc::new(Mutex::new(writer)), readers: Some(Arc::new(readers)) }, found))
         })
@@ -59,7 +63,7 @@ impl Database {
     pub(crate) async fn in_memory(tables: Vec<&'static Table>) -> std::result::Result<Self, StoreError> {
         blocking(move || {
             let mut writer = configure(Connection::open_in_memory()?)?;
-            schema::prepare(&mut writer, &tables)?;
+            schema::prepare(&mut writer, 0, &tables)?;
             Ok(Self { writer: Arc::new(Mutex::new(writer)), readers: None })
         })
         .await
@@ -91,6 +95,11 @@ impl Database {
     ) -> std::result::Result<T, StoreError> {
         let mut writer = self.writer.clone().lock_owned().await;
         blocking(move || transact(&mut writer, TransactionBehavior::Immediate, work)).await
+    }
+
+    pub(crate) async fn compact(&self) -> std::result::Result<(), StoreError> {
+        let writer = self.writer.clone().lock_owned().await;
+        blocking(move || Ok(writer.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")?)).await
     }
 }
 

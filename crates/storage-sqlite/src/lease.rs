@@ -19,8 +19,12 @@ pub(crate) fn heartbeat(db: &Connection, lease: &Lease, until: Time) -> Result<(
 }
 
 pub(crate) fn write(db: &Connection, lease: &Lease, batch: Vec<Write>) -> Result<()> {
-    fenced(db, lease, "unpublished = ?3", 1)?;
+    begin_batch(db, lease)?;
     write::batch(db, &lease.job.tenant, lease.head, batch)
+}
+
+pub(crate) fn begin_batch(db: &Connection, lease: &Lease) -> Result<()> {
+    fenced(db, lease, "unpublished = ?3", 1)
 }
 
 /// One step of undoing what an earlier holder left. True when that is finished.

@@ -1,15 +1,15 @@
 //! Reads of the declared tables. Each names its index, so SQLite fails rather than scan the table.
 
-use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Params, Row, Statement, params};
 use selvage_domain::{Revision, TenantId};
 use selvage_storage::backend::{KeyRange, PageBuilder, index_field, prefixes_in_order, spans};
 use selvage_storage::{Boundary, Order, Page, Record, Select, Table, Version, VersionPage};
 
 use crate::failure::Result;
+use crate::packing::{AFTER_ALL_KEYS, Body, IndexValue, Key, pack_key};
 use crate::schema::signed;
 
-const VERSION_COLUMNS: &str = "key, body, valid_from, valid_to";
+const VERSION_COLUMNS: &str = "key, packed, valid_from, valid_to";
 
 pub(crate) fn rows(
     db: &Connection,
@@ -26,7 +26,7 @@ pub(crate) fn rows(
         columns: VERSION_COLUMNS,
         visible: "valid_from <= ?2 AND (valid_to IS NULL OR valid_to > ?2)",
         newest_first: "ORDER BY valid_from DESC",
-        decode: &|row| version(row, at),
+        decode: &|key, row| version(key, row, at),
     };
     source.select(db, select, page)
 }
@@ -42,12 +42,10 @@ pub(crate) fn records(
         tenant,
         table,
         at: Revision::default(),
-        columns: "key, body, generation",
+        columns: "key, packed, generation",
         visible: "TRUE",
         newest_first: "",
-        decode: &|row| {
-            Ok(Record { key: row.get(0)?, body: row.get(1)?, generation: row.get::<_, i64>(2)?.unsigned_abs() })
-        },
+        decode: &|key, row| Ok(Record { key, body: body(row)?, generation: row.get::<_, i64>(2)?.unsigned_abs() }),
     };
     source.select(db, select, page)
 }
@@ -63,7 +61,8 @@ pub(crate) fn history(
         "SELECT {VERSION_COLUMNS} FROM [{name}] INDEXED BY [{name}.key]
          WHERE tenant = ?1 AND key = ?2 AND valid_from <= ?3 ORDER BY valid_from"
     ))?;
-    let versions = statement.query_map(params![tenant.as_str(), key, signed(at.0)], |row| version(row, at))?;
+    let values = params![tenant.as_str(), Key(key), signed(at.0)];
+    let versions = statement.query_map(values, |row| version(key.to_owned(), row, at))?;
     Ok(versions.collect::<rusqlite::Result<_>>()?)
 }
 
@@ -88,8 +87,8 @@ pub(crate) fn versions(
              ORDER BY {column} {direction}, key {direction}"
         ))?;
         let values =
-            params![tenant.as_str(), signed(span.first.0), signed(span.last.0), span.keys.from, end(&span.keys)];
-        let versions = statement.query_map(values, |row| version(row, page.through))?;
+            params![tenant.as_str(), signed(span.first.0), signed(span.last.0), Key(&span.keys.from), end(&span.keys)];
+        let versions = statement.query_map(values, |row| version(key(row)?, row, page.through))?;
         found.extend(versions.take(page.limit - found.len()).collect::<rusqlite::Result<Vec<_>>>()?);
     }
     Ok(found)
@@ -104,7 +103,7 @@ struct Source<'a, T> {
     columns: &'static str,
     visible: &'static str,
     newest_first: &'static str,
-    decode: &'a dyn Fn(&Row) -> rusqlite::Result<T>,
+    decode: &'a dyn Fn(String, &Row) -> rusqlite::Result<T>,
 }
 
 impl<T> Source<'_, T> {
@@ -116,14 +115,14 @@ impl<T> Source<'_, T> {
         match select {
             Select::All => {
                 let mut statement = db.prepare_cached(&self.sql("key", &in_range))?;
-                self.scan(&mut statement, params![tenant, at, rest.from, end(&rest)], &mut found)?;
+                self.scan(&mut statement, params![tenant, at, Key(&rest.from), end(&rest)], &mut found)?;
             }
             Select::Keys(keys) => {
                 let condition = format!("key = ?3 {} LIMIT 1", self.newest_first);
                 let mut statement = db.prepare_cached(&self.sql("key", &condition))?;
                 for key in keys {
                     if rest.contains(key) && found.wants(key) {
-                        self.scan(&mut statement, params![tenant, at, key], &mut found)?;
+                        self.scan(&mut statement, params![tenant, at, Key(key)], &mut found)?;
                     }
                 }
             }
@@ -132,7 +131,7 @@ impl<T> Source<'_, T> {
                 for prefix in prefixes_in_order(prefixes, page) {
                     if found.room() > 0 {
                         let range = KeyRange::of_prefix(prefix, page);
-                        self.scan(&mut statement, params![tenant, at, range.from, end(&range)], &mut found)?;
+                        self.scan(&mut statement, params![tenant, at, Key(&range.from), end(&range)], &mut found)?;
                     }
                 }
             }
@@ -140,7 +139,8 @@ impl<T> Source<'_, T> {
                 let field = index_field(self.table, index)?;
                 let mut statement = db.prepare_cached(&self.sql(&field, &format!("[{field}] = ?5 AND {in_range}")))?;
                 for value in values {
-                    self.scan(&mut statement, params![tenant, at, rest.from, end(&rest), value], &mut found)?;
+                    let values = params![tenant, at, Key(&rest.from), end(&rest), IndexValue(Some(value))];
+                    self.scan(&mut statement, values, &mut found)?;
                 }
             }
         }
@@ -158,29 +158,36 @@ impl<T> Source<'_, T> {
     fn scan(&self, statement: &mut Statement, values: impl Params, found: &mut PageBuilder<T>) -> Result<()> {
         let mut rows = statement.query(values)?;
         while let Some(row) = rows.next()? {
-            let key: String = row.get(0)?;
+            let key = key(row)?;
             if !found.wants(&key) {
                 break;
             }
-            found.add(key, (self.decode)(row)?);
+            found.add(key.clone(), (self.decode)(key, row)?);
         }
         Ok(())
     }
 }
 
-fn version(row: &Row, at: Revision) -> rusqlite::Result<Version> {
+fn key(row: &Row) -> rusqlite::Result<String> {
+    row.get(0).map(|Key(key)| key)
+}
+
+fn body(row: &Row) -> rusqlite::Result<String> {
+    row.get(1).map(|Body(body)| body)
+}
+
+fn version(key: String, row: &Row, at: Revision) -> rusqlite::Result<Version> {
     let revision = |number: i64| Revision(number.unsigned_abs());
     Ok(Version {
-        key: row.get(0)?,
-        body: row.get(1)?,
+        key,
+        body: body(row)?,
         valid_from: revision(row.get(2)?),
         valid_to: row.get::<_, Option<i64>>(3)?.map(revision).filter(|closed| *closed <= at),
     })
 }
 
-/// Any blob sorts after all text, so one stands for an open end.
-fn end(range: &KeyRange) -> ValueRef<'_> {
-    range.to.as_deref().map_or(ValueRef::Blob(&[0]), ValueRef::from)
+fn end(range: &KeyRange) -> Vec<u8> {
+    range.to.as_deref().map_or(AFTER_ALL_KEYS.to_vec(), pack_key)
 }
 
 fn direction(order: Order) -> &'static str {

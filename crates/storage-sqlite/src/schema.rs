@@ -45,7 +45,7 @@ const OWN_TABLES: &str = "
     ) STRICT;";
 
 /// The tables whose older rows are not yet in a new index. Format 1 lacks it.
-const UNFILLED: &str = "CREATE TABLE IF NOT EXISTS store_unfilled (name TEXT PRIMARY KEY) STRICT;";
+pub(crate) const UNFILLED: &str = "CREATE TABLE IF NOT EXISTS store_unfilled (name TEXT PRIMARY KEY) STRICT;";
 
 /// What a database was like when it was opened.
 #[derive(Debug)]
@@ -54,10 +54,14 @@ pub(crate) struct Found {
     pub(crate) unfilled: Vec<String>,
 }
 
-/// Writes nothing, and so waits for no writer, when the database is complete.
-pub(crate) fn prepare(connection: &mut Connection, tables: &[&'static Table]) -> Result<Found> {
-    let format: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-    check_format(format)?;
+/// 0 for a new database.
+pub(crate) fn format(connection: &Connection) -> Result<u32> {
+    let format = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    Ok(check_format(format).map(|()| format)?)
+}
+
+/// `format` is the one that it was found in. Writes nothing, and so waits for no writer, when the database is complete.
+pub(crate) fn prepare(connection: &mut Connection, format: u32, tables: &[&'static Table]) -> Result<Found> {
     let statements = missing(connection, format, tables)?;
     if !statements.is_empty() {
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
@@ -72,38 +76,41 @@ fn missing(connection: &Connection, format: u32, tables: &[&'static Table]) -> R
     let mut present = HashSet::<String>::from_iter(texts(connection, "SELECT name FROM sqlite_schema")?);
     let mut statements = String::new();
     if format == 0 {
-        statements += OWN_TABLES;
-    }
-    if format < FORMAT_VERSION {
-        statements += &format!("{UNFILLED} PRAGMA user_version = {FORMAT_VERSION};");
+        statements += &format!("{OWN_TABLES} {UNFILLED} PRAGMA user_version = {FORMAT_VERSION};");
     }
     for table in tables {
         if present.insert(table.name.to_owned()) {
-            statements += &create_table(table);
+            statements += &create_table(table.name, table.kind);
         }
         for index in table.indexes {
             let (name, field) = (table.name, index_field(table, index)?);
             if present.insert(format!("{name}.{field}")) {
-                statements += &format!(
-                    "ALTER TABLE [{name}] ADD COLUMN [{field}] TEXT;
-                    CREATE INDEX [{name}.{field}] ON [{name}] (tenant, [{field}], key) WHERE [{field}] IS NOT NULL;
-                    INSERT OR IGNORE INTO store_unfilled SELECT '{name}' FROM [{name}] LIMIT 1;"
-                );
+                statements += &add_index(name, &field);
+                statements += &format!("INSERT OR IGNORE INTO store_unfilled SELECT '{name}' FROM [{name}] LIMIT 1;");
             }
         }
     }
     Ok(statements)
 }
 
-fn texts(connection: &Connection, query: &str) -> Result<Vec<String>> {
+pub(crate) fn add_index(name: &str, field: &str) -> String {
+    format!(
+        "ALTER TABLE [{name}] ADD COLUMN [{field}] BLOB;
+         CREATE INDEX [{name}.{field}] ON [{name}] (tenant, [{field}], key) WHERE [{field}] IS NOT NULL;"
+    )
+}
+
+pub(crate) fn texts(connection: &Connection, query: &str) -> Result<Vec<String>> {
     Ok(connection.prepare(query)?.query_map([], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
 }
 
-fn create_table(Table { name, kind, .. }: &Table) -> String {
+/// Format 1 has `body` in place of `packed`, so a process of that format that is still running fails on every row.
+pub(crate) fn create_table(name: &str, kind: TableKind) -> String {
     match kind {
         TableKind::Revisioned => format!(
             "CREATE TABLE [{name}] (
-                 tenant TEXT NOT NULL, key TEXT NOT NULL, valid_from INTEGER NOT NULL, valid_to INTEGER, body TEXT NOT NULL
+                 tenant TEXT NOT NULL, key BLOB NOT NULL, valid_from INTEGER NOT NULL, valid_to INTEGER,
+                 packed BLOB NOT NULL
              ) STRICT;
              CREATE UNIQUE INDEX [{name}.key] ON [{name}] (tenant, key, valid_from);
              CREATE INDEX [{name}.valid_from] ON [{name}] (tenant, valid_from, key);
@@ -111,7 +118,7 @@ fn create_table(Table { name, kind, .. }: &Table) -> String {
         ),
         TableKind::Records => format!(
             "CREATE TABLE [{name}] (
-                 tenant TEXT NOT NULL, key TEXT NOT NULL, generation INTEGER NOT NULL, body TEXT NOT NULL
+                 tenant TEXT NOT NULL, key BLOB NOT NULL, generation INTEGER NOT NULL, packed BLOB NOT NULL
              ) STRICT;
              CREATE UNIQUE INDEX [{name}.key] ON [{name}] (tenant, key);"
         ),

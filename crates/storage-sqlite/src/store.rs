@@ -32,8 +32,8 @@ impl SqliteStore {
         dir.join(crate::database::DATABASE_FILE).try_exists()
     }
 
-    /// Opens the store in `dir`, and gives it this build's format. A directory that is not there yet is made, for its
-    /// owner only.
+    /// Opens the store in `dir`, and gives it this build's format. One of format 1 is first copied to
+    /// `selvage.format-1.db`. A directory that is not there yet is made, for its owner only.
     pub async fn open(dir: &Path, tables: &[&'static Table]) -> Result<Self, StoreError> {
         let (database, found) = Database::open(dir.to_owned(), tables.to_vec()).await?;
         let store = Self::new(database, tables, format!("SQLite in {}", dir.display()));
@@ -206,6 +206,33 @@ impl Store for SqliteStore {
     async fn write(&self, lease: &Lease, batch: Vec<Write>) -> Result<(), StoreError> {
         let lease = lease.clone();
         self.database.write(move |db| lease::write(db, &lease, batch)).await
+    }
+
+    async fn delete_versions(
+        &self,
+        lease: &Lease,
+        table: &'static Table,
+        versions: Vec<(String, Revision)>,
+    ) -> Result<(), StoreError> {
+        let lease = lease.clone();
+        let delete = move |db: &Connection| {
+            lease::begin_batch(db, &lease)?;
+            write::delete_versions(db, &lease.job.tenant, table, &versions)
+        };
+        self.database.write(delete).await
+    }
+
+    async fn delete_blobs(&self, lease: &Lease, digests: Vec<Digest>) -> Result<(), StoreError> {
+        let lease = lease.clone();
+        let delete = move |db: &Connection| {
+            lease::begin_batch(db, &lease)?;
+            blobs::delete(db, &lease.job.tenant, &digests)
+        };
+        self.database.write(delete).await
+    }
+
+    async fn compact(&self) -> Result<(), StoreError> {
+        self.database.compact().await
     }
 
     async fn publish(&self, lease: &Lease, effects: &[Effect]) -> Result<(), StoreError> {

@@ -1,11 +1,12 @@
 //! Changes to the declared tables.
 
-use rusqlite::{Connection, OptionalExtension, ToSql, params, params_from_iter};
+use rusqlite::{Connection, OptionalExtension, Statement, ToSql, params, params_from_iter};
 use selvage_domain::{Revision, TenantId};
 use selvage_storage::backend::index_field;
 use selvage_storage::{Effect, Expect, Row, StoreError, Table, TableKind, Write};
 
 use crate::failure::Result;
+use crate::packing::{Body, IndexValue, Key};
 use crate::queue;
 use crate::schema::signed;
 
@@ -31,15 +32,15 @@ pub(crate) fn batch(db: &Connection, tenant: &TenantId, head: Revision, mut batc
                 let sql = format!(
                     "DELETE FROM [{name}] INDEXED BY [{name}.key] WHERE tenant = ?1 AND key = ?2 AND valid_to <= ?3"
                 );
-                db.prepare_cached(&sql)?.execute(params![tenant, key, head])?;
+                db.prepare_cached(&sql)?.execute(params![tenant, Key(key), head])?;
                 continue;
             }
-            let version = newest.query_row(params![tenant, write.key(), head], |row| row.get::<_, i64>(0));
+            let version = newest.query_row(params![tenant, Key(write.key()), head], |row| row.get::<_, i64>(0));
             if let Some(rowid) = version.optional()? {
                 close.execute([rowid, head + 1])?;
             }
             if let Write::Put(_, row) = write {
-                open.execute(insert_values(&tenant, &(head + 1), row))?;
+                insert(&mut open, tenant, head + 1, row)?;
             }
         }
     }
@@ -66,13 +67,28 @@ pub(crate) fn undo_some(db: &Connection, tenant: &TenantId, head: Revision, tabl
     Ok(true)
 }
 
+pub(crate) fn delete_versions(
+    db: &Connection,
+    tenant: &TenantId,
+    Table { name, .. }: &Table,
+    versions: &[(String, Revision)],
+) -> Result<()> {
+    let sql =
+        format!("DELETE FROM [{name}] INDEXED BY [{name}.key] WHERE tenant = ?1 AND key = ?2 AND valid_from = ?3");
+    let mut delete = db.prepare_cached(&sql)?;
+    for (key, opened) in versions {
+        delete.execute(params![tenant.as_str(), Key(key), signed(opened.0)])?;
+    }
+    Ok(())
+}
+
 pub(crate) fn effects(db: &Connection, tenant: &TenantId, effects: &[Effect]) -> Result<()> {
     for effect in effects {
         match effect {
             Effect::Put(table, row, expect) => put_record(db, tenant, table, row, *expect)?,
             Effect::Delete(Table { name, .. }, key) => {
                 let sql = format!("DELETE FROM [{name}] WHERE tenant = ?1 AND key = ?2");
-                db.prepare_cached(&sql)?.execute([tenant.as_str(), key])?;
+                db.prepare_cached(&sql)?.execute(params![tenant.as_str(), Key(key)])?;
             }
             Effect::Enqueue(job) => queue::enqueue(db, tenant, job)?,
         }
@@ -83,7 +99,7 @@ pub(crate) fn effects(db: &Connection, tenant: &TenantId, effects: &[Effect]) ->
 fn put_record(db: &Connection, tenant: &TenantId, table: &Table, row: &Row, expect: Expect) -> Result<()> {
     let sql = format!("SELECT generation FROM [{}] WHERE tenant = ?1 AND key = ?2", table.name);
     let generation: Option<i64> =
-        db.prepare_cached(&sql)?.query_row([tenant.as_str(), &row.key], |row| row.get(0)).optional()?;
+        db.prepare_cached(&sql)?.query_row(params![tenant.as_str(), Key(&row.key)], |row| row.get(0)).optional()?;
     let is_met = match expect {
         Expect::Anything => true,
         Expect::Absent => generation.is_none(),
@@ -93,12 +109,11 @@ fn put_record(db: &Connection, tenant: &TenantId, table: &Table, row: &Row, expe
         return Err(StoreError::Conflict { table: table.name, key: row.key.clone() }.into());
     }
     let mut replace = db.prepare_cached(&insert_sql("REPLACE", table, "generation")?)?;
-    replace.execute(insert_values(&tenant.as_str(), &(generation.unwrap_or(0) + 1), row))?;
-    Ok(())
+    insert(&mut replace, tenant.as_str(), generation.unwrap_or(0) + 1, row)
 }
 
 fn insert_sql(on_conflict: &str, table: &Table, counter: &str) -> Result<String> {
-    let (mut columns, mut values) = (format!("tenant, {counter}, key, body"), "?, ?, ?, ?".to_owned());
+    let (mut columns, mut values) = (format!("tenant, {counter}, key, packed"), "?, ?, ?, ?".to_owned());
     for index in table.indexes {
         columns += &format!(", [{}]", index_field(table, index)?);
         values += ", ?";
@@ -106,7 +121,9 @@ fn insert_sql(on_conflict: &str, table: &Table, counter: &str) -> Result<String>
     Ok(format!("INSERT OR {on_conflict} INTO [{}] ({columns}) VALUES ({values})", table.name))
 }
 
-fn insert_values<'a>(tenant: &'a &str, counter: &'a i64, row: &'a Row) -> impl rusqlite::Params {
-    let fixed: [&dyn ToSql; 4] = [tenant, counter, &row.key, &row.body];
-    params_from_iter(fixed.into_iter().chain(row.index_values.iter().map(|value| value as &dyn ToSql)))
+fn insert(statement: &mut Statement, tenant: &str, counter: i64, row: &Row) -> Result<()> {
+    let fixed: [&dyn ToSql; 4] = [&tenant, &counter, &Key(&row.key), &Body(&row.body)];
+    let indexed = Vec::from_iter(row.index_values.iter().map(|value| IndexValue(value.as_ref())));
+    statement.execute(params_from_iter(fixed.into_iter().chain(indexed.iter().map(|value| value as &dyn ToSql))))?;
+    Ok(())
 }

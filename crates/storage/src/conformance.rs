@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, reason = "this is test code that other crates run")]
 
 pub mod concurrency;
+mod deleting;
 pub mod fairness;
 mod fixture;
 pub mod leases;
@@ -12,6 +13,7 @@ pub mod revisions;
 pub mod selections;
 mod upgrades;
 
+pub use deleting::deletes_only_what_is_named_and_only_under_a_lease;
 pub use fixture::{Fixture, RECEIPTS, TABLES, THINGS, at, id, job, put, row};
 pub use upgrades::{earlier_tables, fills_new_indexes, write_before_the_indexes};
 

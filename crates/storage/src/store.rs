@@ -101,6 +101,27 @@ pub trait Store: Send + Sync + 'static {
     /// Several batches may be written at once.
     async fn write(&self, lease: &Lease, batch: Vec<Write>) -> Result<(), StoreError>;
 
+    /// Deletes the versions that have these keys and `valid_from`, in one transaction, if the lease is still held. It
+    /// takes effect at once and cannot be undone. A store without it cannot be pruned.
+    async fn delete_versions(
+        &self,
+        _lease: &Lease,
+        _table: &'static Table,
+        _versions: Vec<(String, Revision)>,
+    ) -> Result<(), StoreError> {
+        Err(StoreError::Unsupported("this store cannot delete history".to_owned()))
+    }
+
+    /// The same for blobs.
+    async fn delete_blobs(&self, _lease: &Lease, _digests: Vec<Digest>) -> Result<(), StoreError> {
+        Err(StoreError::Unsupported("this store cannot delete scans".to_owned()))
+    }
+
+    /// Gives the space of what was deleted back to the system, where later rows would only reuse it. Writers wait.
+    async fn compact(&self) -> Result<(), StoreError> {
+        Ok(())
+    }
+
     /// In one transaction, if the lease is still held: advances the head, deletes the job, applies the effects and
     /// frees the lease.
     async fn publish(&self, lease: &Lease, effects: &[Effect]) -> Result<(), StoreError>;

@@ -127,6 +127,14 @@ impl Export {
         report.difference.unwrap().to_string()
     }
 
+    /// Changes some text in the files under a prefix, and signs the index again.
+    pub(crate) fn replace_in(&self, prefix: &str, from: &str, to: &str) {
+        for path in self.files().iter().filter(|name| name.starts_with(prefix)).map(|name| self.path(name)) {
+            fs::write(&path, fs::read_to_string(&path).unwrap().replace(from, to)).unwrap();
+        }
+        self.sign_index_again(|_| {});
+    }
+
     /// Removes the files under a prefix, and signs the index again.
     pub(crate) fn drop_files(&self, prefix: &str) {
         self.files()

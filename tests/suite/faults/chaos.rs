@@ -1,14 +1,18 @@
-//! Twenty tenants send scans while workers and the database's primary are killed. `cargo xtask chaos` runs it longer.
+//! Twenty tenants send scans, one prunes and one is upgraded, while workers and the database's primary are killed.
+//! `cargo xtask chaos` runs it longer.
 
 use futures::future::join_all;
 use itertools::Itertools as _;
 use selvage_domain::Time;
 use selvage_pipeline::{JobStatus, Service};
 use serde_json::{Value, json};
+use tempfile::NamedTempFile;
 
 use super::cluster::ReplicaSet;
 use super::front::{ANY_PORT, Front};
 use super::{assert_record_verifies, eventually, mongod, resources, seed, setting};
+use crate::audit::key;
+use crate::formats::releases::first_release_in;
 use crate::harness::Graph;
 use crate::harness::process::Process;
 
@@ -24,13 +28,17 @@ async fn every_accepted_scan_is_applied_once_while_workers_and_the_primary_are_k
     let Some(programs) = mongod::programs() else { return };
     let (rounds, mut random) = (setting("SELVAGE_TEST_CHAOS_ROUNDS", 3), fastrand::Rng::with_seed(seed()));
     let mut set = ReplicaSet::start(&programs, "chaos", 3, None).await;
-    let service = set.service().await;
-    let mut fleet = Fleet { uri: set.uri(), service, workers: Vec::new() };
+    set.primary_once_whole().await;
+    first_release_in(&set.uri()).await;
+    let (service, key_file) = (set.service().await, NamedTempFile::new().unwrap());
+    std::fs::write(&key_file, key(1).to_pem().unwrap()).unwrap();
+    let mut fleet = Fleet { uri: set.uri(), key_file, service, workers: Vec::new() };
     let api = fleet.start("ingest-api", "listening").await;
     let (url, service) = (api.url().await, fleet.service.clone());
     let huge = Front::new(&service, &url, "huge").await;
     let small =
         join_all((1..TENANTS).map(async |index| Front::new(&service, &url, &format!("small-{index}")).await)).await;
+    let (pruned, upgraded) = (Front::new(&service, &url, "pruned").await, Front::new(&service, &url, "default").await);
 
     the_huge_tenant_waits_its_turn(&mut fleet, &huge, &small).await;
 
@@ -45,10 +53,25 @@ async fn every_accepted_scan_is_applied_once_while_workers_and_the_primary_are_k
                 _ => kill_primary(&mut set).await,
             }
         };
-        let (refusals, victim) = tokio::join!(sending, striking);
+        let pruning = async {
+            let scan = small_scan(round, began);
+            tokio::join!(pruned.prune(), pruned.send(&scan));
+            upgraded
+                .send(&Graph::of("later").incremental().node("resource", "queue").scan(&round.to_string(), began))
+                .await;
+        };
+        let (refusals, victim, ()) = tokio::join!(sending, striking, pruning);
         println!("round {round}: killed {victim}; {} answers of 503", refusals.iter().sum::<usize>());
-        fleet.finish_jobs_before(began, small.iter().chain([&huge])).await;
+        fleet.finish_jobs_before(began, small.iter().chain([&huge, &pruned])).await;
     }
+    pruned.settle().await;
+    pruned.prune().await;
+    pruned.settle().await;
+    assert_eq!(pruned.items("/authority-paths").await.len(), rounds);
+    assert_ne!(pruned.items("/manifests").await.last().unwrap()["revision"], 1);
+    assert_record_verifies(&service, &pruned.tenant).await;
+    assert_eq!(upgraded.items("/stitch-runs").await.iter().filter(|run| run["trigger"] == "upgrade").count(), 1);
+    assert_record_verifies(&service, &upgraded.tenant).await;
 
     join_all(small.iter().chain([&huge]).map(Front::settle)).await;
     for front in &small {
@@ -113,6 +136,8 @@ async fn assert_applied_once(service: &Service, front: &Front, numbers: impl Ite
 
 struct Fleet {
     uri: String,
+    /// The key that signed the first release's record.
+    key_file: NamedTempFile,
     service: Service,
     workers: Vec<Process>,
 }
@@ -122,6 +147,7 @@ impl Fleet {
     async fn start(&self, name: &str, ready: &str) -> Process {
         let settings = [
             ("SELVAGE_STORE", self.uri.as_str()),
+            ("SELVAGE_SIGNING_KEY", self.key_file.path().to_str().unwrap()),
             ("STITCH_DEBOUNCE_MS", "0"),
             ("SELVAGE_LEASE_MS", "6000"),
             ("SELVAGE_WORKER_JOBS", "1"),

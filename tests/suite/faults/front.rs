@@ -35,6 +35,13 @@ impl Front {
         self.insist(|| self.ingest().json(scan), StatusCode::ACCEPTED).await.1
     }
 
+    /// Asking for the same prune again is harmless, so it need not wait to hear how it went.
+    pub(super) async fn prune(&self) {
+        let request = self.request(Method::POST, "/admin/prune");
+        let status = request.body(r#"{"before": "1000000", "forget_ended": true}"#).send().await.unwrap().status();
+        assert!([200, 409, 503].contains(&status.as_u16()), "{status}");
+    }
+
     /// `path` is under `/api/v1`.
     pub(super) async fn get(&self, path: &str) -> Value {
         self.insist(|| self.request(Method::GET, path), StatusCode::OK).await.0

@@ -63,6 +63,7 @@ pub(super) async fn write(store: Arc<dyn Store>) -> Testimony {
     world.send(&fleet(21, 21).field("connectorId", json!("fleet"))).await;
     findings(&world).await;
     administration(&world).await;
+    world.prune(2, json!({})).await;
     world.service.open_session(&api_key).await.unwrap();
     unfinished_work(&world).await;
 

@@ -2,7 +2,7 @@
 
 mod history;
 mod images;
-mod releases;
+pub(crate) mod releases;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -20,6 +20,8 @@ pub(crate) struct Watched {
     rows_read: AtomicUsize,
     /// While a test holds it to write, whoever reads all entities waits, as a simulation does at its start.
     pub(crate) gate: RwLock<()>,
+    /// The same for whoever queues a job.
+    pub(crate) queue_gate: RwLock<()>,
     at_gate: watch::Sender<usize>,
 }
 
@@ -28,8 +30,8 @@ struct Waiting<'a>(&'a watch::Sender<usize>);
 
 impl Watched {
     pub(crate) fn of(world: &World) -> (World, Arc<Self>) {
-        let (rows_read, gate, at_gate) = Default::default();
-        let watched = Arc::new(Self { real: world.store.clone(), rows_read, gate, at_gate });
+        let (rows_read, gate, queue_gate, at_gate) = Default::default();
+        let watched = Arc::new(Self { real: world.store.clone(), rows_read, gate, queue_gate, at_gate });
         (world.on_store(watched.clone()), watched)
     }
 
@@ -115,6 +117,11 @@ impl Store for Watched {
     }
 
     async fn commit(&self, tenant: &TenantId, effects: &[Effect]) -> Answer<()> {
+        if effects.iter().any(|effect| matches!(effect, Effect::Enqueue(_))) && self.queue_gate.try_read().is_err() {
+            self.at_gate.send_modify(|count| *count += 1);
+            let _waiting = Waiting(&self.at_gate);
+            drop(self.queue_gate.read().await);
+        }
         self.real.commit(tenant, effects).await
     }
 
@@ -148,6 +155,14 @@ impl Store for Watched {
 
     async fn fail(&self, lease: &Lease, error: &str, retry_at: Option<Time>, effects: &[Effect]) -> Answer<()> {
         self.real.fail(lease, error, retry_at, effects).await
+    }
+
+    async fn delete_versions(&self, lease: &Lease, table: &'static Table, of: Vec<(String, Revision)>) -> Answer<()> {
+        self.real.delete_versions(lease, table, of).await
+    }
+
+    async fn delete_blobs(&self, lease: &Lease, digests: Vec<Digest>) -> Answer<()> {
+        self.real.delete_blobs(lease, digests).await
     }
 
     async fn release(&self, lease: &Lease) -> Answer<()> {

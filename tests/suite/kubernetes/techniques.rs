@@ -26,7 +26,7 @@ const CASES: [(&str, usize, &str, &str); 18] = [
     ("request-token", 0, "create serviceaccounts/token web", "create serviceaccounts/token idle"),
     ("read-token", 0, "get secrets web-token", "get secrets db"),
     ("read-token", 0, "create secrets, get secrets new", "create secrets"),
-    ("impersonate", 0, "impersonate serviceaccounts web", "!impersonate users"),
+    ("impersonate", 0, "impersonate serviceaccounts web", "!impersonate users web"),
     ("impersonate-masters", 2, "!impersonate groups, impersonate users nobody", "!impersonate groups"),
     ("bind", 2, "create rolebindings.rbac, bind clusterroles.rbac cluster-admin", "create rolebindings.rbac"),
     (

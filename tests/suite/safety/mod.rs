@@ -6,6 +6,7 @@ mod histories;
 mod operators;
 mod preview;
 mod scope;
+mod small;
 
 use serde_json::Value;
 

@@ -32,7 +32,7 @@ async fn a_leaver_s_live_accounts_are_found_though_the_home_one_is_removed(world
     world.send(&directory.clone().account("okta", "ann", disabled("ann"))).await;
     assert_eq!(world.found("leaver_access").await, ["ann high", "ann medium"]);
     let risks = world.items("/risks").await;
-    assert_eq!(each(&json!(risks), "title"), ["ann is still enabled in crm, though ann is disabled in okta"]);
+    assert_eq!(each(&json!(risks), "title"), ["ann is still enabled in crm, though ann is disabled in Okta"]);
     assert_eq!(risks[0]["fix"]["title"], "Disable or remove ann in crm, and ann in wiki.");
     world.try_every_fix().await;
 

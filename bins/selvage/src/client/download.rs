@@ -6,7 +6,7 @@ use std::io::{Seek as _, Write as _};
 use axum::body::{Body, to_bytes};
 use futures::StreamExt as _;
 
-use super::{Client, Reply, Request, problem};
+use super::{Client, Reply, Request, Transport, problem};
 use crate::failure::{Failure, Result};
 use crate::output::Progress;
 
@@ -14,9 +14,9 @@ impl Client {
     /// The whole body in a temporary file, so that nothing is made of one that breaks off.
     pub(crate) async fn download(&self, request: Request) -> Result<File> {
         let _progress = Progress::start(request.doing.clone());
-        let reply: axum::http::Response<Body> = match self {
-            Self::Local(local) => local.call(request).await?,
-            Self::Remote(remote) => axum::http::Response::from(remote.call(request).await?).map(Body::new),
+        let reply: axum::http::Response<Body> = match &self.transport {
+            Transport::Local(local) => local.call(request).await?,
+            Transport::Remote(remote) => axum::http::Response::from(remote.call(request).await?).map(Body::new),
         };
         let (status, broken_off) = (reply.status(), |error| Failure::could_not("read the whole reply", &error));
         if !status.is_success() {

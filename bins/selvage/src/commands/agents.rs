@@ -57,7 +57,7 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
             context.screen.show(&agent, || agents::one(&agent, all).next_steps(steps).clone());
         }
     }
-    context.warn_if_unsettled(&client).await;
+    context.warn_about_answer(&client).await;
     Ok(Exit::Done)
 }
 

@@ -46,6 +46,6 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
         })
     };
     listed.map_err(|failure| context.or_search(failure, &args.who))?;
-    context.warn_if_unsettled(&client).await;
+    context.warn_about_answer(&client).await;
     Ok(Exit::Done)
 }

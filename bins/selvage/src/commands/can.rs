@@ -46,7 +46,7 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
     let decided =
         client.send(request.doing("Deciding")).await.map_err(|failure| context.or_search(failure, &args.who))?;
     context.screen.show(&decided, || view(&decided));
-    context.warn_if_unsettled(&client).await;
+    context.warn_about_answer(&client).await;
     Ok(Exit::Done)
 }
 

@@ -58,6 +58,6 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
         entity::table(&entities).part(total.only_if(!entities.is_empty())).clone().or("No entities match.")
     };
     context.list(&client, request, &args.extent, view).await?;
-    context.warn_if_unsettled(&client).await;
+    context.warn_about_answer(&client).await;
     Ok(Exit::Done)
 }

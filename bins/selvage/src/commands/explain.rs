@@ -51,7 +51,7 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
         (Ok(id), None) => path(id, as_of, &client, context).await?,
         (Err(_), None) => one(&args.a, as_of, &client, context).await?,
     }
-    context.warn_if_unsettled(&client).await;
+    context.warn_about_answer(&client).await;
     Ok(Exit::Done)
 }
 

@@ -139,7 +139,7 @@ async fn list(args: ListArgs, client: &Client, context: &Context<'_>) -> Result<
         ])
     };
     context.list(client, shown, &args.extent, view).await?;
-    context.warn_if_unsettled(client).await;
+    context.warn_about_answer(client).await;
 
     // The gate asks for itself, so that no limit on what is shown can let a finding through.
     let Some(least) = args.fail_on else { return Ok(Exit::Done) };

@@ -51,6 +51,7 @@ mod mcp;
 mod paths;
 mod person;
 mod posture;
+mod prune;
 mod purge;
 mod reach;
 mod review_queue;

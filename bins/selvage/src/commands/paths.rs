@@ -72,7 +72,7 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
         let view = async |list: &PathList<AuthorityPath>| noted(drawn(list, context), list);
         context.table(&client, request, (&args.extent, &args.layout), view).await?;
     }
-    context.warn_if_unsettled(&client).await;
+    context.warn_about_answer(&client).await;
     Ok(Exit::Done)
 }
 

@@ -28,7 +28,7 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
     let found = client.send(request.doing("Searching")).await;
     let found: Person = found.map_err(|failure| context.or_search(failure, &args.who))?;
     context.screen.show(&found, || person::report(&found).part(next_steps(&found, &args, context)).clone());
-    context.warn_if_unsettled(&client).await;
+    context.warn_about_answer(&client).await;
     if !args.expect_no_access {
         return Ok(Exit::Done);
     }

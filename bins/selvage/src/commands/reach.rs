@@ -68,7 +68,7 @@ pub(super) async fn run(Args { who, wildcards, options }: Args, context: &Contex
         block
     };
     context.table(&client, request, options.shape(), view).await.map_err(|failure| context.or_search(failure, &who))?;
-    context.warn_if_unsettled(&client).await;
+    context.warn_about_answer(&client).await;
     Ok(Exit::Done)
 }
 

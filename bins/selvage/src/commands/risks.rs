@@ -84,7 +84,7 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
             return acceptance::send(Request::post(format!("/risks/{}/reopen", segment(&id)?)), &client, context).await;
         }
     }
-    context.warn_if_unsettled(&client).await;
+    context.warn_about_answer(&client).await;
     Ok(Exit::Done)
 }
 

@@ -7,6 +7,7 @@ use selvage_pipeline::{Config, CopiedTenant, List, Service, Store, Upgrade, copy
 use selvage_service::{open_store, open_store_to_read, store_is_missing};
 use serde::Serialize;
 
+use super::prune;
 use crate::context::Context;
 use crate::failure::{Exit, Failure, Result};
 use crate::output::{Block, Progress, row};
@@ -29,6 +30,8 @@ enum Action {
     },
     /// Bring a store that an earlier release wrote up to this one. Stop that release's services first
     Upgrade,
+    /// Sign a checkpoint, and delete the tenant's history before it. That cannot be undone
+    Prune(prune::Args),
 }
 
 #[derive(Serialize)]
@@ -44,6 +47,7 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
     match args.action {
         Action::Copy { from, to } => copy(&from, &to, context).await,
         Action::Upgrade => upgrade(context).await,
+        Action::Prune(args) => prune::run(args, context).await,
     }
 }
 
@@ -54,6 +58,7 @@ async fn upgrade(context: &Context<'_>) -> Result<Exit> {
     let progress = Progress::start("Upgrading");
     let store = existing(context.target.store()).await?;
     let Upgrade { from_format, rows_indexed, .. } = upgrade_store(&*store).await.map_err(Failure::failed)?;
+    let is_shared = store.is_shared();
     let (service, mut tenants_to_derive) = (Service::new(store, Config::default()), Vec::new());
     for tenant in service.recorded_tenants().await.map_err(Failure::failed)? {
         if service.queue_upgrade(&tenant).await.map_err(Failure::failed)? {
@@ -68,6 +73,10 @@ async fn upgrade(context: &Context<'_>) -> Result<Exit> {
             Some(format) => format!("Upgraded the store from format {format}. Earlier releases now refuse it."),
             None => "The store has this release's format.".to_owned(),
         });
+        if from_format.is_some() && !is_shared {
+            block
+                .line("`selvage.format-1.db` in its directory is the way back. Delete it when you no longer need one.");
+        }
         if rows_indexed > 0 {
             block.line(format!("Added {} to new indexes.", words::count(rows_indexed, "row")));
         }

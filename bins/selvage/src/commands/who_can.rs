@@ -44,7 +44,7 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
         list.map(|list| context.screen.print(view(&list, extent.most(false), &args, context)))
     };
     listed.map_err(|failure| context.or_search(failure, &args.what))?;
-    context.warn_if_unsettled(&client).await;
+    context.warn_about_answer(&client).await;
     Ok(Exit::Done)
 }
 

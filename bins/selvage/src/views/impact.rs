@@ -7,6 +7,9 @@ use super::{entity, words};
 use crate::output::{Block, Text, bold, caution, row, text};
 
 pub(crate) fn view(impact: &Impact) -> Block {
+    if impact.pruned {
+        return Block::of("That is no longer known: its time was pruned.");
+    }
     let mut block = entities(impact);
     block.part(impact.access_changes.iter().map(changes::digest).collect());
     if let Some(reason) = &impact.path_breaker {

@@ -49,7 +49,12 @@ pub(crate) fn path_changes(metrics: &SyncMetrics) -> String {
 /// Why a guard stopped it, or why it failed.
 pub(crate) fn reasons(sync: &ConnectorSync) -> Block {
     match &sync.review {
-        Some(review) => review.reasons.iter().map(|reason| text!["- ", reason]).collect(),
+        Some(review) => {
+            let advice = review.advice(&sync.connector_id).filter(|_| review.is_waiting());
+            let mut block: Block = review.reasons.iter().map(|reason| text!["- ", reason]).collect();
+            block.append(advice.map(Block::paragraph).unwrap_or_default());
+            block
+        }
         None => sync.error.iter().map(|error| text!["- ", error]).collect(),
     }
 }

@@ -31,6 +31,32 @@ fn a_held_scan_says_why_and_how_to_approve_it() {
 }
 
 #[test]
+fn a_hold_is_told_of_only_with_the_answers_that_it_bears_on() {
+    let desk = with_five_jobs();
+    desk.ingest(&jobs("s2", 2, &FIVE[..2])).exits(3).prints("`minimum_count` of 4");
+    assert_eq!(desk.run(&["reach", "build"]).exits(0).stderr, "");
+    for question in [&["reach", "lint"][..], &["who-can", "bucket"], &["posture"]] {
+        desk.run(question).exits(0).complains("waits for review");
+    }
+}
+
+#[test]
+fn a_prune_can_be_tried_first_and_then_earlier_moments_say_that_they_are_gone() {
+    let desk = with_five_jobs();
+    for minute in 2..5 {
+        desk.ingest(&jobs(&format!("s{minute}"), minute, &FIVE)).exits(0);
+    }
+    desk.run(&["store", "prune", "--before", "5", "--dry-run"]).exits(0).prints("would delete 4 revisions");
+    assert_eq!(desk.items(&["paths", "--as-of", "4"]).len(), 5);
+    desk.run(&["store", "prune", "--before", "5"]).exits(0).prints("Pruned 4 revisions for good, with 2 scans");
+    desk.run(&["store", "prune", "--before", "30d"]).exits(0).prints("nothing to prune");
+    desk.run(&["paths", "--as-of", "4"]).exits(2).complains("before the horizon");
+    assert_eq!(desk.items(&["paths", "--as-of", "5"]).len(), 5);
+    desk.run(&["audit", "export", "record"]).exits(0);
+    desk.run(&["audit", "verify", "record"]).exits(0).prints("at revision 5");
+}
+
+#[test]
 fn a_dry_run_gives_the_verdict_and_writes_nothing() {
     let desk = with_five_jobs();
     let before = desk.run(&["status", "--json"]).stdout;

@@ -24,7 +24,7 @@ const COMMON_WORDS: [&str; 16] = [
     "file",
     "version",
 ];
-/// A field that `--query` or `$select` often keeps, and the id of the format that has it.
+/// A field that `--query` or `$select` often keeps, and the id of Microsoft's format that has it.
 const TELLING_FIELDS: [(&str, &str); 9] = [
     ("appid", "service-principals"),
     ("userprincipalname", "users"),
@@ -49,6 +49,7 @@ pub(super) fn to(document: &Document) -> Option<&'static Format> {
     let likeness = |format: &&Format| {
         let marks = match format.shape {
             Shape::Wrapped(_, marks) => marks.iter().filter(|mark| fields.contains(&mark.to_lowercase())).count(),
+            _ if !["Entra", "Azure"].contains(&format.system.title) => 0,
             _ => TELLING_FIELDS.iter().filter(|(field, id)| *id == format.id && fields.contains(*field)).count(),
         };
         let shared = |text| words(text).intersection(&ours).count();

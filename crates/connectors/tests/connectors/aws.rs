@@ -142,7 +142,7 @@ fn an_agent_reaches_through_its_action_group_and_the_functions_that_follow() {
 #[test]
 fn a_person_reaches_a_tagged_bucket_through_identity_center() {
     let estate = Estate::of(&fixtures(&["aws"])).linked();
-    assert_eq!(estate.reach("HR Admin"), ["arn:aws:s3:::nimbus-customer-pii/*"]);
+    assert_eq!(estate.reach("HR Admin"), ["arn:aws:s3:::nimbus-customer-pii/*", "arn:aws:s3:::payroll/*"]);
     assert_eq!(estate.entity("arn:aws:s3:::nimbus-customer-pii/*")["sensitivity"], "restricted");
 }
 

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use selvage_circuit_breaker::{Undo, rollback};
 use selvage_domain::{Claim, Edge};
-use selvage_revisions::error::Result;
+use selvage_revisions::error::{Error, Result};
 use selvage_revisions::stamp::Stamp;
+use selvage_rows::checkpoint;
 use selvage_rows::connector::Connector;
 use selvage_rows::stored::{Snapshot, Stored};
 use selvage_rows::syncs::{DecisionKind, ReviewState, SyncRow};
@@ -20,6 +21,10 @@ pub(crate) async fn roll_back(
     mut sync: SyncRow,
     mut connector: Connector,
 ) -> Result<Ruling> {
+    if sync.revision <= Some(checkpoint::horizon(snapshot).await?) {
+        let sync_id = &sync.sync_id;
+        return Err(Error::Conflict(format!("what sync `{sync_id}` changed was pruned, so it cannot be rolled back")));
+    }
     let is_repeat = sync.was(DecisionKind::Rollback);
     let undo_whole = !is_repeat && connector.latest.sync_id == sync.sync_id;
     let mut stale: Vec<Claim> = snapshot.by_index("absent", [&sync.connector_id]).await?;

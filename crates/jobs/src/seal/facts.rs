@@ -57,7 +57,8 @@ impl Facts {
             }
             AnyRow::StitchRun(run) => self.stitch = Some(StitchRunRow::clone(run)),
             // The hash and the count of their table cover these, and no invariant says more about them.
-            AnyRow::ClassMember(_)
+            AnyRow::Checkpoint(_)
+            | AnyRow::ClassMember(_)
             | AnyRow::Confirmation(_)
             | AnyRow::Connector(_)
             | AnyRow::ConnectorKeys(_)

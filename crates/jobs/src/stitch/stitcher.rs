@@ -87,10 +87,11 @@ impl Stitcher {
 }
 
 impl Warm {
-    /// Takes in what other workers have stitched meanwhile. A purge leaves no rows to catch up from.
+    /// Takes in what other workers have stitched meanwhile. A purge or a prune leaves no rows to catch up from.
     async fn catch_up(mut self, stitched: &Snapshot) -> Result<Option<Engine>> {
         let entries = journal::entries_since(stitched, self.revision).await?;
-        if self.revision > stitched.revision || entries.iter().any(window::is_purge) {
+        let is_whole = self.revision.0 + entries.len() as u64 == stitched.revision.0;
+        if !is_whole || entries.iter().any(window::is_purge) {
             return Ok(None);
         }
         for entry in &entries {

@@ -104,8 +104,9 @@ pub(crate) fn is_upgrade(state: &StitchState) -> bool {
     state.basis.is_some() && state.epoch != Some(epoch::current_hash())
 }
 
+/// Whether it took entities away, as a purge does, and so left no rows for an engine to learn that from.
 pub(crate) fn is_purge(entry: &JournalEntry) -> bool {
-    matches!(entry.outcome, Outcome::Purged(_))
+    entry.outputs.get(Entity::TABLE.name).is_some_and(|output| output.closed > 0)
 }
 
 pub(crate) async fn stage_revision(snapshot: &Snapshot, entry: &JournalEntry, engine: &mut Engine) -> Result<()> {

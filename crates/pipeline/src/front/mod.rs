@@ -7,6 +7,7 @@ mod credentials;
 pub(crate) mod custody;
 mod exports;
 pub(crate) mod operations;
+pub(crate) mod prune;
 mod queries;
 pub(crate) mod review;
 pub(crate) mod settings;

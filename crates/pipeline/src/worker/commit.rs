@@ -8,6 +8,7 @@ use selvage_alerts::{raising, resolution};
 use selvage_domain::Revision;
 use selvage_jobs::changes::{Changes, PendingWrite};
 use selvage_jobs::dispatch;
+use selvage_jobs::prune::horizon::by_retention;
 use selvage_jobs::seal::facts::Facts;
 use selvage_jobs::seal::manifest;
 use selvage_revisions::error::{Error, Result};
@@ -47,7 +48,12 @@ impl Service {
         let mut stitcher = self.stitchers.take_for(&task, &snapshot.tenant, stitcher_enabled);
         let changes = dispatch::decide(&snapshot, &stamp, &task, &mut stitcher).await?;
         let facts = Facts::gather(&snapshot.tenant, &task, &changes);
-        let Changes { writes, alerts, follow_ups, outcome, .. } = changes;
+        let Changes { writes, alerts, mut follow_ups, outcome, .. } = changes;
+        match task {
+            Task::Stitch(_) => follow_ups.extend(by_retention(&snapshot, stamp.now).await?),
+            Task::Sweep { prune } => self.sweep(lease, &snapshot, prune).await?,
+            _ => {}
+        }
 
         let mut batches = Batches { service: self, lease, rows: Vec::new(), bytes: 0, in_flight: VecDeque::new() };
         let mut tally = Tally::default();

@@ -4,5 +4,6 @@ mod attempt;
 mod chain;
 mod commit;
 pub(crate) mod run;
+pub(crate) mod sweep;
 pub(crate) mod upgrade;
 pub(crate) mod waiting;

@@ -9,6 +9,7 @@ use selvage_revisions::boxed;
 use selvage_revisions::error::{Error, Result};
 use selvage_revisions::random::random;
 use selvage_rows::journal::JournalEntry;
+use selvage_rows::sweeps::SweepMark;
 use selvage_rows::task::{FollowUp, Outcome, Task};
 use selvage_rows::{journal, stitch_runs};
 use selvage_storage::{Effect, JobId, JobState};
@@ -63,6 +64,22 @@ impl Service {
                 return Err(Error::JobFailed { id: run_id, error: dead.last_error.unwrap_or_default() });
             }
         }
+    }
+
+    /// The mark of the last sweep, once that is no longer deleting scans.
+    #[boxed]
+    pub(crate) async fn await_sweep(&self, tenant: &TenantId) -> Result<Option<SweepMark>> {
+        let Some(mark) = SweepMark::last(&self.db, tenant).await? else { return Ok(None) };
+        let mut wait = Wait::new(self, tenant, mark.job_id);
+        // One that is not running writes a new mark before it deletes again.
+        let is_running = |job: &selvage_storage::Job| job.id == mark.job_id && job.state == JobState::Running;
+        while self.db.store.jobs(Some(tenant)).await?.iter().any(is_running) {
+            wait.next().await.map_err(|error| match error {
+                Error::StillQueued(_) => Error::Busy("old scans are being deleted; send this one again".to_owned()),
+                other => other,
+            })?;
+        }
+        Ok(Some(mark))
     }
 
     /// Waits for a stitch run that has read what the job wrote, bringing it forward if it is being debounced.

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools as _;
 use selvage_authority::AgentKind;
-use selvage_domain::{Entity, EntityId, EntityType};
+use selvage_domain::{EdgeType, Entity, EntityId, EntityType};
 use selvage_findings::{Roster, host_of};
-use selvage_path_materializer::Estate;
+use selvage_path_materializer::{Estate, Evidence};
 use selvage_revisions::boxed;
 use selvage_revisions::error::Result;
 use selvage_rows::stored::Snapshot;
@@ -41,6 +41,8 @@ pub(super) async fn of(snapshot: &Snapshot, estate: &Estate, roster: &Roster, ag
         let by_right = step.is_by_code() && !set_up.contains(&entity.id);
         let list = match entity.entity_type {
             _ if by_right && connected.contains(&entity.id) => continue,
+            // The subject of its own token is a workload too.
+            EntityType::Workload if step.evidence.iter().all(signs_in) => continue,
             _ if roster.agents().get(&entity.id).is_some_and(|it| it.marked.kind == AgentKind::Agent) => {
                 &mut found.agents
             }
@@ -62,6 +64,10 @@ pub(super) async fn of(snapshot: &Snapshot, estate: &Estate, roster: &Roster, ag
         list.sort_by(|a, b| (&a.name, a.entity_id).cmp(&(&b.name, b.entity_id)));
     }
     Ok(found)
+}
+
+fn signs_in(evidence: &Evidence) -> bool {
+    evidence.edge_type().is_some_and(|it| [EdgeType::AUTHENTICATES_AS, EdgeType::AUTHENTICATES_VIA].contains(it))
 }
 
 /// A Foundry agent's is a connection to a search service.

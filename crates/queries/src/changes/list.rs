@@ -8,7 +8,6 @@ use std::sync::Arc;
 use selvage_domain::{EntityId, EntitySummary, Revision};
 use selvage_revisions::boxed;
 use selvage_revisions::error::{Error, Result};
-use selvage_revisions::page::AsOf;
 use selvage_rows::journal;
 use selvage_rows::path_deltas::HolderDeltas;
 use selvage_rows::paths::{GrantRow, RouteRow};
@@ -26,7 +25,7 @@ struct Totalled(Comparison, (AccessTotals, AccessTotals));
 #[boxed]
 pub async fn changes(latest: &Snapshot, listings: &Listings, query: &ChangesQuery) -> Result<AccessChanges> {
     let until = journal::snapshot_for(latest, query.until, query.cursor.as_ref()).await?;
-    let before = journal::snapshot_for(latest, query.since.or(Some(AsOf::Revision(Revision(0)))), None).await?;
+    let before = journal::snapshot_since(latest, query.since).await?;
     if before.revision > until.revision {
         return Err(Error::BadRequest("`since` is later than `until`".to_owned()));
     }

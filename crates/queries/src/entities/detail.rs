@@ -102,8 +102,11 @@ pub async fn entity(latest: &Snapshot, name: &str, query: MomentQuery) -> Result
 #[boxed]
 pub async fn entity_versions(latest: &Snapshot, name: &str, query: VersionQuery) -> Result<List<EntityVersion>> {
     let snapshot = journal::snapshot_for(latest, query.as_of, query.cursor.as_ref()).await?;
-    let history = snapshot.history::<Entity>(resolve(&snapshot, name).await?.id).await?;
-    let position = |&index: &usize| history[index].valid_from.sort_key();
+    let mut history = snapshot.history::<Entity>(resolve(&snapshot, name).await?.id).await?;
+    // The version that stood at the horizon is told of as if it began there.
+    let horizon = selvage_rows::checkpoint::horizon(latest).await?;
+    history.retain(|version| version.valid_to.is_none_or(|closed| closed > horizon));
+    let position = |&index: &usize| history[index].valid_from.max(horizon).sort_key();
     let ahead = (0..history.len()).filter(|index| query.cursor.as_ref().is_none_or(|it| position(index) > it.position));
     let page = List::cut(ahead.collect(), query.limit.unwrap_or_default().get(), snapshot.revision, position);
     let entries: Vec<JournalEntry> = snapshot.get_many(page.items.iter().map(position).collect_vec()).await?;
@@ -117,7 +120,12 @@ pub async fn entity_versions(latest: &Snapshot, name: &str, query: VersionQuery)
             valid_from: after.valid_from,
             valid_to: after.valid_to,
             changed_at: entry.published_at,
-            sync_id: after.row.removed_by_sync_id.as_ref().or(entry.task.sync_id()).cloned(),
+            sync_id: after
+                .row
+                .removed_by_sync_id
+                .as_ref()
+                .or(entry.task.sync_id().filter(|_| after.valid_from >= horizon))
+                .cloned(),
             entity: after.row.clone(),
         }
     };

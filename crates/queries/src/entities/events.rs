@@ -75,10 +75,7 @@ pub enum EventType {
 #[boxed]
 pub async fn events(latest: &Snapshot, query: EventQuery) -> Result<List<Event>> {
     let snapshot = journal::snapshot_for(latest, query.as_of, query.cursor.as_ref()).await?;
-    let since = match query.since {
-        Some(since) => journal::snapshot_for(latest, Some(since), None).await?.revision,
-        None => Revision::default(),
-    };
+    let since = journal::snapshot_since(latest, query.since).await?.revision;
     let reader = Reader { snapshot: &snapshot, query: &query, since, limit: query.limit.unwrap_or_default().get() };
     let tables =
         [reader.events::<Entity>().await?, reader.events::<Edge>().await?, reader.events::<StitchRunRow>().await?];

@@ -22,6 +22,8 @@ use crate::proof::Proofs;
 use crate::ranking::Foremost;
 
 const PATHS_PER_GROUP: usize = 100;
+const HAS_MORE: &str = "Some of these workloads can call or become so many others that not all their paths are stored. \
+    `reach`, `who-can` and findings follow them all.";
 
 /// A workload's first paths, and how many it has.
 struct Group {
@@ -65,7 +67,10 @@ pub async fn not_evaluated(latest: &Snapshot, query: &PathQuery, trails: &[&Trai
     let inquiry = subject.as_ref().map(|subject| subject.inquiry(None, None));
     let crossed =
         trails.iter().flat_map(|trail| &trail.source_systems_traversed).map(String::as_str).unique().collect_vec();
-    gaps::of(snapshot, &mut closure, inquiry.as_ref(), &holders, &crossed).await
+    let starts = trails.iter().filter_map(|trail| Some((*trail.route.first()?, trail.identity_id)));
+    let routes: Vec<RouteRow> = snapshot.get_many(starts.unique_by(|ends| ends.0).map(half_key).collect_vec()).await?;
+    let more = routes.iter().any(|route| route.value.has_more).then(|| HAS_MORE.to_owned());
+    Ok(more.into_iter().chain(gaps::of(snapshot, &mut closure, inquiry.as_ref(), &holders, &crossed).await?).collect())
 }
 
 #[boxed]

@@ -82,3 +82,10 @@ async fn a_malformed_uri_is_refused_without_quoting_it() {
         assert!(matches!(&error, StoreError::Unsupported(message) if !message.contains("ter2")), "{error}");
     }
 }
+
+#[tokio::test]
+async fn history_can_be_deleted() {
+    use selvage_storage::conformance::{Fixture, deletes_only_what_is_named_and_only_under_a_lease};
+    let Some((store, _database)) = fresh_store().await else { return };
+    deletes_only_what_is_named_and_only_under_a_lease(Fixture::new(&store)).await;
+}

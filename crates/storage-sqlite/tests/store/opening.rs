@@ -92,3 +92,10 @@ async fn a_new_directory_is_for_its_owner_only() {
     SqliteStore::open(&dir, &TABLES).await.unwrap();
     assert_eq!(dir.metadata().unwrap().permissions().mode() & 0o777, 0o700);
 }
+
+#[tokio::test]
+async fn history_can_be_deleted() {
+    let dir = TempDir::new().unwrap();
+    let store = SqliteStore::open(dir.path(), &TABLES).await.unwrap();
+    selvage_storage::conformance::deletes_only_what_is_named_and_only_under_a_lease(Fixture::new(&store)).await;
+}

@@ -64,7 +64,7 @@ impl Principal<'_> {
     /// A pattern that is asked about is taken to be in the holder's own account.
     pub(crate) fn asked_about(&self, address: &Address, action: Option<&str>) -> Resource<'_> {
         let own = self.caller.account.filter(|_| arns::is_wide(&address.text));
-        let mut resource = Resource::look_up(&address.text, address.realm.as_deref().or(own), self.around);
+        let mut resource = self.resource(&address.text, address.realm.as_deref().or(own));
         resource.sent_to = action.and_then(|action| Some(action.split_once(':')?.0.to_lowercase()));
         resource
     }
@@ -78,7 +78,7 @@ impl Principal<'_> {
         let first = allows.first()?;
         let arn = resolve(first.pattern, &self.context(question.context)).pattern()?.to_owned();
         let namer = first.offer.address.and_then(|address| address.realm.as_deref()).or(self.caller.account);
-        let resource = &Resource::look_up(&arn, namer.filter(|_| arns::is_wide(&arn)), self.around);
+        let resource = &self.resource(&arn, namer.filter(|_| arns::is_wide(&arn)));
         let is_loose = !self.caller.is_exact && arn == arns::whole(&arn);
         let parts = if is_loose { arns::meant_by(&arn) } else { vec![arn.clone()] };
         let case = Case { parts, is_as_written: true, ..Case::new(self, question, asked, resource) };
@@ -95,7 +95,7 @@ impl Principal<'_> {
 
     /// What a resource's policy gives, with what the holder's own statements give on that very destination.
     fn admitted(&self, arn: &str, question: &Question<'_>, asked: Option<&Actions>) -> Option<Award> {
-        let resource = &Resource::look_up(arn, None, self.around);
+        let resource = &self.resource(arn, None);
         let (id, case) = (resource.entity?.id, Case::new(self, question, asked, resource));
         let allows = case.allows();
         let own = allows.iter().copied().filter(|allow| allow.offer.destination_id == id).collect_vec();
@@ -259,7 +259,7 @@ impl<'a> Case<'a> {
             if of_service.is_some_and(|actions| actions.is_disjoint(&granted)) || !is_covered() {
                 continue;
             }
-            let resource = &Resource::look_up(arn, None, around);
+            let resource = &self.principal.resource(arn, None);
             let (case, mut there) = (Case::new(self.principal, self.question, None, resource), Tally::default());
             let universe = &case.universe(allows.iter().copied());
             let candidates = allows.iter().map(|&allow| self.principal.candidate(allow, &case.context())).collect();

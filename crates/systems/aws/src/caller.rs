@@ -26,7 +26,7 @@ pub(crate) struct Caller<'a> {
     pub(crate) account: Option<&'a str>,
     /// Set for an outsider.
     pub(crate) audience: Option<&'a Audience>,
-    pub(crate) standing: Standing<'a>,
+    pub(crate) standing: std::rc::Rc<Standing<'a>>,
     /// Its own Denies, and its boundary.
     pub(crate) statements: Vec<Placed<'a>>,
 
@@ -77,7 +77,7 @@ impl<'a> Caller<'a> {
             },
             account,
             audience,
-            standing: account.map(|account| Standing::of(account, around)).unwrap_or_default(),
+            standing: account.map(|account| Standing::of(account, around)).unwrap_or_default().into(),
             statements: statements.collect(),
             bounded: own.filter(|facts| facts.boundary.is_read()).map(|_| holder.id),
             has_unread_policies: (is_principal && holder.has_unclaimed_roles)

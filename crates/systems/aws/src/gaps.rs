@@ -86,7 +86,7 @@ impl Principal<'_> {
         let named = self.allows().map(|allow| allow.pattern).filter(|pattern| !arns::is_wide(pattern));
         let mut with_policies =
             named.filter(|it| WITH_POLICIES.iter().any(|(service, _)| arns::service(it) == Some(service)));
-        let resources = with_policies.any(|arn| !Resource::look_up(arn, None, self.around).is_policy_read);
+        let resources = with_policies.any(|arn| !self.resource(arn, None).is_policy_read);
         let resources = resources.then(|| "The policies of some of the named resources have not been read.".to_owned());
         let sweep = (!self.calling().1.is_empty()).then(|| about_sweeping(account));
         let may_lift = caller.bounded.is_some() && self.allows().any(|it| !it.rule.actions.known.is_disjoint(&LIFTING));

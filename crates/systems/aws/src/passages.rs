@@ -12,7 +12,6 @@ use crate::inquiry::Inquiry;
 use crate::linking::TRUST_RULE_ID;
 use crate::principal::{Allow, Principal};
 use crate::reading::facts;
-use crate::resource::Resource;
 use crate::ruling::Ways;
 use crate::tally::{Tally, Wording};
 use crate::{arns, keys};
@@ -75,7 +74,7 @@ impl Principal<'_> {
         action: &str,
     ) -> Option<Passage> {
         let (question, asked, is_final) = (&Question::default(), &Actions::one(action), self.is_final());
-        let resource = &Resource::look_up(target.arn.as_ref()?, None, self.around);
+        let resource = &self.resource(target.arn.as_ref()?, None);
         let fits = |part: &String| !CATALOGUE.fitting(part).is_disjoint(&asked.known);
         let parts = arns::meant_by(&resource.arn).into_iter().filter(fits).collect_vec();
         let case = Case { parts, ..Case::new(self, question, Some(asked), resource) };

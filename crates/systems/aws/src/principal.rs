@@ -12,7 +12,9 @@ use crate::context::Context;
 use crate::facts::Facts;
 use crate::layer::{Layer, Placed};
 use crate::matching::Candidate;
+use crate::organization::Standing;
 use crate::reading::under;
+use crate::resource::Resource;
 use crate::statement::Rule;
 use crate::{arns, keys};
 
@@ -47,6 +49,14 @@ impl<'a> Principal<'a> {
         stated.filter_map(|(index, offer)| {
             let pattern = offer.address.map_or("*", |address| &address.text);
             Some(Allow { index, offer, rule: Rule::of(offer.permit)?, pattern })
+        })
+    }
+
+    /// Most resources that it is asked about are in its own account, whose standing it has.
+    pub(crate) fn resource(&self, arn: &str, account: Option<&str>) -> Resource<'a> {
+        Resource::in_account(arn, account, self.around, |account| match self.caller.account == Some(account) {
+            true => self.caller.standing.clone(),
+            false => Standing::of(account, self.around).into(),
         })
     }
 

@@ -1,5 +1,7 @@
 //! What is known about the resource of a request, or about all that a pattern covers.
 
+use std::rc::Rc;
+
 use itertools::Itertools;
 use selvage_authority::{Known, Surroundings};
 use selvage_aws_policy::{Audience, Effect};
@@ -41,7 +43,7 @@ pub(crate) struct Resource<'a> {
     /// Set when one service's action is asked about. On a pattern that is one request, to a region that is not known.
     pub(crate) sent_to: Option<String>,
     tags: Option<&'a Tags>,
-    pub(crate) standing: Standing<'a>,
+    pub(crate) standing: Rc<Standing<'a>>,
     /// Of its resource or trust policy.
     pub(crate) statements: Vec<Placed<'a>>,
     pub(crate) policy_id: Option<EntityId>,
@@ -54,6 +56,16 @@ pub(crate) struct Resource<'a> {
 impl<'a> Resource<'a> {
     /// `given` is the account that the asker says it is in. What was read counts for more.
     pub(crate) fn look_up(arn: &str, given: Option<&str>, around: &'a dyn Surroundings) -> Self {
+        Self::in_account(arn, given, around, |account| Rc::new(Standing::of(account, around)))
+    }
+
+    /// The same for an asker that may know an account's standing already.
+    pub(crate) fn in_account(
+        arn: &str,
+        given: Option<&str>,
+        around: &'a dyn Surroundings,
+        standing: impl FnOnce(&str) -> Rc<Standing<'a>>,
+    ) -> Self {
         let (whole, [_, _, service, region, _, name]) = (arns::whole(arn), arns::segments(arn));
         let mut resource = Self {
             arn: arn.to_owned(),
@@ -72,7 +84,7 @@ impl<'a> Resource<'a> {
             resource.account = naming.into_iter().exactly_one().ok().map(str::to_owned);
         }
         if let Some(account) = resource.account.clone() {
-            resource.standing = Standing::of(&account, around);
+            resource.standing = standing(&account);
             if service == "s3" && !resource.is_wide {
                 under(around, &keys::public_access_block(&account))
                     .for_each(|(it, facts)| resource.take_block(it, facts));

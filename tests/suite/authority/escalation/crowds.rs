@@ -33,6 +33,34 @@ async fn passing_any_role_stores_no_route_to_each(world: World) {
     assert_eq!(reached.iter().filter(|item| item["escalation"] == true).count(), 39);
 }
 
+/// Each function can take over `count` roles, in sets that are too small to be crowds.
+#[tokio::test]
+async fn a_workload_that_can_become_a_great_many_stores_its_own_paths_and_says_so() {
+    for (count, paths) in [(100, 101), (101, 1)] {
+        let world = World::start(crate::harness::Backend::InMemory).await.unwrap();
+        let name = |number: usize| format!("r{}-{number}", number / 20);
+        let taking = |set: usize| {
+            let mut statement = allow("iam:UpdateAssumeRolePolicy", &iam(&format!("role/r{set}-*")));
+            statement["Condition"] = json!({"IpAddress": {"aws:SourceIp": format!("10.{set}.0.0/16")}});
+            statement
+        };
+        let own =
+            |number| role(&name(number), "ec2", json!([allow("s3:GetObject", &format!("arn:aws:s3:::b{number}/*"))]));
+        let roles = (0..count).map(own).chain([role("taker", "lambda", (0..6).map(taking).collect())]);
+        let arn = format!("arn:aws:lambda:{REGION}:{PROD}:function:f");
+        let functions = json!({"Functions": [{"FunctionName": "f", "FunctionArn": arn, "Role": iam("role/taker")}]});
+        let company = Company::new([]).file(&format!("{PROD}/iam.json"), dump(roles));
+        world.import(&company.file(&format!("{PROD}/{REGION}/f.json"), functions).files()).await;
+
+        let stored = world.get("/authority-paths?workload=f&limit=1000").await;
+        let holders = stored["items"].as_array().unwrap().iter().map(|path| path["identity_id"].to_string());
+        assert_eq!(holders.collect::<std::collections::BTreeSet<_>>().len(), paths);
+        assert_eq!(stored["not_evaluated"].to_string().contains("not all their paths are stored"), paths == 1);
+        let reached = world.items("/entities/f/reach").await;
+        assert_eq!(reached.iter().filter(|item| item["escalation"] == true).count(), count);
+    }
+}
+
 async fn roles_that_all_assume_each_other_get_no_link_for_each_pair(world: World) {
     let trust = |whom| Some(json!([to(whom, json!({"Effect": "Allow", "Action": "sts:AssumeRole"}))]));
     for (whom, rights) in [(PROD, "sts:AssumeRole"), ("*", "sqs:ListQueues")] {

@@ -243,6 +243,14 @@ impl Store for Faulty {
         self.call(Access::Writes, || self.real().write(lease, batch.clone())).await
     }
 
+    async fn delete_versions(&self, lease: &Lease, table: &'static Table, of: Vec<(String, Revision)>) -> Answer<()> {
+        self.call(Access::Writes, || self.real().delete_versions(lease, table, of.clone())).await
+    }
+
+    async fn delete_blobs(&self, lease: &Lease, digests: Vec<Digest>) -> Answer<()> {
+        self.call(Access::Writes, || self.real().delete_blobs(lease, digests.clone())).await
+    }
+
     async fn publish(&self, lease: &Lease, effects: &[Effect]) -> Answer<()> {
         self.end(|| self.real().publish(lease, effects)).await
     }

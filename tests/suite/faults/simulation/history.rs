@@ -9,7 +9,7 @@ use selvage_pipeline::{Error, Queue, StoreError, TABLES};
 use selvage_storage::{Boundary, Job, Order, TableKind, VersionPage};
 use serde_json::{Value, json};
 
-use crate::harness::{Graph, HOUR, World};
+use crate::harness::{Backend, Graph, HOUR, World};
 
 /// So long that no heartbeat falls due in real time.
 pub(super) const LEASE: Duration = Duration::from_secs(1200);
@@ -25,20 +25,43 @@ pub(super) enum Step {
     /// Lets a grace period run out, and runs the timer.
     Wait,
     Purge,
+    Prune,
 }
 
-pub(super) const STORY: [&[Step]; 6] = {
-    const SYNC: Step = Step::Work(Queue::Sync);
-    const STITCH: Step = Step::Work(Queue::Stitch);
-    [
-        &[Step::Send(8), SYNC, STITCH],
-        &[Step::Send(4), SYNC, STITCH],
-        &[Step::Approve, SYNC, SYNC, STITCH],
-        &[Step::Send(3), SYNC, STITCH],
-        &[Step::Wait, STITCH],
-        &[Step::Purge, SYNC, SYNC, STITCH],
-    ]
-};
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Story {
+    Reviews,
+    Pruning,
+    /// The first release wrote the store.
+    Upgrade,
+}
+
+const SYNC: Step = Step::Work(Queue::Sync);
+const STITCH: Step = Step::Work(Queue::Stitch);
+
+impl Story {
+    pub(super) fn steps(self) -> Vec<Step> {
+        let send = |workloads| [Step::Send(workloads), SYNC, STITCH];
+        match self {
+            Self::Reviews => {
+                let (approve, purge) = ([Step::Approve, SYNC, SYNC, STITCH], [Step::Purge, SYNC, SYNC, STITCH]);
+                [&send(8)[..], &send(4), &approve, &send(3), &[Step::Wait, STITCH], &purge].concat()
+            }
+            Self::Pruning => [send(2), send(3), send(4), [Step::Prune, SYNC, SYNC], send(5)].concat(),
+            Self::Upgrade => vec![STITCH],
+        }
+    }
+
+    /// `None` when there is no MongoDB to test on.
+    pub(super) async fn start(self, backend: Backend) -> Option<World> {
+        if self != Self::Upgrade {
+            return World::start(backend).await;
+        }
+        let world = crate::formats::releases::first_release_in_memory().await;
+        assert!(world.service.queue_upgrade(&world.tenant).await.unwrap());
+        Some(world)
+    }
+}
 
 pub(super) enum Request {
     Post(&'static str, String),
@@ -65,6 +88,7 @@ impl Step {
                 world.clock.advance(100 * HOUR);
                 Request::Job(Queue::Sync)
             }
+            Self::Prune => Request::Post("/admin/prune", json!({"before": "5", "forget_ended": true}).to_string()),
             Self::Purge => Request::Post("/admin/purge", json!({"entity_ids": [world.id("job-7").await]}).to_string()),
         }
     }
@@ -108,6 +132,7 @@ pub(super) struct Outcome {
     syncs: Vec<Value>,
     alerts: Vec<String>,
     jobs: Vec<Value>,
+    last_trigger: Value,
     /// How many versions each revision opened and closed in each table. A row that was not undone shows here.
     versions: BTreeMap<(&'static str, u64, Option<u64>), usize>,
 }
@@ -121,11 +146,21 @@ impl Outcome {
             syncs: world.items("/syncs").await.iter().map(sync).collect(),
             alerts: world.items("/alerts").await.iter().map(alert).sorted().collect(),
             jobs: world.items("/admin/jobs").await.iter().map(|job| json!([job["kind"], job["status"]])).collect(),
+            last_trigger: world.get("/stitch-runs?limit=1").await["items"][0]["trigger"].take(),
             versions: versions(world).await,
         }
     }
 
-    pub(super) fn assert_tells_the_story(&self) {
+    pub(super) fn assert_tells(&self, story: Story) {
+        let revisions = self.versions.keys().filter(|(table, ..)| *table == "journal").map(|it| it.1).collect_vec();
+        match story {
+            Story::Reviews => self.assert_tells_of_reviews(),
+            Story::Pruning => assert_eq!(revisions, [5, 6, 7, 8, 9, 10]),
+            Story::Upgrade => assert_eq!(self.last_trigger, "upgrade"),
+        }
+    }
+
+    fn assert_tells_of_reviews(&self) {
         let lines = |text: &str| self.graph.iter().filter(|line| line.contains(text)).count();
         assert_eq!(self.syncs[1][2], "approved", "{self:?}");
         assert_eq!((self.alerts.len(), self.jobs.len()), (1, 0), "{self:?}");

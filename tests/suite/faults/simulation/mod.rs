@@ -1,4 +1,4 @@
-//! One history, run again and again with a fault at each storage call in turn.
+//! Three histories, each run again and again with a fault at each storage call in turn.
 
 mod faulty;
 mod history;
@@ -8,9 +8,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use self::faulty::{Fault, Faulty};
-use self::history::{Outcome, STORY};
+use self::history::{Outcome, Story};
 use super::{assert_record_verifies, seed, setting};
-use crate::harness::{Backend, World};
+use crate::harness::Backend;
 
 #[tokio::test]
 async fn a_call_that_fails_changes_no_outcome() {
@@ -42,28 +42,38 @@ async fn a_worker_that_wakes_while_another_holds_its_job_changes_no_outcome() {
     simulate(Fault::Supplant).await;
 }
 
-/// Run `n` strikes the `n`th call of every step, so it takes as many runs as the longest step has calls.
 async fn simulate(fault: Fault) {
+    simulate_story(Story::Reviews, fault, 1).await;
+    // A prune reads every table, and an upgrade has a large store to start from.
+    let stride = if fault.strikes_reads() { setting("SELVAGE_TEST_STRIDE", 17) } else { 1 };
+    simulate_story(Story::Pruning, fault, stride).await;
+    simulate_story(Story::Upgrade, fault, stride).await;
+}
+
+/// Run `n` strikes the `n`th call of every step, so it takes as many runs as the longest step has calls.
+async fn simulate_story(story: Story, fault: Fault, stride: usize) {
+    let run = async |backend, plan| run(story, backend, plan).await;
     let clean = run(Backend::InMemory, None).await.unwrap();
-    clean.outcome.assert_tells_the_story();
+    clean.outcome.assert_tells(story);
 
     let (mut runs, mut strikes) = (0, 0);
     loop {
-        let struck = run(Backend::InMemory, Some((fault, runs))).await.unwrap();
+        let struck = run(Backend::InMemory, Some((fault, runs * stride))).await.unwrap();
         if struck.strikes == 0 {
             break;
         }
-        struck.assert_matches(&clean, &format!("{fault:?} at call {runs} on SQLite"));
+        struck.assert_matches(&clean, &format!("{story:?}: {fault:?} at call {} on SQLite", runs * stride));
         (runs, strikes) = (runs + 1, strikes + struck.strikes);
     }
-    println!("{fault:?}: {strikes} calls struck in {runs} runs");
-    assert!(strikes >= STORY.concat().len());
+    println!("{story:?}, {fault:?}: {strikes} calls struck in {runs} runs");
+    assert!(strikes >= story.steps().iter().filter(|step| matches!(step, history::Step::Work(_))).count());
 
-    let mut calls: Vec<_> = (0..runs).collect();
+    // The chaos test upgrades a store on MongoDB.
+    let mut calls: Vec<_> = (0..runs * stride).filter(|_| story != Story::Upgrade).collect();
     fastrand::Rng::with_seed(seed() + fault as u64).shuffle(&mut calls);
     for call in calls.into_iter().take(setting("SELVAGE_TEST_MONGO_SAMPLE", 1)) {
         let Some(struck) = run(Backend::Mongo, Some((fault, call))).await else { return };
-        struck.assert_matches(&clean, &format!("{fault:?} at call {call} on MongoDB"));
+        struck.assert_matches(&clean, &format!("{story:?}: {fault:?} at call {call} on MongoDB"));
     }
 }
 
@@ -74,11 +84,12 @@ struct Run {
     strikes: usize,
 }
 
-async fn run(backend: Backend, plan: Option<(Fault, usize)>) -> Option<Run> {
-    let world = World::start(backend).await?;
+async fn run(story: Story, backend: Backend, plan: Option<(Fault, usize)>) -> Option<Run> {
+    let world = story.start(backend).await?;
+    let first = (world.service.head(&world.tenant).await.unwrap().0, history::graph(&history::process(&world)).await);
     let faulty = Arc::new(Faulty::new(world.clone(), plan));
     let mut victim = faulty.process();
-    for step in STORY.concat() {
+    for step in story.steps() {
         let (request, head) = (step.prepare(&world).await, world.service.head(&world.tenant).await.unwrap());
         faulty.arm();
         request.attempt(&victim).await;
@@ -94,14 +105,15 @@ async fn run(backend: Backend, plan: Option<(Fault, usize)>) -> Option<Run> {
     if plan.is_none_or(|(fault, _)| !fault.strikes_reads()) {
         assert_record_verifies(&world.service, &world.tenant).await;
     }
-    let (sightings, strikes) = faulty.report();
-    Some(Run { outcome: Outcome::of(&world).await, sightings, strikes })
+    let (mut sightings, strikes) = faulty.report();
+    sightings.push(first);
+    Some(Run { outcome: Outcome::of(&history::process(&world)).await, sightings, strikes })
 }
 
 impl Run {
     fn assert_matches(&self, clean: &Self, case: &str) {
         assert_eq!(self.outcome, clean.outcome, "{case}");
-        let published: BTreeMap<_, _> = clean.sightings.iter().cloned().chain([(0, Vec::new())]).collect();
+        let published: BTreeMap<_, _> = clean.sightings.iter().cloned().collect();
         for (head, graph) in &self.sightings {
             assert_eq!(Some(graph), published.get(head), "{case}: a reader at revision {head}");
         }

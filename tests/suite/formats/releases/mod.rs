@@ -1,5 +1,7 @@
 //! The stores and audit exports that each release's own binary wrote, from `fixtures/releases/`.
 
+#[cfg(target_os = "linux")]
+mod interrupted;
 mod record;
 
 use std::fs;
@@ -37,6 +39,19 @@ fn releases() -> Vec<String> {
 
 fn export(release: &str, name: &str) -> Export {
     Export::unpacked(&read(&folder().join(release).join("embedded"), name))
+}
+
+/// The first release's tenant in a store in memory, before any run of this build.
+pub(crate) async fn first_release_in_memory() -> World {
+    let restored = Restored::of(FIRST, "embedded").await.unwrap();
+    let (world, store) = (restored.open().await, SqliteStore::in_memory(TABLES).await.unwrap());
+    selvage_pipeline::copy_store(&*world.store, &store).await.unwrap();
+    world.on_store(Arc::new(store))
+}
+
+/// Puts the first release's store in a MongoDB database.
+pub(crate) async fn first_release_in(uri: &str) {
+    images::restore_mongo(&read(&folder().join(FIRST).join("mongo"), "store"), uri).await;
 }
 
 /// A recorded store, put back where nothing has opened it yet.
@@ -81,7 +96,9 @@ impl Restored {
     /// As if the release had missed every grant on this resource.
     async fn lose_grants_on(&self, id: &str) {
         let Some(database) = &self.database else {
-            self.embedded().execute("DELETE FROM grants WHERE by_destination = ?", [id]).unwrap();
+            // Format 1 has the value, and later ones the start of its hash.
+            let hash = selvage_domain::Digest::of(id).as_bytes()[..10].to_vec();
+            self.embedded().execute("DELETE FROM grants WHERE by_destination IN (?, ?)", (id, hash)).unwrap();
             return;
         };
         let grants = images::database(database.uri()).await.collection::<Document>("grants");

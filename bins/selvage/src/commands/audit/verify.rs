@@ -70,11 +70,17 @@ fn view(report: &Report) -> Block {
         ("Files", report.files.to_string().into()),
         ("Runs replayed", Text::join(replayed, ", ")),
         ("Not replayed", Text::join(report.not_replayed.iter().map(not_replayed), "; ")),
+        ("Checkpoint", Text::maybe(report.horizon.map(|horizon| checkpoint(horizon.revision, report)))),
         ("Scans signed", Text::maybe(signed_scans)),
         ("Key declared lost", listed(&report.keys_lost)),
         ("Purges", listed(&report.purges)),
     ]));
     block
+}
+
+fn checkpoint(horizon: Revision, report: &Report) -> String {
+    let runs = words::count(report.read_pruned_history.len(), "later run");
+    format!("at revision {horizon}. {runs} read pruned history, and only the rows of those were checked")
 }
 
 fn not_replayed(NotReplayed { from, to, epoch, release, rows_checked, .. }: &NotReplayed) -> String {

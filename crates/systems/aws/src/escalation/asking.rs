@@ -18,7 +18,6 @@ use crate::inquiry::Inquiry;
 use crate::matching::Candidate;
 use crate::principal::Principal;
 use crate::reading::under;
-use crate::resource::Resource;
 use crate::ruling::Ways;
 use crate::statement::Rule;
 use crate::tally::Tally;
@@ -213,7 +212,7 @@ impl<'p> Asker<'p> {
         let context = &chosen.map(|(key, value)| (key.to_owned(), value.to_owned()));
         let question = &Question { context, ..Question::default() };
         let own = Some(self.account).filter(|_| arns::is_wide(arn) || arns::service(arn) == Some("sso"));
-        let resource = &Resource::look_up(arn, own, principal.around);
+        let resource = &principal.resource(arn, own);
         let case = Case::new(principal, question, Some(asked), resource);
         let allows = case.allows().into_iter().filter(|allow| !allow.rule.actions.known.is_disjoint(&asked.known));
         let candidates = match self.is_granted_all {
