@@ -1,9 +1,7 @@
-//! What a system says about an AI agent, and about who has a say in what a workload does.
+//! What a system says about an AI agent.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::Address;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Agent {
@@ -20,18 +18,6 @@ pub enum AgentKind {
     Agent,
     /// It offers tools to agents.
     McpServer,
-}
-
-/// The rights by which a workload is called or changed.
-#[derive(Debug, Clone, Default)]
-pub struct Controls {
-    /// What they are rights on.
-    pub address: Option<Address>,
-    /// Any one action of a list is enough.
-    pub calling: Vec<&'static str>,
-    pub changing: Vec<&'static str>,
-    /// Whole sentences about callers or editors that no scan shows.
-    pub unseen: Vec<&'static str>,
 }
 
 impl Agent {

@@ -20,7 +20,7 @@ mod system;
 
 pub use about::{About, SourceSystem};
 pub use address::{InvalidAddress, Relation};
-pub use agent::{Agent, AgentKind, Controls};
+pub use agent::{Agent, AgentKind};
 pub use award::{Award, Passage, Via};
 pub use escalation::{CROWD, Escalation, Targets, Technique};
 pub use explanation::{Explanation, LayerDecision, LayerOutcome, StatementRef};
@@ -32,5 +32,5 @@ pub use profile::{
 };
 pub use rights::{ActionList, ConditionalActions, Limit, Rights, Terms};
 pub use system::{
-    Address, Entrance, Evaluator, Holder, Known, Offer, Question, Reading, Scope, Surroundings, System, shelf,
+    Address, Controls, Entrance, Evaluator, Holder, Known, Offer, Question, Reading, Scope, Surroundings, System, shelf,
 };

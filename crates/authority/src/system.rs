@@ -9,7 +9,6 @@ use url::Url;
 
 use crate::about::About;
 use crate::address::{InvalidAddress, Relation};
-use crate::agent::Controls;
 use crate::award::{Award, Passage, Via};
 use crate::escalation::{Escalation, Targets, Technique};
 use crate::explanation::Explanation;
@@ -202,6 +201,18 @@ pub struct Address {
     pub text: String,
     /// The account or tenant that it is in, or whose policy names it.
     pub realm: Option<String>,
+}
+
+/// The rights by which a workload is called or changed.
+#[derive(Debug, Clone, Default)]
+pub struct Controls {
+    /// What they are rights on.
+    pub address: Option<Address>,
+    /// Any one action of a list is enough.
+    pub calling: Vec<&'static str>,
+    pub changing: Vec<&'static str>,
+    /// Whole sentences about callers or editors that no scan shows.
+    pub unseen: Vec<&'static str>,
 }
 
 /// What a system makes of one entity.

@@ -18,7 +18,7 @@ pub fn raised_by(sync: &SyncRow, now: Time) -> Vec<Alert> {
         let title = format!("A scan from {} was {verdict}", sync.connector_id);
         let advice = "Approve the sync if the change is real. Otherwise fix the connector and scan again.";
         let advice = [advice.to_owned()].into_iter().chain(review.advice(&sync.connector_id));
-        Alert::new(cause, title, &Vec::from_iter(advice).join(" "), now).about(sync).because(&review.reasons)
+        Alert::new(cause, title, Vec::from_iter(advice).join(" "), now).about(sync).because(&review.reasons)
     });
     verdict.into_iter().chain(faults(sync, now)).collect()
 }

@@ -100,7 +100,7 @@ async fn a_trust_is_for_one_issuer_so_two_clusters_never_meet(world: World) {
 
     world.import(&[issuer("prod", "oidc.example/id/A"), issuer("dev", "oidc.example/id/B")]).await;
     assert_eq!(world.among(&names, &BUCKET).await, ["web-prod configured"]);
-    assert_eq!(world.items("/authority-paths?workload=web-dev").await, [json!(0); 0]);
+    assert_eq!(world.items("/authority-paths?workload=web-dev").await, Vec::<serde_json::Value>::new());
     assert_eq!(world.items("/authority-paths?workload=web-prod").await[0]["assurance"], "configured");
 
     let association = json!({

@@ -6,9 +6,9 @@ use selvage_aws_policy::{Arn, Audience, AwsPrincipal, Effect, PrincipalKind};
 use crate::arns;
 use crate::conditions::Value;
 use crate::facts::{Facts, Kind};
+use crate::filed::facts;
 use crate::layer::{Layer, Placed};
 use crate::organization::Standing;
-use crate::reading::facts;
 use crate::statement::{Document, Rule};
 
 /// Stands in for the account of somebody who could be in any. AWS gives it to nobody.

@@ -8,8 +8,8 @@ use selvage_wildcards::glob_matches;
 
 use crate::actions::{CATALOGUE, Set};
 use crate::facts::CALLABLE;
+use crate::filed::under;
 use crate::principal::{Allow, Principal};
-use crate::reading::under;
 use crate::{arns, keys};
 
 static CALL_AND_CHANGE: LazyLock<[[Set; 2]; 5]> = LazyLock::new(|| {

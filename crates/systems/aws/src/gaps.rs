@@ -9,9 +9,9 @@ use selvage_wildcards::has_wildcard;
 
 use crate::actions::{Actions, CATALOGUE, Set};
 use crate::calls::is_crowded;
+use crate::filed::under;
 use crate::organization::Standing;
 use crate::principal::Principal;
-use crate::reading::under;
 use crate::resource::Resource;
 use crate::{arns, keys};
 

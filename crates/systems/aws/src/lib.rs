@@ -14,6 +14,7 @@ mod context;
 mod escalation;
 mod explain;
 mod facts;
+mod filed;
 mod gaps;
 mod inquiry;
 mod keys;
@@ -136,8 +137,8 @@ impl System for Aws {
     }
 
     fn entrance_to(&self, target: &Reading, around: &dyn Surroundings) -> Entrance {
-        let call = reading::facts(target)
-            .and_then(|it| if let Kind::Callable(action) = it.kind { Some(action) } else { None });
+        let call =
+            filed::facts(target).and_then(|it| if let Kind::Callable(action) = it.kind { Some(action) } else { None });
         Entrance {
             needs: target.address.clone().zip(call.map(|action| vec![action.to_owned()])),
             callers: escalation::entrants(target, around),

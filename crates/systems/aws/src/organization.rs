@@ -6,9 +6,9 @@ use selvage_domain::EntityId;
 
 use crate::conditions::Value;
 use crate::facts::{Facts, Kind};
+use crate::filed::under;
 use crate::keys::in_organizations;
 use crate::layer::{Layer, Placed, STALE};
-use crate::reading::under;
 
 /// A root, five units and an account. It also ends a loop in bad input.
 const MAX_DEPTH: usize = 7;

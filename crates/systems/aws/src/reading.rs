@@ -1,13 +1,13 @@
 //! Which entities are AWS's, and where each is filed.
 
 use selvage_authority::linking::Record;
-use selvage_authority::{Address, Known, Reading, Surroundings, System};
+use selvage_authority::{Address, Reading, System};
 use selvage_aws_policy::{Audience, Effect, Policy};
 use selvage_wildcards::has_wildcard;
 
-use crate::facts::{Facts, Kind};
+use crate::facts::Kind;
 use crate::keys::{self, ANY};
-use crate::{ABOUT, arns, escalation};
+use crate::{arns, escalation};
 
 const LIMITS: [&str; 2] = ["deny_policy", "boundary_policy"];
 /// The ends of the source ids of `FullAWSAccess` and `RCPFullAWSAccess`.
@@ -43,23 +43,6 @@ pub(crate) fn read(system: &'static dyn System, record: &Record<'_>) -> Option<R
     reading.is_one = arn.as_ref().is_some_and(|arn| !has_wildcard(&arns::widened(arn)));
     reading.address = arn.map(|text| Address { system, text, realm: account });
     Some(reading)
-}
-
-/// `None` for another system's entity.
-pub(crate) fn facts(reading: &Reading) -> Option<&Facts> {
-    std::ptr::eq(reading.system.about(), &ABOUT).then_some(())?;
-    reading.detail(reading.system, |reading| {
-        let facts = Facts::read(reading.entity_type, reading.properties.to_map());
-        let is_full_access = reading.keys.contains(&keys::in_organizations("full access"));
-        if is_full_access && !facts.policy.is_read() { facts.allowing_all() } else { facts }
-    })
-}
-
-pub(crate) fn under<'a>(
-    around: &'a dyn Surroundings,
-    key: &str,
-) -> impl Iterator<Item = (Known<'a>, &'a Facts)> + use<'a> {
-    around.under(key).into_iter().filter_map(|known| Some((known, facts(known.reading)?)))
 }
 
 fn address_keys(record: &Record<'_>, kind: Kind, arn: &str, account: Option<&str>) -> Vec<String> {

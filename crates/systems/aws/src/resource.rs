@@ -10,9 +10,9 @@ use selvage_wildcards::has_wildcard;
 
 use crate::conditions::Value;
 use crate::facts::{Facts, Kind, Tags};
+use crate::filed::under;
 use crate::layer::{Layer, Placed};
 use crate::organization::Standing;
-use crate::reading::under;
 use crate::statement::Rule;
 use crate::{arns, keys};
 

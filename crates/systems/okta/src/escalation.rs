@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use selvage_authority::{Escalation, Permit, Reading, Targets, Technique};
 
+use crate::administrator::Administrator;
 use crate::assignment::Assignment;
-use crate::evaluator::Administrator;
 use crate::facts::{APP, CLIENT, Facts, GROUP, USER, facts, under};
 use crate::{SIGN_IN, shelves};
 

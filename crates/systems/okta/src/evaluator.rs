@@ -1,37 +1,14 @@
 //! Answers for one holder. Assignments only add up.
 
-use selvage_authority::{
-    ActionList, Award, Escalation, Evaluator, Explanation, Known, Offer, Passage, Plain, Question, Share, Via,
-};
-use serde::Deserialize as _;
+use selvage_authority::{ActionList, Award, Escalation, Evaluator, Explanation, Known, Passage, Question, Share, Via};
 
-use crate::assignment::{Assignment, Written};
-use crate::facts::{APP, CLIENT, Facts, facts, under};
+use crate::administrator::Administrator;
+use crate::facts::{APP, facts, under};
 use crate::{escalation, permissions, shelves};
 
 const OUTRANKED: &str = "depends on the user getting no other roles from a group of higher priority";
 
-pub(crate) struct Administrator<'a> {
-    pub plain: Plain<'a>,
-    pub own: Option<&'a Facts>,
-    pub assignments: Vec<Assignment<'a>>,
-}
-
-impl<'a> Administrator<'a> {
-    pub(crate) fn new(plain: Plain<'a>) -> Self {
-        let own = plain.holder.reading.and_then(facts);
-        let assignment = |(index, Offer { permit, address, .. }): (usize, &Offer<'a>)| {
-            let written = permit.compiled(|it| Written::deserialize(it.conditions.as_ref()?).ok())?.as_ref()?;
-            let mut assignment = Assignment::new(index, written, (*address)?.realm.as_ref()?, plain.around);
-            if let Some(client) = own.filter(|own| own.subtype == CLIENT) {
-                assignment.narrow_to(client.scopes.as_deref());
-            }
-            Some(assignment)
-        };
-        let assignments = plain.holder.offers.iter().enumerate().filter_map(assignment).collect();
-        Self { plain, own, assignments }
-    }
-
+impl Administrator<'_> {
     fn shares(&self, question: &Question<'_>) -> impl Iterator<Item = Share> {
         let offered = (0..self.plain.holder.offers.len()).filter_map(|offer| self.plain.offered(offer, question));
         let shares = offered.flat_map(|mut share| {

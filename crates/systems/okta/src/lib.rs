@@ -2,6 +2,7 @@
 //!
 //! This crate must not know how a graph is kept or searched.
 
+mod administrator;
 mod assignment;
 mod escalation;
 mod evaluator;
@@ -17,7 +18,7 @@ use selvage_authority::{
     SourceSystem, Surroundings, System, Technique,
 };
 
-use crate::evaluator::Administrator;
+use crate::administrator::Administrator;
 
 pub static SYSTEM: Okta = Okta;
 

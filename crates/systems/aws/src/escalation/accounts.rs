@@ -11,7 +11,7 @@ use selvage_wildcards::glob_matches;
 use super::asking::{Allowed, Asker, Target, each};
 use super::filing;
 use super::table::{Across, Class, Entry, Gives, TABLE, TRUSTED_ACCOUNT};
-use crate::reading::under;
+use crate::filed::under;
 use crate::statement::Rule;
 use crate::{arns, keys};
 

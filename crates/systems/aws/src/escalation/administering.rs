@@ -9,8 +9,8 @@ use super::filing;
 use super::table::{Class, Entry, Gives, ROLE, TABLE, Through};
 use crate::actions::CATALOGUE;
 use crate::facts::Kind;
+use crate::filed::{facts, under};
 use crate::principal::Principal;
-use crate::reading::{facts, under};
 
 impl<'p> Asker<'p> {
     /// The surest way, if there is one, and the [takeovers](Self::takeovers) if it took those to tell.

@@ -7,8 +7,8 @@ use super::filing;
 use super::table::{Gives, TABLE};
 use crate::arns;
 use crate::facts::Kind;
+use crate::filed::{facts, under};
 use crate::keys::{self, ANY};
-use crate::reading::{facts, under};
 
 pub(crate) fn escalators(target: &Reading, around: &dyn Surroundings) -> Vec<Entrance> {
     let Some(facts) = facts(target) else { return Vec::new() };

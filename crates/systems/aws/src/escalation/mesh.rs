@@ -7,9 +7,9 @@ use selvage_domain::EdgeType;
 use super::asking::{Asker, each};
 use super::filing;
 use super::table::TRUSTED_ACCOUNT;
+use crate::filed::under;
 use crate::linking::MESHES;
 use crate::principal::Principal;
-use crate::reading::under;
 
 /// The keys of those who may assume a role as one of a crowd.
 pub(crate) fn entrants(role: &Reading, around: &dyn Surroundings) -> Vec<String> {

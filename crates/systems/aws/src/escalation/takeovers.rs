@@ -7,7 +7,7 @@ use super::asking::{Allowed, Asker, Found, Target, each};
 use super::filing::{self, PROFILES};
 use super::table::{Class, EC2, Entry, Gives, PASS_ROLE, ROLE, TABLE};
 use crate::facts::Kind;
-use crate::reading::under;
+use crate::filed::under;
 use crate::{arns, keys};
 
 const NEW_USER: &[&[&str]] = &[&["iam:CreateUser"], &["iam:CreateAccessKey", "iam:CreateLoginProfile"]];
