@@ -1,11 +1,11 @@
 //! The options that every command takes, and those that several share.
 
 use std::num::NonZeroUsize;
+use std::time::SystemTime;
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args};
-use jiff::tz::TimeZone;
 use selvage_domain::{TenantId, Time};
 use selvage_pipeline::{ActionRequest, AsOf};
 
@@ -132,31 +132,11 @@ pub(crate) struct Moment {
 }
 
 pub(crate) fn parse_moment(text: &str) -> Result<AsOf, &'static str> {
-    let ago = || {
-        jiff::Timestamp::now().to_zoned_datetime(TimeZone::UTC).checked_sub(text.parse::<jiff::Span>().ok()?.abs()).ok()
-    };
-    let time = || {
-        ago().or_else(|| midnight(text)).map(|time| AsOf::Time(Time::from_millis(time.timestamp().as_millisecond())))
-    };
-    let expected = "expected a revision, a time such as 2026-04-21T09:00:00Z, a date, or a while ago such as 36h or 7d";
-    text.parse().ok().or_else(time).ok_or(expected)
+    AsOf::typed(text, SystemTime::now().into())
 }
 
 pub(crate) fn parse_expiry(text: &str) -> Result<Time, &'static str> {
-    let ahead =
-        || jiff::Timestamp::now().to_zoned_datetime(TimeZone::UTC).checked_add(text.parse::<jiff::Span>().ok()?).ok();
-    let time = || ahead().or_else(|| midnight(text)).map(|time| Time::from_millis(time.timestamp().as_millisecond()));
-    let expected = "expected a time such as 2027-04-21T09:00:00Z, a date, or a while from now such as 90d";
-    text.parse().ok().or_else(time).ok_or(expected)
-}
-
-pub(crate) fn midnight_of(date: &str) -> Option<Time> {
-    midnight(date).map(|time| Time::from_millis(time.timestamp().as_millisecond()))
-}
-
-/// A time with no offset is refused, rather than cut down to its date.
-fn midnight(date: &str) -> Option<jiff::ZonedDateTime> {
-    jiff::civil::Date::strptime("%F", date).ok()?.to_zoned_datetime(TimeZone::UTC).ok()
+    Time::typed_future(text, SystemTime::now().into())
 }
 
 /// What an operator's action is recorded with.

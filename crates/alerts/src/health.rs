@@ -12,7 +12,7 @@ use selvage_revisions::page::{Cursor, Limit, List};
 use selvage_rows::schedule::ConnectorSchedule;
 use selvage_rows::stitch_runs::{StitchState, first_run_since};
 use selvage_rows::stored::{Database, Snapshot, Stored};
-use selvage_rows::syncs::{SyncMetrics, SyncRow, SyncStatus};
+use selvage_rows::syncs::{DecisionKind, SyncMetrics, SyncRow, SyncStatus};
 use selvage_rows::{syncs, task};
 use selvage_storage::{Order, Page};
 use serde::{Deserialize, Serialize};
@@ -50,7 +50,8 @@ pub struct ConnectorHealth {
     pub entity_count: Option<u64>,
     /// Against the scan before it in the trend.
     pub entity_delta: Option<i64>,
-    /// The entities in each of its last ten scans of one scope, oldest first. Incremental scans are left out.
+    /// The entities in each of its last ten scans of one scope, oldest first. Scans that were incremental, rejected or
+    /// rolled back are left out.
     pub entity_count_trend: Vec<u64>,
     /// The tenant's live paths after each of those scans. A path can cross connectors, so none belongs to one.
     pub authority_paths_trend: Vec<u64>,
@@ -120,7 +121,7 @@ async fn card(db: &Database, sources: &Sources, id: ConnectorId) -> Result<Conne
     let is_unstored = |sync: &&SyncRow| history.iter().all(|stored| stored.sync_id != sync.sync_id);
     let all = || history.iter().chain(queued.iter().filter(|sync| sync.connector_id == id).filter(is_unstored));
     let today = || all().filter(|sync| now.since(sync.received_at) < DAY);
-    let is_trusted = |sync: &&SyncRow| !sync.superseded && !sync.is_untrusted();
+    let is_trusted = |sync: &&SyncRow| !is_discarded(sync) && !sync.is_untrusted();
     let (last, trend) = (pulse.recent.first(), trend(&history));
     let health = last.and_then(|sync| sync.health.as_ref());
     let counts: Vec<_> = trend.iter().filter_map(|sync| Some(sync.health.as_ref()?.metrics.node_count)).collect();
@@ -163,9 +164,15 @@ async fn history(snapshot: &Snapshot, id: &ConnectorId, now: Time) -> Result<Vec
     }
 }
 
+/// It changed nothing, or an operator has said that it was wrong.
+fn is_discarded(sync: &SyncRow) -> bool {
+    let is_refused = sync.decisions.last().is_some_and(|decision| decision.kind != DecisionKind::Approve);
+    sync.superseded || sync.status == SyncStatus::Failed || is_refused
+}
+
 /// Scans of different scopes have different sizes, and a line through them would show changes that never happened.
 fn trend(newest_first: &[SyncRow]) -> Vec<&SyncRow> {
-    let sized = || newest_first.iter().filter(|sync| !sync.superseded && sync.sync_mode != ScanMode::Incremental);
+    let sized = || newest_first.iter().filter(|sync| !is_discarded(sync) && sync.sync_mode != ScanMode::Incremental);
     let Some(newest) = sized().next() else { return Vec::new() };
     let alike = sized().filter(|sync| sync.scan_scope.same_extent(&newest.scan_scope));
     let mut trend: Vec<_> = alike.take(TREND_LENGTH).collect();

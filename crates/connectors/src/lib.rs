@@ -18,4 +18,6 @@ mod servicenow;
 #[doc(hidden)]
 pub mod terraform;
 
-pub use import::{Import, ImportError, ImportOptions, ImportedScan, Input, Receipt, SHAPE_BYTES, import, is_scan};
+pub use import::{
+    Import, ImportError, ImportOptions, ImportedScan, Input, Receipt, SHAPE_BYTES, import, is_scan, origin_of,
+};

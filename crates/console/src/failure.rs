@@ -8,6 +8,7 @@ use maud::{Markup, html};
 use selvage_pipeline::{EntitySummary, Error};
 
 use crate::page::{Page, Section};
+use crate::urls::Address;
 use crate::view::notice::notice;
 use crate::view::{Tone, entity, text};
 
@@ -17,13 +18,21 @@ pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
 pub(crate) struct Failure {
     pub(crate) status: StatusCode,
     message: String,
-    /// The entities that an ambiguous name could mean.
+    choice: Option<Box<Choice>>,
+}
+
+/// The entities that an ambiguous name could mean.
+#[derive(Debug)]
+struct Choice {
+    name: String,
     candidates: Vec<EntitySummary>,
+    /// The question that the name was part of.
+    asked_at: Option<Address>,
 }
 
 impl Failure {
     pub(crate) fn new(status: StatusCode, message: impl fmt::Display) -> Self {
-        Self { status, message: message.to_string(), candidates: Vec::new() }
+        Self { status, message: message.to_string(), choice: None }
     }
 
     pub(crate) fn bad_request(message: impl fmt::Display) -> Self {
@@ -44,12 +53,34 @@ impl Failure {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "The server could not finish this. Its log has the details.")
     }
 
+    /// Each line of a refusal starts with a field's name, and perhaps a place in its list. This gives it the label.
+    pub(crate) fn in_terms_of(self, labels: &[(&str, &str)]) -> Self {
+        let relabel = |line: &str| {
+            let (field, why) = line.split_once(": ")?;
+            let (_, label) = labels.iter().find(|(name, _)| field.split(['[', '.']).next() == Some(name))?;
+            Some(format!("“{label}”: {why}"))
+        };
+        let lines = self.message.lines().map(|line| relabel(line).unwrap_or_else(|| line.to_owned()));
+        Self { message: itertools::join(lines, "\n"), ..self }
+    }
+
+    /// Choosing a candidate then asks the same question of it.
+    pub(crate) fn asked_at(mut self, here: &Address) -> Self {
+        self.choice.iter_mut().for_each(|choice| choice.asked_at = Some(here.clone()));
+        self
+    }
+
     /// For showing above the form that caused it, which keeps what was typed.
     pub(crate) fn notice(&self) -> Markup {
         html! {
             (notice(Tone::Bad, html! { span.lines { (text::with_code(&text::sentence(&self.message))) } }))
-            @if !self.candidates.is_empty() {
-                ul.card.rows { @for candidate in &self.candidates { li { (entity::in_full(candidate)) } } }
+            @if let Some(Choice { name, candidates, asked_at }) = self.choice.as_deref() {
+                ul.card.rows {
+                    @for candidate in candidates {
+                        @let again = asked_at.as_ref().and_then(|here| here.replacing(name, candidate.id));
+                        li { (entity::in_full(candidate, again.as_ref())) }
+                    }
+                }
             }
         }
     }
@@ -66,10 +97,10 @@ impl From<Error> for Failure {
                 Self::new(StatusCode::CONFLICT, error)
             }
             Error::StillQueued(_) => Self::new(StatusCode::SERVICE_UNAVAILABLE, error),
-            Error::Ambiguous { name, candidates } => Self {
-                candidates,
-                ..Self::bad_request(format!("“{name}” names more than one entity. Choose one:"))
-            },
+            Error::Ambiguous { name, candidates } => {
+                let failure = Self::bad_request(format!("“{name}” names more than one entity. Choose one:"));
+                Self { choice: Some(Box::new(Choice { name, candidates, asked_at: None })), ..failure }
+            }
             _ => Self::internal(error),
         }
     }

@@ -4,15 +4,14 @@ use axum::http::HeaderValue;
 use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use axum::response::Response;
 use maud::{DOCTYPE, Markup, html};
-use selvage_pipeline::{AlertSummary, ConnectorSync, Role, SyncQuery};
+use selvage_pipeline::Role;
 use strum::VariantArray as _;
 
 use crate::assets::{LOGO_URL, STYLES_URL};
+use crate::attention::Attention;
 use crate::cookies::Theme;
-use crate::failure::Result;
 use crate::gate::Visitor;
 use crate::page::{Page, Section};
-use crate::urls;
 use crate::view::icon::Icon;
 use crate::view::notice::{Done, notice};
 use crate::view::{Tone, text};
@@ -21,21 +20,33 @@ type Destination = (Section, &'static str, &'static str, Icon, Role);
 
 const NAVIGATION: &[(&str, &[Destination])] = &[
     (
-        "Access",
+        "Risk",
         &[
             (Section::Overview, "/", "Overview", Icon::Overview, Role::Read),
+            (Section::Risks, "/risks", "Risks", Icon::Warning, Role::Read),
             (Section::Findings, "/findings", "Findings", Icon::Flag, Role::Read),
-            (Section::Paths, "/paths", "Paths", Icon::Path, Role::Read),
-            (Section::Entities, "/entities", "Entities", Icon::Identity, Role::Read),
-            (Section::WhoCan, "/who-can", "Who can", Icon::Target, Role::Read),
-            (Section::WhatIf, "/what-if", "What if", Icon::Scissors, Role::Read),
+            (Section::Assertions, "/assertions", "Assertions", Icon::Role, Role::Read),
             (Section::Changes, "/changes", "Changes", Icon::Clock, Role::Read),
+            (Section::WhatIf, "/what-if", "What if", Icon::Scissors, Role::Read),
+        ],
+    ),
+    (
+        "Access",
+        &[
+            (Section::Agents, "/agents", "Agents", Icon::Agent, Role::Read),
+            (Section::People, "/people", "People", Icon::Person, Role::Read),
+            (Section::Entities, "/entities", "Entities", Icon::Identity, Role::Read),
+            (Section::Paths, "/paths", "Paths", Icon::Path, Role::Read),
+            (Section::WhoCan, "/who-can", "Who can", Icon::Target, Role::Read),
+            (Section::Can, "/can", "Can it", Icon::Stack, Role::Read),
+            (Section::Blast, "/blast", "Blast radius", Icon::Burst, Role::Read),
         ],
     ),
     (
         "Data",
         &[
             (Section::Upload, "/upload", "Upload", Icon::Upload, Role::Admin),
+            (Section::Connectors, "/connectors", "Connectors", Icon::Connection, Role::Read),
             (Section::Syncs, "/syncs", "Syncs", Icon::Sync, Role::Read),
             (Section::Review, "/review", "Review queue", Icon::Link, Role::Read),
         ],
@@ -63,7 +74,7 @@ pub(crate) async fn for_visitor(visitor: &Visitor, mut response: Response) -> Re
                     Ok(attention) => div.banners { (attention.banners(page.section)) },
                     Err(_) => (notice(Tone::Warn, "Alerts and held scans could not be read just now.")),
                 }
-                @if let Some(done) = Done::of(&visitor.here) { (done) }
+                @if let Some(done) = Done::of(&visitor.here) { (done.notice(attention.as_ref().is_ok_and(Attention::is_current))) }
                 (page)
             }
         }
@@ -150,45 +161,6 @@ fn account(visitor: &Visitor) -> Markup {
                     }
                 }
                 (visitor.post_button("/sign-out", "Sign out"))
-            }
-        }
-    }
-}
-
-/// What should be seen from every page.
-struct Attention {
-    alerts: AlertSummary,
-    waiting: Vec<ConnectorSync>,
-}
-
-impl Attention {
-    async fn load(visitor: &Visitor) -> Result<Self> {
-        let mut waiting = SyncQuery::default();
-        waiting.waiting_for_review = Some(true);
-        let (service, tenant) = (&visitor.service, visitor.tenant());
-        let (alerts, waiting) = tokio::try_join!(service.alert_summary(tenant), service.syncs(tenant, waiting))?;
-        Ok(Self { alerts, waiting: waiting.items })
-    }
-
-    /// A section that shows the matter itself needs no banner for it.
-    fn banners(&self, section: Section) -> Markup {
-        html! {
-            @if let Some(alert) = self.alerts.banner.as_ref().filter(|_| section != Section::Alerts) {
-                (notice(Tone::Bad, html! {
-                    b { "Critical: " } (text::sentence(&alert.title)) " " a href="/alerts" { "See the alert" }
-                }))
-            }
-            @if let Some(sync) = self.waiting.first().filter(|_| section != Section::Syncs) {
-                (notice(Tone::Warn, html! {
-                    @if self.waiting.len() == 1 {
-                        b { "A scan from " bdi { (sync.connector_id) } " is held." }
-                        " Answers may show access that is gone. " a href=(urls::sync(&sync.sync_id)) { "Review it" }
-                    } @else {
-                        b { "Several scans are held." }
-                        " Answers may show access that is gone. "
-                        a href="/syncs?waiting_for_review=true" { "Review them" }
-                    }
-                }))
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Finds out whose session a request belongs to and whether they may, before any handler runs.
 
+use std::collections::BTreeMap;
 use std::time::Instant;
 
 use axum::extract::{FromRequestParts, MatchedPath, Request, State};
@@ -7,7 +8,7 @@ use axum::http::request::Parts;
 use axum::middleware::Next;
 use axum::response::{IntoResponse as _, Redirect, Response};
 use maud::{Markup, html};
-use selvage_domain::{TenantId, Time};
+use selvage_domain::{Digest, TenantId, Time};
 use selvage_pipeline::{Caller, Role, Service};
 use uuid::Uuid;
 
@@ -99,6 +100,15 @@ impl Visitor {
         self.may(Role::Admin)
     }
 
+    pub(crate) async fn key_names(&self) -> Result<KeyNames, Failure> {
+        Ok(KeyNames(self.service.key_names(self.tenant()).await?))
+    }
+
+    /// The same for the same text in one session, and of no use for guessing the text.
+    pub(crate) fn fingerprint(&self, text: &str) -> Digest {
+        Digest::of(format!("{}:{text}", self.csrf_token))
+    }
+
     /// The first field of every form that is posted.
     pub(crate) fn csrf_field(&self) -> Markup {
         html! { input type="hidden" name=(csrf::FIELD) value=(self.csrf_token); }
@@ -107,6 +117,15 @@ impl Visitor {
     /// A form that is only a button.
     pub(crate) fn post_button(&self, action: &str, label: &str) -> Markup {
         html! { form method="post" action=(action) { (self.csrf_field()) button { (label) } } }
+    }
+}
+
+/// What the tenant's keys are called.
+pub(crate) struct KeyNames(BTreeMap<String, String>);
+
+impl KeyNames {
+    pub(crate) fn of(&self, principal_id: &str) -> Markup {
+        html! { bdi { (self.0.get(principal_id).map_or(principal_id, String::as_str)) } }
     }
 }
 

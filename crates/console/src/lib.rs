@@ -4,6 +4,7 @@
 //! says. To add a page, write its handler in `pages/` and give it a route and a role in `pages/mod.rs`.
 
 mod assets;
+mod attention;
 mod cookies;
 mod csrf;
 mod drawing;

@@ -6,6 +6,7 @@ use axum::response::{IntoResponse, Response};
 use maud::{Markup, Render, html};
 
 use crate::failure::Failure;
+use crate::urls::Address;
 
 #[derive(Clone)]
 pub(crate) struct Page {
@@ -23,7 +24,15 @@ pub(crate) struct Page {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Section {
     Overview,
+    Risks,
     Findings,
+    Assertions,
+    Agents,
+    People,
+    Can,
+    Blast,
+    Connectors,
+    Stitching,
     Paths,
     Entities,
     WhoCan,
@@ -44,9 +53,14 @@ impl Page {
     }
 
     /// A form and what it found. When the question was wrong, the form stays, so that it can be put right.
-    pub(crate) fn answering(section: Section, title: &str, form: Markup, answer: Result<Markup, Failure>) -> Self {
+    pub(crate) fn answering(
+        here: &Address,
+        (section, title): (Section, &str),
+        form: Markup,
+        answer: Result<Markup, Failure>,
+    ) -> Self {
         let (status, answer) =
-            answer.map_or_else(|failure| (failure.status, failure.notice()), |it| (StatusCode::OK, it));
+            answer.map_or_else(|failure| (failure.status, failure.asked_at(here).notice()), |it| (StatusCode::OK, it));
         Self::new(section, title, html! { (form) (answer) }).status(status)
     }
 

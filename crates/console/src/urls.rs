@@ -6,11 +6,13 @@ use axum::http::Uri;
 use itertools::Itertools as _;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use selvage_domain::{EntityId, SyncId};
-use selvage_pipeline::{FindingId, PathId};
+use selvage_pipeline::{FindingId, PathId, RiskId};
 use url::form_urlencoded;
 
 use crate::removal::Removal;
 use crate::view::notice::Done;
+
+pub(crate) const STITCHING: &str = "/stitching";
 
 const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
@@ -39,6 +41,22 @@ pub(crate) fn reachable_by(id: EntityId) -> String {
 
 pub(crate) fn finding(id: FindingId) -> String {
     format!("/findings/{id}")
+}
+
+pub(crate) fn risk(id: RiskId) -> String {
+    format!("/risks/{id}")
+}
+
+pub(crate) fn agent(id: EntityId) -> String {
+    format!("/agents/{id}")
+}
+
+pub(crate) fn person(account: EntityId) -> Address {
+    Address::new("/people").with("who", account)
+}
+
+pub(crate) fn blast(who: impl fmt::Display) -> Address {
+    Address::new("/blast").with("who", who)
 }
 
 pub(crate) fn what_if(removals: impl IntoIterator<Item = Removal>) -> Address {
@@ -88,6 +106,16 @@ impl Address {
         let mut address = self.without(name);
         address.parameters.push((name.to_owned(), value.to_string()));
         address
+    }
+
+    /// With the first parameter that has this value set to another. `None` if none has it.
+    pub(crate) fn replacing(&self, value: &str, by: impl fmt::Display) -> Option<Self> {
+        self.parameters.iter().find(|(_, given)| given.trim() == value).map(|(name, _)| self.with(name, by))
+    }
+
+    /// Whether it says no more than a place in a list.
+    pub(crate) fn is_unfiltered(&self) -> bool {
+        self.without("limit").parameters.is_empty()
     }
 
     /// A changed address is another view, so it also leaves behind the place in the list and what was just done.

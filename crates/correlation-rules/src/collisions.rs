@@ -78,6 +78,8 @@ impl Contest<'_> {
                 if drops_ambiguous { CANDIDATES_NAMED + self.blocklist.blocked_from(a.id).count() } else { usize::MAX };
             let fitting = field.b.iter().filter(|b| a.id != b.id && a.key.agrees_with(b.key));
             pairs.extend(fitting.take(limit).map(|&b| [a, b]));
+            let chosen = self.blocklist.chosen_for(a.id).filter_map(|id| field.b.iter().find(|b| b.id == id));
+            pairs.extend(chosen.filter(|b| a.key.agrees_with(b.key)).map(|&b| [a, b]));
         }
     }
 
@@ -90,7 +92,13 @@ impl Contest<'_> {
             );
         }
         if peers.iter().flat_map(|peer| peer.connectors).sorted_unstable().tuple_windows().any(|(a, b)| a == b) {
-            return conclusions.extend(self.setbacks(Cause::Ambiguous, &peers, field.key));
+            // What is left once some are linked by hand is never paired by elimination.
+            let is_peer = |id: EntityId| peers.binary_search_by_key(&id, |peer| peer.id).is_ok();
+            let open = peers.iter().filter(|one| !self.blocklist.chosen_for(one.id).any(is_peer)).collect_vec();
+            if open.len() == peers.len() || !open.iter().map(|one| one.connectors).all_equal() {
+                conclusions.extend(self.setbacks(Cause::Ambiguous, open, field.key));
+            }
+            return;
         }
         if peers.len() > MAX_CLASS_SIZE {
             conclusions.extend(self.setbacks(Cause::ClassTooLarge, &peers, field.key));
@@ -112,7 +120,8 @@ impl Contest<'_> {
                 paired.extend(ids(pair));
                 conclusions.push(self.link(pair));
             } else {
-                conclusions.push(self.setback(Cause::LostCollision, ids(pair), &pair[0].key.value));
+                let setback = self.setback(Cause::LostCollision, ids(pair), &pair[0].key.value);
+                conclusions.extend((!self.is_chosen(pair)).then_some(setback));
                 conclusions.extend(self.loser_bridges(pair));
             }
         }
@@ -132,11 +141,16 @@ impl Contest<'_> {
     /// `rivals` are all the pairs of one A.
     fn only_match(&self, rivals: &[Pair<'_>]) -> Conclusion {
         let [a, _] = rivals[0];
-        if let [only] = rivals {
+        let chosen = rivals.iter().find(|&&pair| self.is_chosen(pair));
+        if let Some(only) = chosen.or(rivals.iter().exactly_one().ok()) {
             return self.link(*only);
         }
         let named = rivals.iter().take(CANDIDATES_NAMED).map(|[_, b]| b.id);
         self.setback(Cause::Ambiguous, named.chain([a.id]), &a.key.value)
+    }
+
+    fn is_chosen(&self, [a, b]: Pair<'_>) -> bool {
+        self.blocklist.chosen_for(a.id).contains(&b.id)
     }
 
     fn link(&self, pair: Pair<'_>) -> Conclusion {

@@ -18,6 +18,7 @@ mod matched;
 mod meshes;
 mod prefix_join;
 mod registry;
+mod rulings;
 
 mod setback;
 mod settings;

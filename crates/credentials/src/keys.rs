@@ -1,5 +1,7 @@
 //! API keys. Only a key's hash is stored, so a copy of the store gives nobody access.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use selvage_domain::{ConnectorId, Digest, TenantId, Time};
 use selvage_revisions::boxed;
@@ -9,7 +11,7 @@ use selvage_revisions::random::random;
 use selvage_rows::actor::{AuthMethod, Principal, Role, Trace};
 use selvage_rows::credentials::{ApiKey, StoredKey};
 use selvage_rows::stored::{Database, put};
-use selvage_storage::{Expect, Order, Select};
+use selvage_storage::{Expect, Order, Page, Select};
 use serde::{Deserialize, Serialize};
 
 use crate::caller::Caller;
@@ -89,6 +91,14 @@ pub async fn keys(db: &Database, caller: &Caller, query: KeyQuery) -> Result<Lis
     let keep = |stored: &StoredKey| is_managed_by(stored, caller);
     let keys = db.list_records(&TenantId::deployment(), &select, Order::Ascending, page, keep).await?;
     Ok(keys.map(|stored: StoredKey| stored.details))
+}
+
+/// By the id of the principal that each key stands for.
+#[boxed]
+pub async fn key_names(db: &Database, tenant: &TenantId) -> Result<BTreeMap<String, String>> {
+    let (own, page) = (Select::Index("tenant", vec![tenant.to_string()]), Page::first(Select::MAX_VALUES));
+    let keys: Vec<StoredKey> = db.read_records(&TenantId::deployment(), &own, &page).await?;
+    Ok(keys.into_iter().filter_map(|key| Some((format!("key:{}", key.details.id), key.details.name?))).collect())
 }
 
 #[boxed]

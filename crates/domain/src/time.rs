@@ -4,7 +4,9 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::{Duration, SystemTime};
 
-use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use jiff::{Span, Timestamp};
 
 /// An instant, written as RFC 3339 in UTC.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -41,6 +43,34 @@ impl Time {
     /// Text that sorts as the instants do, to the millisecond, for use in a row's key.
     pub fn sort_key(self) -> String {
         format!("{:015}", self.millis().max(0))
+    }
+}
+
+/// Times as people type them, on the command line and in the console.
+#[doc(hidden)]
+impl Time {
+    /// A time, a date, or a while before `now` such as `36h`.
+    pub fn typed_past(text: &str, now: Self) -> Option<Self> {
+        now.typed(text, |span| span.abs().negate())
+    }
+
+    /// A time, a date, or a while after `now` such as `90d`.
+    pub fn typed_future(text: &str, now: Self) -> Result<Self, &'static str> {
+        now.typed(text, |span| span)
+            .ok_or("expected a time such as 2027-04-21T09:00:00Z, a date, or a while from now such as 90d")
+    }
+
+    /// The start of a date in UTC. A time with no offset is refused, rather than cut down to its date.
+    pub fn midnight(date: &str) -> Option<Self> {
+        Some(Self(Date::strptime("%F", date).ok()?.to_zoned_datetime(TimeZone::UTC).ok()?.timestamp()))
+    }
+
+    fn typed(self, text: &str, direct: fn(Span) -> Span) -> Option<Self> {
+        let shifted = || {
+            let time = self.0.to_zoned_datetime(TimeZone::UTC).checked_add(direct(text.parse().ok()?)).ok()?;
+            Some(Self::from_millis(time.timestamp().as_millisecond()))
+        };
+        text.parse().ok().or_else(shifted).or_else(|| Self::midnight(text))
     }
 }
 

@@ -59,6 +59,8 @@ pub struct Survey {
     marked: BTreeMap<String, Marked>,
     /// By pattern. `None` when no guesses are wanted.
     guesses: Option<BTreeMap<String, Guess>>,
+    /// The tenant's patterns that no resource has fitted. They are crossed off only along with guessing.
+    unmatched: BTreeSet<String>,
 }
 
 /// One sensitive thing.
@@ -86,7 +88,8 @@ impl Survey {
     pub fn new(settings: &FindingSettings, is_guessing: bool) -> Self {
         let (marker, guesses) = (Marker::new(settings), is_guessing.then(BTreeMap::new));
         let spelt_out = marker.spelt_out();
-        let mut survey = Self { marker, marked: BTreeMap::new(), guesses };
+        let unmatched = settings.patterns().map(|(text, _)| text.to_owned()).collect();
+        let mut survey = Self { marker, marked: BTreeMap::new(), guesses, unmatched };
         spelt_out.into_iter().for_each(|mark| survey.mark(None, mark));
         survey
     }
@@ -97,6 +100,7 @@ impl Survey {
         }
         let Some(guesses) = &mut self.guesses else { return };
         let Some(spellings) = Spellings::of(entity) else { return };
+        self.marker.fitting(&spellings).for_each(|(pattern, _)| _ = self.unmatched.remove(pattern));
         let tags = spellings.tags.iter().filter_map(|(key, value)| {
             Some((0, (format!("{TAG}{key}={value}"), by_tag(key, value)?, "a tag that classifies data")))
         });
@@ -115,6 +119,15 @@ impl Survey {
 
     pub fn marked(&self) -> usize {
         self.marked.len()
+    }
+
+    /// A sentence for each pattern that fits no resource.
+    pub fn warnings(&self) -> Vec<String> {
+        let warning = |pattern: &String| match Mark::spelt_out(pattern, None) {
+            Some(_) => format!("No scan has `{pattern}`. It counts only where a wildcard in a policy covers it."),
+            None => format!("`{pattern}` matches nothing. For a resource that no scan has, give its full address."),
+        };
+        self.unmatched.iter().map(warning).collect()
     }
 
     pub fn into_marked(self) -> Vec<Marked> {

@@ -13,8 +13,15 @@ pub(crate) const TAG: &str = "tag:";
 #[doc(hidden)]
 #[derive(Debug)]
 pub struct Marker {
-    /// As written, and in lower case.
-    patterns: Vec<(String, String, Sensitivity)>,
+    patterns: Vec<Pattern>,
+}
+
+#[derive(Debug)]
+struct Pattern {
+    written: String,
+    /// In lower case: itself, and the addresses that it may be short for, as a bucket's name is.
+    readings: Vec<String>,
+    sensitivity: Sensitivity,
 }
 
 /// Why one entity, or one of the tenant's patterns, makes an asset sensitive.
@@ -41,9 +48,17 @@ pub(crate) struct Spellings {
 
 impl Marker {
     pub fn new(settings: &FindingSettings) -> Self {
-        Self {
-            patterns: settings.patterns().map(|(text, level)| (text.to_owned(), text.to_lowercase(), level)).collect(),
-        }
+        let pattern = |(text, sensitivity): (&str, _)| {
+            let readings = [text.to_owned()].into_iter().chain(selvage_systems::spellings(text));
+            Pattern { written: text.to_owned(), readings: readings.map(|it| it.to_lowercase()).collect(), sensitivity }
+        };
+        Self { patterns: settings.patterns().map(pattern).collect() }
+    }
+
+    /// The patterns that fit a resource, as they are written.
+    pub(crate) fn fitting<'a>(&'a self, spellings: &'a Spellings) -> impl Iterator<Item = (&'a str, Sensitivity)> {
+        let fitting = self.patterns.iter().filter(|it| it.readings.iter().any(|reading| spellings.fit(reading)));
+        fitting.map(|it| (it.written.as_str(), it.sensitivity))
     }
 
     /// How sensitive an entity or an address is, itself or as a part of one of those that are `near`.
@@ -64,7 +79,7 @@ impl Marker {
 
     /// A resource that no policy names is in no scan, though a wildcard may well cover it.
     pub(crate) fn spelt_out(&self) -> Vec<Mark> {
-        self.patterns.iter().filter_map(|(text, _, sensitivity)| Mark::spelt_out(text, Some(*sensitivity))).collect()
+        self.patterns.iter().filter_map(|it| Mark::spelt_out(&it.written, Some(it.sensitivity))).collect()
     }
 
     pub(crate) fn mark_of(&self, entity: &Entity) -> Option<Mark> {
@@ -72,8 +87,7 @@ impl Marker {
         let tagged: Option<Sensitivity> =
             entity.properties.text("sensitivity").and_then(|text| text.trim().parse().ok());
         let spellings = (tagged.is_some() || !self.patterns.is_empty()).then(|| Spellings::of(entity))??;
-        let fitting = self.patterns.iter().filter(|(_, pattern, _)| spellings.fit(pattern));
-        let sensitivity = Some(fitting.map(|&(.., sensitivity)| sensitivity).chain(tagged).max()?);
+        let sensitivity = Some(self.fitting(&spellings).map(|(_, sensitivity)| sensitivity).chain(tagged).max()?);
         Some(Mark { name: spellings.name, sensitivity, is_tagged: tagged.is_some(), target: spellings.target })
     }
 }
@@ -107,7 +121,8 @@ fn is_resource(entity: &Entity) -> bool {
 impl Mark {
     /// `None` unless the text is the address of one thing.
     pub(crate) fn spelt_out(text: &str, sensitivity: Option<Sensitivity>) -> Option<Self> {
-        let target = Target::parse(text, None).ok()?;
+        let of_url = || selvage_systems::spellings(text).into_iter().next().filter(|_| text.contains("://"));
+        let target = Target::parse(text, None).ok().or_else(|| Target::parse(&of_url()?, None).ok())?;
         let name = Some(name_of(&target)).filter(|name| !has_wildcard(name))?;
         Some(Self { name, sensitivity, is_tagged: false, target: Some(target) })
     }

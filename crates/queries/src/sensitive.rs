@@ -35,6 +35,9 @@ pub struct SensitivitySuggestions {
     pub marked: usize,
     /// The surest first. Each would mark something that is not marked yet. None opens a finding until it is applied.
     pub items: Vec<SensitivitySuggestion>,
+    /// A sentence for each of the settings' patterns that fits no resource. None with `if_unmarked`.
+    #[serde(default)]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -60,14 +63,14 @@ pub struct SensitivitySuggestion {
 pub async fn suggestions(latest: &Snapshot, query: &SensitivityQuery) -> Result<SensitivitySuggestions> {
     let snapshot = journal::snapshot_for(latest, query.as_of, None).await?;
     let survey = go_through(&snapshot, true, query.if_unmarked).await?;
-    let marked = survey.marked();
+    let (marked, warnings) = (survey.marked(), if query.if_unmarked { Vec::new() } else { survey.warnings() });
     let guesses = if query.if_unmarked && marked > 0 { Vec::new() } else { survey.into_guesses() };
     let mut items = guesses.into_iter().map(suggestion).collect_vec();
     let names = summaries(&snapshot, items.iter().flat_map(|item| item.example_ids.clone()).collect_vec()).await?;
     for item in &mut items {
         item.entities = item.example_ids.iter().filter_map(|id| Some((*id, names.get(id)?.clone()))).collect();
     }
-    Ok(SensitivitySuggestions { marked, items })
+    Ok(SensitivitySuggestions { marked, items, warnings })
 }
 
 pub(crate) async fn marked(snapshot: &Snapshot) -> Result<Vec<Marked>> {

@@ -164,6 +164,13 @@ pub enum AsOf {
 }
 
 impl AsOf {
+    /// As people type it, on the command line and in the console.
+    #[doc(hidden)]
+    pub fn typed(text: &str, now: Time) -> Result<Self, &'static str> {
+        (text.parse().ok().or_else(|| Time::typed_past(text, now).map(Self::Time)))
+            .ok_or("expected a revision, a time such as 2026-04-21T09:00:00Z, a date, or a while ago such as 36h or 7d")
+    }
+
     /// The revision, or else the time that the journal must turn into one.
     #[doc(hidden)]
     pub fn revision_or_time(self) -> Result<Revision, Time> {

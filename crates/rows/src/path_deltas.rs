@@ -46,9 +46,10 @@ impl HolderDeltas {
 
     /// One route and one grant for each set of paths that fared alike, and the size of that set.
     pub fn kinds_of_path(&self) -> Vec<(&Delta<Route>, &Delta<Grant>, u64)> {
-        let routes = kinds(&self.routes, |route| route.assurances(|route| route.assurance));
+        let routes = kinds(&self.routes, |route| (route.assurances(|route| route.assurance), route.staleness()));
         let grants = kinds(&self.grants, |grant| {
-            (grant.assurances(|grant| grant.assurance), (grant.actions_differ(), grant.recut().map(|it| it.is_empty())))
+            let recut = grant.recut().map(|it| it.is_empty());
+            (grant.assurances(|grant| grant.assurance), grant.actions_differ(), recut, grant.staleness())
         });
         let pairs = routes.into_iter().cartesian_product(grants);
         pairs.map(|((route, routes), (grant, grants))| (route, grant, routes * grants)).collect()
@@ -57,7 +58,11 @@ impl HolderDeltas {
 
 impl<T> Delta<T> {
     pub fn assurances(&self, of: impl Fn(&T) -> Assurance) -> [Assurance; 2] {
-        [self.before.as_ref().unwrap_or(&self.after), &self.after].map(|row| of(&row.value))
+        self.sides().map(of)
+    }
+
+    fn sides(&self) -> [&T; 2] {
+        [self.before.as_ref().unwrap_or(&self.after), &self.after].map(|row| &*row.value)
     }
 
     pub fn spans_differ(&self) -> bool {
@@ -66,6 +71,11 @@ impl<T> Delta<T> {
 }
 
 impl Delta<Route> {
+    /// Before and after.
+    pub fn staleness(&self) -> [bool; 2] {
+        self.sides().map(|route| route.stale)
+    }
+
     /// When the path through this route and grant stood, as told before and after.
     pub fn overlaps<'a>(&'a self, grant: &'a Delta<Grant>) -> [Option<Overlap<'a>>; 2] {
         let before = self.before.as_ref().zip(grant.before.as_ref());
@@ -75,6 +85,11 @@ impl Delta<Route> {
 }
 
 impl Delta<Grant> {
+    /// Before and after.
+    pub fn staleness(&self) -> [bool; 2] {
+        self.sides().map(|grant| grant.stale)
+    }
+
     pub fn actions_differ(&self) -> bool {
         let after = &self.after.value;
         self.before.as_ref().is_some_and(|HalfRow { value: before, .. }| {
@@ -124,7 +139,7 @@ fn pair<T: Half>(since: Revision, old: Vec<HalfRow<T>>, new: Vec<HalfRow<T>>) ->
 
 fn kinds<T, K: Eq + std::hash::Hash>(deltas: &[Delta<T>], rights: impl Fn(&Delta<T>) -> K) -> Vec<(&Delta<T>, u64)> {
     let groups = deltas.iter().into_grouping_map_by(|&delta| {
-        (delta.before.as_ref().map(|row| &row.spans), &delta.after.spans, rights(delta))
+        (delta.before.as_ref().map(|row| &row.spans), &delta.after.spans, &delta.after.changed_by, rights(delta))
     });
     let count = |earlier: Option<(_, u64)>, _: &_, delta| Some((delta, earlier.map_or(1, |(_, count)| count + 1)));
     groups.aggregate(count).into_values().collect()

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::receiver::Receiver;
 use super::{MINUTE, acknowledge, estate, hold_a_scan, only_alert, watch};
-use crate::harness::{HOUR, World};
+use crate::harness::{Backend, Graph, HOUR, World};
 
 on_both_stores!(
     the_generic_payload_says_what_happened_and_what_to_do,
@@ -37,7 +37,9 @@ async fn the_generic_payload_says_what_happened_and_what_to_do(world: World) {
             "healthScore": sync["health"]["healthScore"],
             "deviations": sync["health"]["deviations"],
             "actionTaken": "Nothing was removed. The scan waits for review.",
-            "recommendedAction": "Approve the sync if the change is real. Otherwise fix the connector and scan again.",
+            "recommendedAction": "Approve the sync if the change is real. Otherwise fix the connector and scan again. \
+                Little is at stake: a `minimum_count` of 5 would have let it through. The safety setting \
+                `minimum_counts` sets one for entra, or for its kind.",
             "reasons": [sync["review"]["reasons"][0]["message"]],
             "occurrences": 1,
         },
@@ -58,6 +60,35 @@ async fn a_connector_s_markup_stays_text_in_chat(world: World) {
     assert_eq!(holders(slack, "!channel"), ["plain_text"]);
     assert!(!slack.to_string().contains('<'), "{slack}");
     assert_eq!(holders(teams, MARKUP), ["TextRun"]);
+}
+
+/// Slack takes 50 blocks of 3,000 characters, Teams 28 KB, and PagerDuty a summary of 1,024 in 512 KB.
+#[tokio::test]
+async fn the_longest_alert_fits_what_each_receiver_takes() {
+    let (receiver, world) = (Receiver::answering(&[]).await, World::start(Backend::InMemory).await.unwrap());
+    for format in [json!({"format": "slack"}), json!({"format": "teams"}), pagerduty("info")] {
+        receiver.register(&world, format).await;
+    }
+    let world = receiver.register(&world, json!({})).await.0;
+    let denied: Vec<_> = (0..100).map(|number| format!("{number}{}", "&<\"😀".repeat(250))).collect();
+    let scope = json!({"mode": "full", "errors": {"permissionDenied": denied}});
+    world.send(&Graph::of(&"&".repeat(200)).many("identity", 3).field("scanScope", scope)).await;
+    watch(&world, MINUTE).await;
+
+    let bodies: Vec<_> = receiver.requests().iter().map(|request| request.json()).collect();
+    let [slack, teams, pagerduty] =
+        ["blocks", "attachments", "routing_key"].map(|key| bodies.iter().find(|it| it.get(key).is_some()).unwrap());
+    let (blocks, length) =
+        (slack["blocks"].as_array().unwrap(), |it: &Value| it.as_str().map_or(0, |it| it.chars().count()));
+    assert!((10..=50).contains(&blocks.len()), "{}", blocks.len());
+    for block in blocks {
+        let most = if block["type"] == "header" { 150 } else { 3000 };
+        assert!(length(&block["text"]["text"]) <= most && length(&block["elements"][0]["text"]) <= most, "{block}");
+    }
+    assert!(length(&slack["text"]) <= 4000);
+    assert!(teams.to_string().len() <= 28_000 && teams.to_string().contains("more lines did not fit"), "{teams}");
+    assert!(length(&pagerduty["payload"]["summary"]) <= 1024 && length(&pagerduty["dedup_key"]) <= 255);
+    assert!(pagerduty.to_string().len() <= 512_000);
 }
 
 /// The `type` of each object whose `text` has these words.

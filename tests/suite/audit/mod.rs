@@ -144,11 +144,11 @@ impl Export {
         self.sign_index_again(|_| {});
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    fn files(&self) -> Vec<String> {
+    pub(crate) fn files(&self) -> Vec<String> {
         let files = WalkDir::new(self.0.path()).sort_by_file_name().into_iter().map(Result::unwrap);
         let name =
             |file: walkdir::DirEntry| file.path().strip_prefix(self.0.path()).unwrap().to_str().unwrap().to_owned();

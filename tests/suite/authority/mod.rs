@@ -8,5 +8,5 @@ pub(crate) mod company;
 mod escalation;
 mod laws;
 mod layers;
-mod microsoft;
+pub(crate) mod microsoft;
 mod naive;

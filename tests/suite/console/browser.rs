@@ -60,7 +60,11 @@ impl Browser {
 
         let mut flags = [&FLAGS[..], &["--window-size=1360,900"]].concat();
         flags.extend(is_root(&profile).then_some("--no-sandbox"));
-        let options = [("goog:chromeOptions".to_owned(), json!({"binary": chromium, "args": flags}))];
+        let options = [
+            ("goog:chromeOptions".to_owned(), json!({"binary": chromium, "args": flags})),
+            // It can reach only loopback, where a test may serve a certificate of its own making.
+            ("acceptInsecureCerts".to_owned(), json!(true)),
+        ];
         let client =
             ClientBuilder::new(HttpConnector::new()).capabilities(options.into_iter().collect()).connect(&url).await;
         Some(Self { client: client.unwrap(), _driver: driver, _profile: profile })
@@ -120,6 +124,11 @@ impl Browser {
     /// The driver's scripts are not bound by the page's policy.
     pub(super) async fn evaluate(&self, expression: &str) -> Value {
         self.client.execute(&format!("return {expression}"), Vec::new()).await.unwrap()
+    }
+
+    /// Whether it would send the cookie only over HTTPS.
+    pub(super) async fn keeps_securely(&self, cookie: &str) -> bool {
+        self.client.get_named_cookie(cookie).await.unwrap().secure() == Some(true)
     }
 
     pub(super) async fn close(self) {

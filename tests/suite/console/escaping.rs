@@ -20,7 +20,7 @@ fn marked(name: &str) -> String {
 /// Every name, key and value holds the markup: linked and ambiguous people, paths, a finding, and a held scan.
 async fn marked_site() -> Site {
     let site = Site::empty().await;
-    let properties = json!({"subtype": MARKUP, MARKUP: MARKUP, "actions": [MARKUP], "sensitivity": "restricted"});
+    let properties = json!({"subtype": MARKUP, MARKUP: MARKUP, "actions": [MARKUP], "sensitivity": "restricted", "tags": {"type": "agent"}});
     let person = |graph: Graph, id: &str, email: &str| {
         graph.node_with(
             "human_identity",
@@ -97,6 +97,11 @@ async fn an_entity_named_with_html_and_script_stays_text_on_every_page() {
         "/syncs/*/approve?",
         "/upload/*?",
         "/findings/*?",
+        "/risks/*?",
+        "/agents/*?",
+        "/blast?who",
+        "/people?who",
+        "/connectors?",
     ];
     assert!(expected.iter().all(|it| shapes.iter().any(|shape| shape == it)), "the crawl saw only {shapes:#?}");
 

@@ -7,7 +7,15 @@ use super::site::{Answer, Site, Visit};
 use crate::harness::lab2;
 
 const ID: &str = "00000000000000000000000000000000";
-const READ_PAGES: [&str; 14] = [
+const READ_PAGES: [&str; 22] = [
+    "/agents",
+    "/assertions",
+    "/blast",
+    "/can",
+    "/connectors",
+    "/people",
+    "/risks",
+    "/stitching",
     "/what-if",
     "/settings/findings",
     "/",
@@ -24,7 +32,10 @@ const READ_PAGES: [&str; 14] = [
     "/settings/safety",
 ];
 const ADMIN_PAGES: [&str; 4] = ["/upload", "/syncs/s2/approve", "/syncs/s2/rollback", "/settings/webhooks"];
-const ADMIN_FORMS: [&str; 21] = [
+const ADMIN_FORMS: [&str; 24] = [
+    "/connectors/retire",
+    "/risks/ID/accept",
+    "/stitching",
     "/alerts/ID/acknowledge",
     "/entities/ID/confirm-removal",
     "/findings/ID/accept",
@@ -129,7 +140,8 @@ async fn a_reader_sees_every_answer_and_is_offered_and_allowed_no_action() {
         let page = reader.page(path).await;
         let mut targets = page.values_after("href=\"").chain(page.values_after("action=\""));
         let is_action = |target: &String| {
-            ADMIN_PAGES.contains(&target.as_str()) || target.ends_with("/acknowledge") || target.ends_with("/switch")
+            let ends = ["/acknowledge", "/switch", "/retire"];
+            ADMIN_PAGES.contains(&target.as_str()) || ends.iter().any(|end| target.ends_with(end))
         };
         assert_eq!(targets.find(is_action), None, "{path}");
     }

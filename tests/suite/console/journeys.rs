@@ -69,7 +69,7 @@ async fn a_held_scan_is_reviewed_and_approved() {
 
     browser.choose("Approve").await;
     browser.assert_shows("Removed\n5").await;
-    browser.assert_shows("Paths closed\n25").await;
+    browser.assert_shows("Access closed\n25").await;
     assert_eq!(site.world.paths().await.len(), 25, "showing the effect must not have it");
 
     browser.fill("reason", "The jobs were retired").await;
@@ -93,7 +93,7 @@ async fn a_sync_is_rolled_back() {
     browser.choose("Syncs").await;
     browser.follow("//tr[contains(., 's2')]//a").await;
     browser.choose("Roll back").await;
-    browser.assert_shows("Paths opened\n1").await;
+    browser.assert_shows("Access opened\n2\n1 path, 1 grant").await;
     assert_eq!(site.world.paths().await.len(), 4, "showing the effect must not have it");
 
     browser.choose("Roll back").await;

@@ -70,11 +70,15 @@ impl Site {
     }
 
     pub(super) fn stranger(&self) -> Visit {
-        Visit { origin: self.origin.clone(), cookie: String::new(), csrf: String::new() }
+        Visit::to(&self.origin)
     }
 
     pub(super) async fn visit(&self, role: Role) -> Visit {
         self.visit_with(&self.key(role).await.key).await
+    }
+
+    pub(super) async fn admin(&self) -> Visit {
+        self.visit(Role::Admin).await
     }
 
     pub(super) async fn visit_with(&self, key: &str) -> Visit {
@@ -83,14 +87,21 @@ impl Site {
 
     /// Takes the session that a sign-in gave, and reads its forms' token off a page.
     pub(super) async fn enter(&self, signed_in: &Answer) -> Visit {
-        let cookie = signed_in.header(SET_COOKIE).split(';').next().unwrap().to_owned();
-        let visit = Visit { cookie, ..self.stranger() };
-        let csrf = visit.page("/alerts").await.values_after("name=\"csrf\" value=\"").next().unwrap();
-        Visit { csrf, ..visit }
+        self.stranger().enter(signed_in).await
     }
 }
 
 impl Visit {
+    pub(super) fn to(origin: &str) -> Self {
+        Self { origin: origin.to_owned(), cookie: String::new(), csrf: String::new() }
+    }
+
+    pub(super) async fn enter(self, signed_in: &Answer) -> Self {
+        let visit = Self { cookie: signed_in.header(SET_COOKIE).split(';').next().unwrap().to_owned(), ..self };
+        let csrf = visit.page("/alerts").await.values_after("name=\"csrf\" value=\"").next().unwrap();
+        Self { csrf, ..visit }
+    }
+
     pub(super) fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let client = Client::builder().no_proxy().tls_certs_only([]).redirect(Policy::none()).build().unwrap();
         client.request(method, format!("{}{path}", self.origin)).header(COOKIE, &self.cookie)
@@ -113,6 +124,11 @@ impl Visit {
 
     pub(super) async fn post(&self, path: &str, fields: &[(&str, &str)]) -> Answer {
         Answer::to(self.form(path, fields)).await
+    }
+
+    /// Posts a form, and gives the page that it leads to.
+    pub(super) async fn submit(&self, path: &str, fields: &[(&str, &str)]) -> Answer {
+        self.page(self.post(path, fields).await.leads_to()).await
     }
 
     pub(super) async fn upload(&self, files: &[(&str, &[u8])]) -> Answer {
@@ -152,6 +168,30 @@ impl Answer {
     #[track_caller]
     pub(super) fn assert_says(&self, words: &str) {
         assert!(self.html.contains(words), "no `{words}` in {}", self.html);
+    }
+
+    /// What a person would read below the navigation, with one space in place of each run of tags.
+    pub(super) fn text(&self) -> String {
+        let main = self.html.split_once("<main").map_or(&*self.html, |(_, rest)| rest);
+        let words = main.split('<').filter_map(|part| Some(part.split_once('>')?.1)).flat_map(str::split_whitespace);
+        itertools::join(words, " ").replace("&quot;", "\"").replace("&amp;", "&")
+    }
+
+    #[track_caller]
+    pub(super) fn assert_reads(&self, words: &str) {
+        assert!(self.text().contains(words), "no `{words}` in: {}", self.text());
+    }
+
+    #[track_caller]
+    pub(super) fn assert_lacks(&self, words: &str) {
+        assert!(!self.text().contains(words), "`{words}` in: {}", self.text());
+    }
+
+    /// The first link that starts so.
+    #[track_caller]
+    pub(super) fn link(&self, start: &str) -> String {
+        let link = self.values_after("href=\"").find(|link| link.starts_with(start));
+        link.unwrap_or_else(|| panic!("no link to {start} in {}", self.html))
     }
 
     /// The attribute values that follow a piece of markup.

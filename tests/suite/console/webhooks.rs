@@ -12,6 +12,9 @@ async fn a_webhook_is_added_tried_and_deleted_and_its_secrets_show_once_at_most(
     let visit = site.visit(Role::Admin).await;
     let added = visit.post("/settings/webhooks", &[("url", &receiver.url), ("format", "slack"), ("name", "")]).await;
     added.assert_says("whsec_");
+    let reloaded = visit.post("/settings/webhooks", &[("url", &receiver.url), ("format", "slack"), ("name", "")]).await;
+    reloaded.assert_reads("has not been added again");
+    assert_eq!(site.world.items("/settings/webhooks").await.len(), 1);
     let form = |ending| added.values_after("action=\"").find(|action| action.ends_with(ending)).unwrap();
 
     visit.post(&form("/test"), &[]).await;

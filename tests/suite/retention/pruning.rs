@@ -102,7 +102,7 @@ async fn forgetting_takes_only_what_had_ended(world: World) {
     assert_eq!(world.source_ids("status=removed").await, ["job-10", "job-11"]);
     assert_eq!(
         (world.items("/findings?status=resolved").await.len(), world.routes("status=removed").await.len()),
-        (3, 3)
+        (2, 2)
     );
     assert_eq!(world.items("/syncs").await.len(), 11);
 
@@ -156,9 +156,10 @@ async fn a_pruned_record_cannot_be_changed_unseen_and_can_be_copied_and_archived
     copy_store(&*world.store, &copy).await.unwrap();
     let export = Export::of(&world.on_store(std::sync::Arc::new(copy)), json!({})).await;
     export.verified(&pins).await;
-    export.replace_in(layout::CHECKPOINT_ROWS, "restricted", "unrestricted");
-    assert!(export.difference(&pins).await.ends_with("are not those that the checkpoint signed"));
-    export.replace_in(layout::CHECKPOINT_ROWS, "unrestricted", "restricted");
+    export.replace_in(layout::CHECKPOINT_ROWS, "payroll", "pay-roll");
+    let difference = export.difference(&pins).await;
+    assert!(difference.contains("are not those that the checkpoint signed"), "{difference}");
+    export.replace_in(layout::CHECKPOINT_ROWS, "pay-roll", "payroll");
     export.drop_files(&format!("{}000002", layout::CHECKPOINT_ROWS));
     assert!(export.difference(&pins).await.ends_with("are missing"));
     export.drop_files(layout::CHECKPOINT_FOLDER);
@@ -177,7 +178,7 @@ async fn a_scan_that_is_being_accepted_keeps_its_chunks_through_a_sweep() {
     let shut = watched.queue_gate.write().await;
     let sweeping = async {
         watched.until_waiting(1).await;
-        assert_eq!(world.prune(horizon, json!({})).await["scans"], 3);
+        assert_eq!(world.prune(horizon, json!({})).await["scans"], 2);
         drop(shut);
     };
     assert_eq!(tokio::join!(sender.send(&large), sweeping).0["status"], "completed");

@@ -7,7 +7,7 @@ mod escalation;
 mod events;
 mod everyone;
 mod ranking;
-mod town;
+pub(crate) mod town;
 
 use std::collections::BTreeSet;
 

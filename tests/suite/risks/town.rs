@@ -7,42 +7,42 @@ use serde_json::{Value, json};
 
 use crate::authority::company::{Company, DEV, MANAGEMENT, PROD, REGION, document, statement, to};
 
-pub(super) const ADMIN: &str = "AdministratorAccess";
-pub(super) const READ_ONLY: &str = "ReadOnlyAccess";
-pub(super) const PII: &str = "arn:aws:s3:::customer-pii";
-pub(super) const GITHUB: &str = "token.actions.githubusercontent.com";
+pub(crate) const ADMIN: &str = "AdministratorAccess";
+pub(crate) const READ_ONLY: &str = "ReadOnlyAccess";
+pub(crate) const PII: &str = "arn:aws:s3:::customer-pii";
+pub(crate) const GITHUB: &str = "token.actions.githubusercontent.com";
 const STORE: &str = "d-1234567890";
 
 /// It has the restricted bucket `PII`, in `PROD`.
 #[derive(Clone, Default)]
-pub(super) struct Town {
+pub(crate) struct Town {
     /// The rows of each file, by its path and then by the key of their list.
     files: BTreeMap<String, BTreeMap<&'static str, Vec<Value>>>,
     policies: Vec<(String, Value)>,
     is_unorganised: bool,
 }
 
-pub(super) fn allow(action: &str, resource: &str) -> Value {
+pub(crate) fn allow(action: &str, resource: &str) -> Value {
     statement("Allow", action, resource)
 }
 
-pub(super) fn reads_pii() -> Value {
+pub(crate) fn reads_pii() -> Value {
     allow("s3:GetObject", &format!("{PII}/*"))
 }
 
-pub(super) fn role_arn(account: &str, name: &str) -> String {
+pub(crate) fn role_arn(account: &str, name: &str) -> String {
     format!("arn:aws:iam::{account}:role/{name}")
 }
 
-pub(super) fn trusting(principal: &str) -> Value {
+pub(crate) fn trusting(principal: &str) -> Value {
     to(principal, json!({"Effect": "Allow", "Action": "sts:AssumeRole"}))
 }
 
-pub(super) fn service() -> Value {
+pub(crate) fn service() -> Value {
     json!({"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "lambda.amazonaws.com"}})
 }
 
-pub(super) fn github(account: &str, claim: &str, value: &str) -> Value {
+pub(crate) fn github(account: &str, claim: &str, value: &str) -> Value {
     json!({
         "Effect": "Allow",
         "Action": "sts:AssumeRoleWithWebIdentity",
@@ -63,7 +63,7 @@ fn holding(mut row: Value, inline_key: &str, rights: Value) -> Value {
 }
 
 impl Town {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let mut town = Self::default().restricted(PII);
         for account in [PROD, DEV, MANAGEMENT] {
             for (name, action) in [(ADMIN, "*"), (READ_ONLY, "s3:Get*")] {
@@ -80,49 +80,49 @@ impl Town {
         town
     }
 
-    pub(super) fn without_organization(self) -> Self {
+    pub(crate) fn without_organization(self) -> Self {
         Self { is_unorganised: true, ..self }
     }
 
-    pub(super) fn restricted(self, arn: &str) -> Self {
+    pub(crate) fn restricted(self, arn: &str) -> Self {
         let row = json!({"ResourceARN": arn, "Tags": [{"Key": "sensitivity", "Value": "restricted"}]});
         self.add(format!("{PROD}/{REGION}/tags.json"), "ResourceTagMappingList", row)
     }
 
-    pub(super) fn role(self, account: &str, path: &str, trust: Value, rights: Value) -> Self {
+    pub(crate) fn role(self, account: &str, path: &str, trust: Value, rights: Value) -> Self {
         let (arn, name) = (role_arn(account, path), path.rsplit('/').next());
         let row = json!({"Arn": arn, "RoleName": name, "AssumeRolePolicyDocument": document(&json!([trust]))});
         self.iam(account, "RoleDetailList", holding(row, "RolePolicyList", rights))
     }
 
-    pub(super) fn user(self, account: &str, name: &str, groups: &[&str], rights: Value) -> Self {
+    pub(crate) fn user(self, account: &str, name: &str, groups: &[&str], rights: Value) -> Self {
         let row = json!({"Arn": format!("arn:aws:iam::{account}:user/{name}"), "UserName": name, "GroupList": groups});
         self.iam(account, "UserDetailList", holding(row, "UserPolicyList", rights))
     }
 
     /// With users named `NAME-0`, `NAME-1` and so on.
-    pub(super) fn group(self, account: &str, name: &str, users: usize, rights: Value) -> Self {
+    pub(crate) fn group(self, account: &str, name: &str, users: usize, rights: Value) -> Self {
         let row = json!({"Arn": format!("arn:aws:iam::{account}:group/{name}"), "GroupName": name});
         let town = self.iam(account, "GroupDetailList", holding(row, "GroupPolicyList", rights));
         (0..users).fold(town, |town, index| town.user(account, &format!("{name}-{index}"), &[name], json!([])))
     }
 
     /// With a role named `NAME-role`.
-    pub(super) fn function(self, account: &str, name: &str, rights: Value) -> Self {
+    pub(crate) fn function(self, account: &str, name: &str, rights: Value) -> Self {
         let (role, arn) = (format!("{name}-role"), format!("arn:aws:lambda:{REGION}:{account}:function:{name}"));
         let row = json!({"FunctionName": name, "FunctionArn": arn, "Role": role_arn(account, &role)});
         self.role(account, &role, service(), rights).add(format!("{account}/{REGION}/lambda.json"), "Functions", row)
     }
 
     /// Of a bucket or function in `PROD`.
-    pub(super) fn policy(mut self, call: &str, name: &str, statements: Value) -> Self {
+    pub(crate) fn policy(mut self, call: &str, name: &str, statements: Value) -> Self {
         let content = json!({"Policy": document(&statements).to_string()});
         self.policies.push((format!("{PROD}/{REGION}/{call}/{name}.json"), content));
         self
     }
 
     /// With people named `NAME-0`, `NAME-1` and so on.
-    pub(super) fn team(self, name: &str, people: usize) -> Self {
+    pub(crate) fn team(self, name: &str, people: usize) -> Self {
         let town = self.add(
             "sso/groups.json",
             "Groups",
@@ -134,12 +134,12 @@ impl Town {
         })
     }
 
-    pub(super) fn person(self, name: &str) -> Self {
+    pub(crate) fn person(self, name: &str) -> Self {
         self.add("sso/users.json", "Users", json!({"UserId": name, "IdentityStoreId": STORE, "UserName": name}))
     }
 
     /// Each assignee is `GROUP` or `USER`, and a name.
-    pub(super) fn permission_set(self, account: &str, name: &str, assignees: &[(&str, &str)], rights: Value) -> Self {
+    pub(crate) fn permission_set(self, account: &str, name: &str, assignees: &[(&str, &str)], rights: Value) -> Self {
         let arn = format!("arn:aws:sso:::permissionSet/ssoins-1234567890abcdef/ps-{}", name.to_lowercase());
         let provider = format!("arn:aws:iam::{account}:saml-provider/AWSSSO_1_DO_NOT_DELETE");
         let trust =
@@ -155,7 +155,7 @@ impl Town {
         })
     }
 
-    pub(super) fn files(&self) -> Vec<Input> {
+    pub(crate) fn files(&self) -> Vec<Input> {
         let lists = self.files.iter().map(|(path, lists)| (path.clone(), json!(lists)));
         let own = lists.chain(self.policies.clone()).map(|(path, content)| Input::new(path, content.to_string()));
         own.chain(if self.is_unorganised { Vec::new() } else { Company::new([]).files() }).collect()

@@ -1,6 +1,6 @@
 //! The three services as real processes on a real replica set.
 
-mod deployment;
+pub(crate) mod deployment;
 mod lifecycle;
 mod listener;
 mod monitoring;

@@ -42,6 +42,7 @@ impl Client {
     pub(crate) async fn change_settings<T: Serialize + DeserializeOwned>(
         &self,
         section: Section,
+        reason: Option<&str>,
         change: impl Fn(&mut T) -> Result<()>,
     ) -> Result<T> {
         let (route, mut attempts) = (self.settings_route(section).await?, 1..ATTEMPTS);
@@ -50,7 +51,8 @@ impl Client {
             let mut settings = read.document()?;
             change(&mut settings)?;
             let version = read.headers.get(ETAG).and_then(|tag| tag.to_str().ok());
-            let saved = self.exchange(put(&route, &settings)?.header("if-match", version)).await?;
+            let saved =
+                self.exchange(put(&route, &settings)?.param("reason", reason).header("if-match", version)).await?;
             if saved.status != StatusCode::PRECONDITION_FAILED || attempts.next().is_none() {
                 return saved.document();
             }

@@ -14,7 +14,7 @@ use crate::client::{Client, Request, Section};
 use crate::context::Context;
 use crate::failure::{Exit, Failure, Result};
 use crate::inputs::InputFile;
-use crate::options::{LEVELS, SEVERITIES, midnight_of, parse_expiry};
+use crate::options::{LEVELS, SEVERITIES, parse_expiry};
 use crate::output::{Block, Text, bad, bold, dim, good, text};
 use crate::views::{findings, words};
 
@@ -115,7 +115,7 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
         Ok(())
     };
     if !matches!(command, Command::List) {
-        client.change_settings(Section::Finding, change).await?;
+        client.change_settings(Section::Finding, None, change).await?;
     }
     list(&client, context).await
 }
@@ -175,7 +175,7 @@ fn spell_out(value: &mut Value) {
     for (name, field) in value.as_object_mut().into_iter().flatten() {
         match (name.as_str(), field.as_str()) {
             ("from" | "to" | "allow", Some(selector)) => *field = Value::from([selector]),
-            ("until", Some(date)) => midnight_of(date).into_iter().for_each(|time| *field = time.to_string().into()),
+            ("until", Some(date)) => Time::midnight(date).into_iter().for_each(|time| *field = time.to_string().into()),
             _ => spell_out(field),
         }
     }

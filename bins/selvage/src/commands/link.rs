@@ -1,6 +1,6 @@
 //! `selvage link`
 
-use selvage_correlation_rules::{CorrelationSettings, ManualLink};
+use selvage_correlation_rules::CorrelationSettings;
 use selvage_domain::{CorrelationKind, EntityId};
 use selvage_pipeline::EntitySummary;
 
@@ -48,14 +48,11 @@ pub(super) async fn run(Args { pair: args, bridge }: Args, context: &Context<'_>
         true => (Some(CorrelationKind::BridgesTo), " are joined by a bridge from the first to the second."),
         false => (Some(CorrelationKind::SameEntity), " are linked as one identity."),
     };
-    let edit = |settings: &mut CorrelationSettings| {
-        pair.drop_manual_link(settings);
-        if let Some(kind) = kind {
-            pair.unblock(settings);
-            settings.manual_links.push(ManualLink::new(pair.ids.into(), kind, args.reason.clone()));
-        }
+    let edit = |settings: &mut CorrelationSettings| match kind {
+        Some(kind) => settings.link(pair.ids, kind, args.reason.clone()),
+        None => settings.take_back(pair.ids),
     };
-    restitch(edit, text![pair.names.clone(), done], &client, context).await?;
+    restitch(edit, args.reason.as_deref(), text![pair.names.clone(), done], &client, context).await?;
     Ok(Exit::Done)
 }
 
@@ -67,21 +64,5 @@ impl PairArgs {
             return Err(Failure::bad_input(format!("`{}` and `{}` name the same entity", self.a, self.b)));
         }
         Ok(Pair { ids: [a.id, b.id], names: text![entity::described(&a), " and ", entity::described(&b)] })
-    }
-}
-
-impl Pair {
-    /// A link among more than two keeps its other members.
-    pub(super) fn drop_manual_link(&self, settings: &mut CorrelationSettings) {
-        for link in &mut settings.manual_links {
-            if self.ids.iter().all(|id| link.entity_ids.contains(id)) {
-                link.entity_ids.retain(|&id| id != self.ids[1]);
-            }
-        }
-        settings.manual_links.retain(|link| link.entity_ids.len() > 1);
-    }
-
-    pub(super) fn unblock(&self, settings: &mut CorrelationSettings) {
-        settings.blocklist.retain(|pair| !(self.ids.contains(&pair.entity_a) && self.ids.contains(&pair.entity_b)));
     }
 }

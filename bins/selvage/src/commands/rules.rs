@@ -61,12 +61,13 @@ async fn switch(SwitchArgs { rule_id, reason }: SwitchArgs, enabled: bool, conte
     let edit = |settings: &mut CorrelationSettings| {
         _ = settings.rules.insert(rule_id.clone(), RuleSwitch::new(enabled, reason.clone()))
     };
-    restitch(edit, done, &client, context).await
+    restitch(edit, reason.as_deref(), done, &client, context).await
 }
 
 /// Changes the correlation settings, and shows what that did to access.
 pub(super) async fn restitch(
     edit: impl Fn(&mut CorrelationSettings),
+    reason: Option<&str>,
     done: Text,
     client: &Client,
     context: &Context<'_>,
@@ -76,7 +77,7 @@ pub(super) async fn restitch(
         edit(settings);
         Ok(())
     };
-    let settings = client.change_settings(Section::Correlation, change).await?;
+    let settings = client.change_settings(Section::Correlation, reason, change).await?;
 
     if context.screen.is_json() {
         context.screen.json(&settings);

@@ -32,7 +32,19 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
             .section("These probably are. A guess opens no finding until you apply it", guesses(&found.items, context));
         block
     });
+    warn(&found, context);
     Ok(Exit::Done)
+}
+
+/// For after the patterns were saved. They stand without it.
+pub(super) async fn warn_of_unmatched(client: &Client, context: &Context<'_>) {
+    if let Ok(found) = client.send(Request::get(ROUTE)).await {
+        warn(&found, context);
+    }
+}
+
+fn warn(found: &SensitivitySuggestions, context: &Context<'_>) {
+    found.warnings.iter().for_each(|warning| context.note(warning));
 }
 
 /// What to say under an answer that goes by sensitivity, when nothing is marked. The answer stands without it.

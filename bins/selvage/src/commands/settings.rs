@@ -59,7 +59,7 @@ pub(super) async fn run(args: Args, context: &Context<'_>) -> Result<Exit> {
             let change = |settings: &mut Document| {
                 assignments.iter().try_for_each(|(key, value)| assign(settings, key, value.clone()))
             };
-            show_saved(&client.change_settings(section, change).await?, &client, context).await;
+            show_saved(&client.change_settings(section, None, change).await?, &client, context).await;
         }
         Action::Replace { section, file, overwrite } => {
             let file = InputFile::open(&file)?;
@@ -85,6 +85,9 @@ async fn show_all(client: &Client, context: &Context<'_>) -> Result<()> {
 
 async fn show_saved(saved: &Document, client: &Client, context: &Context<'_>) {
     context.screen.show(saved, || view(saved));
+    if saved.contains_key("restricted_patterns") {
+        super::sensitive::warn_of_unmatched(client, context).await;
+    }
     context.warn_if_unsettled(client).await;
 }
 

@@ -1,6 +1,6 @@
 //! `selvage unlink`
 
-use selvage_correlation_rules::{BlockedPair, CorrelationSettings};
+use selvage_correlation_rules::CorrelationSettings;
 
 use super::link::PairArgs;
 use super::rules::restitch;
@@ -18,13 +18,10 @@ pub(super) async fn run(Args { pair: args }: Args, context: &Context<'_>) -> Res
     let client = context.connect().await?;
     let pair = args.resolve(&client).await?;
     let done = if args.undo { " are not on the blocklist." } else { " are on the blocklist, so nothing links them." };
-    let edit = |settings: &mut CorrelationSettings| {
-        pair.unblock(settings);
-        if !args.undo {
-            pair.drop_manual_link(settings);
-            settings.blocklist.push(BlockedPair::new(pair.ids[0], pair.ids[1], args.reason.clone()));
-        }
+    let edit = |settings: &mut CorrelationSettings| match args.undo {
+        true => settings.unblock(pair.ids),
+        false => settings.block(pair.ids, args.reason.clone()),
     };
-    restitch(edit, text![pair.names.clone(), done], &client, context).await?;
+    restitch(edit, args.reason.as_deref(), text![pair.names.clone(), done], &client, context).await?;
     Ok(Exit::Done)
 }

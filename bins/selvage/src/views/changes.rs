@@ -21,11 +21,18 @@ pub(crate) fn digest(changes: &AccessChanges) -> Block {
 }
 
 pub(crate) fn totals(changes: &AccessChanges) -> Block {
-    let tally = |totals: &AccessTotals| {
-        let AccessTotals { opened, closed, held, changed, .. } = *totals;
-        words::tally([(opened, "opened"), (closed, "closed"), (held, "held"), (changed, "changed")]).into()
+    let tally = |totals: &AccessTotals| -> Text {
+        let AccessTotals { opened, closed, held, changed, stale, .. } = *totals;
+        words::tally([(opened, "opened"), (closed, "closed"), (held, "held"), (changed, "changed"), (stale, "stale")])
+            .into()
     };
-    Block::fields([("Paths", tally(&changes.paths)), ("Grants", tally(&changes.grants))])
+    let indirect = (changes.indirect != AccessTotals::default())
+        .then(|| text![if changes.has_more_indirect { "at least " } else { "" }, tally(&changes.indirect)]);
+    Block::fields([
+        ("Paths", tally(&changes.paths)),
+        ("Grants", tally(&changes.grants)),
+        ("Indirect", Text::maybe(indirect)),
+    ])
 }
 
 pub(crate) fn table(changes: &[AccessChange], with_syncs: bool) -> Block {
@@ -70,14 +77,8 @@ fn kind(kind: AccessChangeKind) -> Text {
 }
 
 fn actions(change: &AccessChange) -> Text {
-    let Some(before) = &change.previous_actions else { return words::some_of(&change.actions, 3).into() };
-    let only_in = |these: &[String], those: &[String], sign: char| -> Vec<String> {
-        these.iter().filter(|action| !those.contains(action)).map(|action| format!("{sign}{action}")).collect()
-    };
-    let (excluded, now_excluded) = (change.previous_not_actions.as_deref().unwrap_or_default(), &change.not_actions);
-    let gained = [only_in(&change.actions, before, '+'), only_in(excluded, now_excluded, '+')];
-    let lost = [only_in(before, &change.actions, '-'), only_in(now_excluded, excluded, '-')];
-    match [gained, lost].concat().concat() {
+    let Some([gained, lost]) = change.action_difference() else { return words::some_of(&change.actions, 3).into() };
+    match gained.iter().map(|it| format!("+{it}")).chain(lost.iter().map(|it| format!("-{it}"))).collect_vec() {
         signed if signed.is_empty() => "which of them are conditional".into(),
         signed => words::some_of(&signed, 4).into(),
     }

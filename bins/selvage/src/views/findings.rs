@@ -1,6 +1,5 @@
 //! Findings, and the changes that would close them.
 
-use selvage_domain::EntityStatus;
 use selvage_pipeline::{Finding, FindingStatus, FixList, Severity};
 
 use super::entity::Names;
@@ -70,7 +69,7 @@ fn state(finding: &Finding) -> Text {
         (FindingStatus::Resolved, _) => good("resolved"),
         (FindingStatus::Accepted, Some(acceptance)) => dim(text!["accepted until ", words::time(acceptance.until)]),
         _ if finding.removal_held => caution("removal held"),
-        _ if finding.entities.values().any(|entity| entity.status == EntityStatus::Stale) => caution("stale"),
+        _ if finding.stale => caution("stale"),
         _ => Text::default(),
     }
 }

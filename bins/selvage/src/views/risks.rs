@@ -9,7 +9,8 @@ use crate::output::{Block, Text, bold, dim, row, text};
 pub(crate) fn list(list: &RiskList, shows_folded: bool) -> Block {
     let lines = |risk: &Risk| {
         let folded = Text::maybe(risk.folded.as_ref().map(|kind| text![", folded: ", kind]));
-        let ranking = text![risk.exposure, ", ", words::spoken(risk.reaches), ", ", risk.assurance];
+        let stale = if risk.stale { ", stale" } else { "" };
+        let ranking = text![risk.exposure, ", ", words::spoken(risk.reaches), ", ", risk.assurance, stale];
         let start = [row![risk.rank, findings::severity(risk.severity), bold(&risk.title)], row!["", "", route(risk)]];
         let end = [
             row![

@@ -26,6 +26,14 @@ pub(crate) fn concerns(status: &TenantStatus, target: &Target) -> Vec<Block> {
             add(format!("{} scans wait for review, {effect}", syncs.len()), target.suggest("syncs list --waiting"))
         }
     }
+    if status.removals_held {
+        let concern = format!("the removal of some paths is held and no sync waits for review, {effect}");
+        let undo = status.removals_held_for.first().map(|id| (id, target.suggest("syncs rollback").operand(id)));
+        match undo {
+            Some((id, undo)) => add(format!("{concern}: undo sync {id}, or remove them with `stitch --force`"), undo),
+            None => add(concern, target.suggest("stitch --force")),
+        }
+    }
     if let Some(run) = &status.halted_run {
         let reasons = words::some_of(&run.reasons, 3);
         add(

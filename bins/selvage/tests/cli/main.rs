@@ -5,6 +5,7 @@ mod answers;
 mod apart;
 mod audit;
 mod check;
+mod console;
 mod demo;
 mod desk;
 mod estates;

@@ -6,7 +6,6 @@ use selvage_domain::TenantId;
 use selvage_revisions::boxed;
 use selvage_revisions::error::{Error, Result};
 use selvage_revisions::page::List;
-use selvage_revisions::random::random;
 use selvage_rows::actor::Role;
 use selvage_rows::stored::{Database, Stored, put};
 use selvage_rows::webhooks::{StoredWebhook, Webhook, WebhookFormat, WebhookId};
@@ -34,6 +33,7 @@ pub async fn create_webhook(
     db: &Database,
     courier: Option<&dyn Courier>,
     caller: &Caller,
+    id: WebhookId,
     request: WebhookRequest,
 ) -> Result<NewWebhook> {
     caller.require(Role::Admin)?;
@@ -43,7 +43,6 @@ pub async fn create_webhook(
     if webhooks(db, &caller.tenant).await?.items.len() >= MAX_WEBHOOKS {
         return Err(Error::Conflict(format!("a tenant has at most {MAX_WEBHOOKS} webhooks; remove one first")));
     }
-    let id = WebhookId::from(random()?);
     let sealed = required(courier)?.seal(&caller.tenant, id, &request)?;
     let mut details = Webhook::new(id, request.format, sealed.host, db.now(), caller.principal.principal_id.clone());
     (details.name, details.events) = (request.name, request.events);

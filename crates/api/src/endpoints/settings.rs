@@ -52,14 +52,22 @@ async fn get_link_settings(
     Ok(Tagged(version, call.service.correlation_settings(&tenant, call.query.as_of).await?))
 }
 
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ReasonQuery {
+    /// Why, for the record.
+    reason: Option<String>,
+}
+
 async fn put_link_settings(
-    call: Call,
+    call: Call<ReasonQuery>,
     Id(tenant): Id<TenantId>,
     seen: IfMatch,
     Body(settings): Body<CorrelationSettings>,
 ) -> Reply<CorrelationSettings> {
     require_own(&call.caller, &tenant)?;
-    let saved = call.service.replace_correlation_settings(&call.caller, settings, seen.or_updated_at(None)).await;
+    let (version, reason) = (seen.or_updated_at(None), call.query.reason);
+    let saved = call.service.replace_correlation_settings_because(&call.caller, settings, version, reason).await;
     saved.map(Json).map_err(|error| seen.refusal(error))
 }
 

@@ -51,6 +51,19 @@ pub(super) fn all() -> impl Iterator<Item = &'static Format> {
         .copied()
 }
 
+/// The system and the account, tenant or instance that an import's connector reads. `None` for any other connector.
+#[doc(hidden)]
+pub fn origin_of(connector_id: &str) -> Option<(&'static str, &str)> {
+    let origins = all().filter_map(|format| {
+        let rest = connector_id.strip_prefix(format.system.connector_type)?.strip_prefix('-')?;
+        Some((format.system.title, rest.strip_suffix(format.id)?.strip_suffix('-')?))
+    });
+    let (system, instance) = origins.min_by_key(|(_, instance)| instance.len())?;
+    // An AWS account has a connector for each region.
+    let is_account = |start: &&str| start.len() == 12 && start.bytes().all(|byte| byte.is_ascii_digit());
+    Some((system, instance.split('-').next().filter(is_account).unwrap_or(instance)))
+}
+
 /// `None` for an empty listing that does not say what it lists.
 pub(super) fn recognise(document: &Document) -> Result<Option<&'static Format>, ImportError> {
     let file = || document.name.clone();

@@ -22,6 +22,7 @@ pub(crate) use document::{Document, NULLS, Remarks, continues};
 pub(crate) use draft::Draft;
 pub use draft::Receipt;
 pub use error::ImportError;
+pub use format::origin_of;
 pub(crate) use format::{Extent, Format, Shape, System};
 pub use input::Input;
 use itertools::Itertools;

@@ -8,10 +8,10 @@ use selvage_domain::{Assurance, EntityId};
 use selvage_pipeline::Access;
 
 use super::bundles::{Bundle, bundle};
+use super::line::Line;
 use super::node::{self, Look, Node};
 use crate::urls::Address;
 use crate::view::entity::{self, Names};
-use crate::view::icon::Icon;
 use crate::view::{system, text};
 
 const NODE_WIDTH: i32 = 264;
@@ -65,7 +65,7 @@ pub(crate) fn draw(accesses: &[&Access], names: &Names, here: &Address) -> Marku
     let size = format!("0 0 {} {}", 3 * NODE_WIDTH + 2 * GAP + 6, TITLE + rows as i32 * ROW);
     let [origins, holders, destinations] = &stacks;
     let joins = [Joins::between(origins, holders, accesses), Joins::between(holders, destinations, accesses)];
-    let is_dense = joins.iter().any(|joins| joins.paths.len() > MOST_BOLD_LINES);
+    let is_dense = joins.iter().any(|joins| joins.lines.len() > MOST_BOLD_LINES);
     let boxed = |stack: &Stack, row: usize| {
         stack.node(&stack.bundles[row], names, here).draw(stack.left(), stack.top(row, rows), NODE_WIDTH)
     };
@@ -142,15 +142,7 @@ impl Stack {
                 look: Look::Bundle,
                 ..first
             },
-            Bundle::Rest(_) => Node {
-                name: format!("{count} more"),
-                full_name: None,
-                detail: format!("{paths}, listed below"),
-                icon: Icon::Stack,
-                system: system::class(""),
-                url: Some("#list".to_owned()),
-                look: Look::Bundle,
-            },
+            Bundle::Rest(_) => Node::rest(members.len(), format!("{paths}, listed below"), Some("#list".to_owned())),
         }
     }
 }
@@ -171,43 +163,36 @@ fn untangle([origins, holders, destinations]: &mut [Stack; 3], accesses: &[&Acce
 struct Joins<'a> {
     from: &'a Stack,
     to: &'a Stack,
-    /// How many, and the best assurance among them, by the rows at their ends.
-    paths: BTreeMap<(usize, usize), (usize, Assurance)>,
+    /// By the rows at their ends.
+    lines: BTreeMap<(usize, usize), Line>,
 }
 
 impl<'a> Joins<'a> {
     fn between(from: &'a Stack, to: &'a Stack, accesses: &[&Access]) -> Self {
-        let mut paths = BTreeMap::new();
-        for (ends, access) in from.rows(accesses).into_iter().zip(to.rows(accesses)).zip(accesses) {
-            let (count, best) = paths.entry(ends).or_insert((0, Assurance::Inferred));
-            (*count, *best) = (*count + 1, assurance_into(to.column, access).max(*best));
-        }
-        Self { from, to, paths }
+        let ends = from.rows(accesses).into_iter().zip(to.rows(accesses));
+        let lines = ends.zip(accesses.iter().map(|access| line_into(to.column, access))).into_grouping_map();
+        Self { from, to, lines: lines.reduce(|all, _, one| all.beside(one)).into_iter().collect() }
     }
 
     /// Those that touch one holder.
     fn draw(&self, holder_row: usize, rows: usize) -> Markup {
         let touches =
             |&(from, to): &(usize, usize)| holder_row == if self.to.column == Column::Holder { to } else { from };
-        let (start, end) = (self.from.left() + NODE_WIDTH, self.to.left());
-        let curve = |from_row, to_row| {
-            let [y1, y2] = [self.from.top(from_row, rows), self.to.top(to_row, rows)].map(|y| y + node::HEIGHT / 2);
-            format!("M{start} {y1}C{0} {y1} {0} {y2} {end} {y2}", start + GAP / 2)
-        };
+        let middle = |stack: &Stack, row| stack.top(row, rows) + node::HEIGHT / 2;
         html! {
-            @for (&(from_row, to_row), &(count, best)) in self.paths.iter().filter(|(ends, _)| touches(ends)) {
-                path.line.(best) stroke-width=(1.25 + f64::from(count.ilog2()) / 4.0) d=(curve(from_row, to_row)) {
-                    title { (text::counted(count, "path", "paths")) ", at best " (best) }
-                }
+            @for (&(from, to), line) in self.lines.iter().filter(|(ends, _)| touches(ends)) {
+                (line.draw((self.from.left() + NODE_WIDTH, middle(self.from, from)), (self.to.left(), middle(self.to, to))))
             }
         }
     }
 }
 
-/// Of the part of a path that ends in this column.
-fn assurance_into(column: Column, access: &Access) -> Assurance {
+/// For the part of a path that ends in this column.
+fn line_into(column: Column, access: &Access) -> Line {
     let hops = &access.trail.hops;
     let (route, grant) = hops.split_at(hops.len() - usize::from(!access.trail.grant_chain.is_empty()));
     let part = if column == Column::Destination { grant } else { route };
-    part.iter().map(|hop| hop.assurance).min().unwrap_or(Assurance::Configured)
+    let assurance = part.iter().map(|hop| hop.assurance).min().unwrap_or(Assurance::Configured);
+    let is_limited = column == Column::Destination && !access.trail.limits.is_empty();
+    Line::one(assurance, part.iter().any(|hop| hop.escalation.is_some()), is_limited)
 }

@@ -2,9 +2,12 @@
 
 use itertools::Itertools as _;
 use maud::{Markup, html};
+use selvage_domain::EntityId;
 use selvage_pipeline::{Hop, Trail};
 
+use super::line::{self, Mark};
 use super::node::{self, Node};
+use crate::view::entity::Names;
 use crate::view::{badge, system, text, trail};
 
 const FULL_WIDTH: i32 = 1080;
@@ -18,13 +21,53 @@ const STEP: i32 = 98;
 /// A hop to another lane has its label beside the boxes, not between them.
 const CROSSING_STEP: i32 = 62;
 
-/// Two drawings, of which the style sheet shows one: lanes side by side, and lanes stacked for a phone.
+/// What is drawn: hops that follow one another, each with the words on its arrow.
+struct Way<'a> {
+    route: Vec<EntityId>,
+    arrows: Vec<Arrow<'a>>,
+    names: &'a Names,
+}
+
+struct Arrow<'a> {
+    hop: &'a Hop,
+    caption: String,
+    mark: Option<Mark>,
+}
+
 pub(crate) fn draw(trail: &Trail) -> Markup {
-    let system_of = |id| trail.entities.get(id).map_or("Unknown", |entity| entity.source_system.as_str());
-    let systems = trail.route.iter().map(system_of).collect_vec();
-    html! {
-        div.on-wide.scrolls { (Layout::side_by_side(&systems).draw(trail)) }
-        div.on-phone { (Layout::stacked(&systems).draw(trail)) }
+    let mut arrows = trail.hops.iter().map(Arrow::of).collect_vec();
+    if let Some(last) = arrows.last_mut().filter(|_| !trail.grant_chain.is_empty()) {
+        (last.caption, last.mark) = (granted(trail), (!trail.limits.is_empty()).then_some(Mark::Limit));
+    }
+    Way { route: trail.route.clone(), arrows, names: &trail.entities }.draw()
+}
+
+/// `None` unless each starts where the one before ended.
+pub(crate) fn draw_hops(hops: &[Hop], names: &Names) -> Option<Markup> {
+    let route = [hops.first()?.from_id].into_iter().chain(hops.iter().map(|hop| hop.to_id)).collect();
+    let is_one_way = hops.iter().tuple_windows().all(|(one, next)| one.to_id == next.from_id);
+    is_one_way.then(|| Way { route, arrows: hops.iter().map(Arrow::of).collect(), names }.draw())
+}
+
+impl Way<'_> {
+    /// Two drawings, of which the style sheet shows one: lanes side by side, and lanes stacked for a phone.
+    fn draw(&self) -> Markup {
+        let system_of = |id| self.names.get(id).map_or("Unknown", |entity| entity.source_system.as_str());
+        let systems = self.route.iter().map(system_of).collect_vec();
+        html! {
+            div.on-wide.scrolls { (Layout::side_by_side(&systems).draw(self)) }
+            div.on-phone { (Layout::stacked(&systems).draw(self)) }
+        }
+    }
+}
+
+impl<'a> Arrow<'a> {
+    fn of(hop: &'a Hop) -> Self {
+        Self {
+            hop,
+            caption: text::shortened(&trail::verb(hop), 22),
+            mark: hop.escalation.as_ref().map(|_| Mark::Escalation),
+        }
     }
 }
 
@@ -79,23 +122,27 @@ impl<'a> Layout<'a> {
         Self { width: PHONE_WIDTH, height: top, node_width: MAX_NODE, lanes, stops }
     }
 
-    fn draw(&self, trail: &Trail) -> Markup {
+    fn draw(&self, way: &Way<'_>) -> Markup {
         html! {
             svg.lanes viewBox={ "0 0 " (self.width) " " (self.height) } role="group" aria-label="The path, drawn" {
                 @for lane in &self.lanes { (lane.draw()) }
-                @for (index, (&id, &(x, y))) in trail.route.iter().zip(&self.stops).enumerate() {
-                    (Node::of(id, &trail.entities).draw(x - self.node_width / 2, y, self.node_width))
-                    @if let Some((hop, &to)) = trail.hops.get(index).zip(self.stops.get(index + 1)) {
-                        a.hop.(hop.assurance) href={ "#" (hop_anchor(index)) } {
-                            (self.arrow((x, y), to, hop, &caption(trail, index, hop)))
-                        }
+                @for (index, (&id, &(x, y))) in way.route.iter().zip(&self.stops).enumerate() {
+                    (Node::of(id, way.names).draw(x - self.node_width / 2, y, self.node_width))
+                    @if let Some((arrow, &to)) = way.arrows.get(index).zip(self.stops.get(index + 1)) {
+                        a.hop.(arrow.hop.assurance).escalates[arrow.hop.escalation.is_some()]
+                            href={ "#" (hop_anchor(index)) } { (self.arrow((x, y), to, arrow)) }
                     }
                 }
             }
         }
     }
 
-    fn arrow(&self, (from_x, from_y): (i32, i32), (x, y): (i32, i32), hop: &Hop, caption: &str) -> Markup {
+    fn arrow(
+        &self,
+        (from_x, from_y): (i32, i32),
+        (x, y): (i32, i32),
+        Arrow { hop, caption, mark }: &Arrow<'_>,
+    ) -> Markup {
         let width = 34 + caption.chars().count() as i32 * 66 / 10;
         let (line, centre, middle) = if from_x == x {
             let start = from_y + node::HEIGHT;
@@ -115,6 +162,7 @@ impl<'a> Layout<'a> {
             rect.pill x=(left) y=(middle - 11) width=(width) height="22" rx="11" {}
             (badge::assurance_icon(hop.assurance).at(left + 6, middle - 8))
             text x=(left + 25) y=(middle + 4) { (caption) }
+            @if let Some(sign) = mark { (line::mark(*sign, left + width + 8, middle)) }
         }
     }
 }
@@ -131,11 +179,11 @@ impl Lane<'_> {
     }
 }
 
-fn caption(trail: &Trail, index: usize, hop: &Hop) -> String {
-    match trail.actions.as_slice() {
-        _ if !trail::is_grant(trail, index) => text::shortened(&trail::verb(hop), 22),
+fn granted(trail: &Trail) -> String {
+    let most = match trail.actions.as_slice() {
         [] => "has access".to_owned(),
         [only] => format!("can {}", text::shortened(only, 22)),
         [first, rest @ ..] => format!("can {} +{}", text::shortened(first, 18), rest.len()),
-    }
+    };
+    if trail.not_actions.is_empty() { most } else { format!("{most}, except {}", trail.not_actions.len()) }
 }

@@ -38,24 +38,35 @@ pub(super) enum Look {
 impl Node {
     pub(super) fn of(id: EntityId, names: &Names) -> Self {
         let Some(entity) = names.get(&id) else {
-            let (name, detail) = (entity::UNKNOWN.to_owned(), format!("{id:.12}"));
-            return Self {
-                name,
-                full_name: None,
-                detail,
-                icon: Icon::Question,
-                system: system::class(""),
-                url: None,
-                look: Look::Faded,
-            };
+            return Self { detail: format!("{id:.12}"), ..Self::unscanned(entity::UNKNOWN) };
         };
+        let kind = itertools::join([entity::kind(entity)].iter().chain(&entity.account_name), " · ");
         let (look, detail) = match entity.status {
-            EntityStatus::Active => (Look::Single, entity::kind(entity)),
-            status => (Look::Faded, format!("{} · {}", text::label(status), entity::kind(entity))),
+            EntityStatus::Active => (Look::Single, kind),
+            status => (Look::Faded, format!("{} · {kind}", text::label(status))),
         };
         let (icon, system) = (entity.entity_type.into(), system::class(&entity.source_system));
         let (name, full_name) = (entity::short_name(entity).to_owned(), Some(entity.display_name.clone()));
         Self { name, full_name, detail, icon, system, url: Some(urls::entity(id)), look }
+    }
+
+    pub(super) fn unscanned(name: &str) -> Self {
+        let (name, system) = (name.to_owned(), system::class(""));
+        Self {
+            name,
+            full_name: None,
+            detail: String::new(),
+            icon: Icon::Question,
+            system,
+            url: None,
+            look: Look::Faded,
+        }
+    }
+
+    /// For all that a column has no room for.
+    pub(super) fn rest(count: usize, detail: String, url: Option<String>) -> Self {
+        let more = Self::unscanned(&format!("{} more", text::number(count)));
+        Self { detail, icon: Icon::Stack, url, look: Look::Bundle, ..more }
     }
 
     /// As an item of a list, for where there is no room to draw.

@@ -1,39 +1,31 @@
 //! What an entity can reach and who can reach one, as a graph that narrows at a click, over the list of its paths.
 
-use crate::view::notice::not_evaluated;
-use selvage_pipeline::{DestinationKind, Level};
-use std::cmp::Reverse;
-
 use itertools::Itertools as _;
 use maud::{Markup, html};
-use selvage_domain::{Assurance, EntityId};
-use selvage_pipeline::{Access, AccessList, Cursor, Limit, ReachQuery, WhoCanQuery};
+use selvage_domain::Assurance;
+use selvage_pipeline::{Access, AccessList, Cursor, DestinationKind, Level, Limit, ReachQuery, WhoCanQuery};
 use serde::Deserialize;
 
 use super::{entity::page_of, paths};
-use crate::drawing::bundles::kind_of;
-use crate::drawing::flow::{self, Column};
-use crate::drawing::legend;
 use crate::extract::{Params, Segments};
 use crate::failure::{Failure, Result};
 use crate::gate::Visitor;
 use crate::page::{Page, Section};
 use crate::urls::Address;
+use crate::view::accesses::{self, Graph};
 use crate::view::badge::badge;
-use crate::view::block::ROWS_PER_PAGE;
-use crate::view::entity::{self, Names};
 use crate::view::icon::Icon;
-use crate::view::notice::notice;
-use crate::view::{Tone, block, field, text, trail};
+use crate::view::notice::not_evaluated;
+use crate::view::{Tone, block, field};
 
 /// Each path comes with its evidence, so this bounds the memory that one page takes.
 const MAX_PATHS: usize = 5000;
-const UNRESOLVED_SHOWN: usize = 5;
 
 #[derive(Deserialize)]
 pub(super) struct View {
     assurance: Option<Assurance>,
     level: Option<Level>,
+    no_escalation: Option<bool>,
     /// The one path to draw in full.
     show: Option<String>,
     #[serde(default)]
@@ -48,14 +40,14 @@ pub(super) struct Asked {
 }
 
 enum Question {
-    Reach(EntityId),
-    ReachableBy(EntityId),
+    Reach(String),
+    ReachableBy(String),
     WhoCan(WhoCanQuery),
 }
 
 pub(super) async fn reach(
     visitor: Visitor,
-    Segments(id): Segments<EntityId>,
+    Segments(id): Segments<String>,
     Params(view): Params<View>,
 ) -> Result<Page> {
     about_entity(&visitor, Question::Reach(id), &view).await
@@ -63,7 +55,7 @@ pub(super) async fn reach(
 
 pub(super) async fn reachable_by(
     visitor: Visitor,
-    Segments(id): Segments<EntityId>,
+    Segments(id): Segments<String>,
     Params(view): Params<View>,
 ) -> Result<Page> {
     about_entity(&visitor, Question::ReachableBy(id), &view).await
@@ -81,7 +73,7 @@ pub(super) async fn who_can(
             let mut query = WhoCanQuery::default();
             (query.resource, query.action, query.account) = (resource, asked.action, asked.account);
             match (Question::WhoCan(query).answer(&visitor, &view).await, &view.show) {
-                (Ok(list), Some(key)) => return one_path(Section::WhoCan, here, &list, key),
+                (Ok(list), Some(key)) => return paths::chosen(Section::WhoCan, here, list.items.iter(), key),
                 (list, _) => list.map(|list| graph_and_list(here, &list, (&view, true))),
             }
         }
@@ -96,7 +88,7 @@ pub(super) async fn who_can(
             button.primary { "Ask" }
         }
     };
-    Ok(Page::answering(Section::WhoCan, "Who can reach it?", form, answer)
+    Ok(Page::answering(here, (Section::WhoCan, "Who can reach it?"), form, answer)
         .lead("Everyone and everything that can get to a resource, through any system."))
 }
 
@@ -104,7 +96,7 @@ async fn about_entity(visitor: &Visitor, question: Question, view: &View) -> Res
     let (list, is_by_origin) = (question.answer(visitor, view).await?, !matches!(question, Question::Reach(_)));
     let subject = list.subject.as_ref().ok_or_else(|| Failure::not_found("There is no such entity."))?;
     match &view.show {
-        Some(key) => one_path(Section::Entities, &visitor.here, &list, key),
+        Some(key) => paths::chosen(Section::Entities, &visitor.here, list.items.iter(), key),
         None => Ok(page_of(visitor, subject, graph_and_list(&visitor.here, &list, (view, is_by_origin)))),
     }
 }
@@ -124,29 +116,18 @@ impl Question {
         let (service, tenant, mut query) = (&visitor.service, visitor.tenant(), ReachQuery::default());
         (query.assurance, query.level, query.limit, query.cursor) =
             (view.assurance, view.level, Some(Limit::MAX), cursor);
+        query.no_escalation = view.no_escalation;
         Ok(match self {
-            Self::Reach(id) => service.reach(tenant, &id.to_string(), query).await?,
-            Self::ReachableBy(id) => service.reachable_by(tenant, &id.to_string(), query).await?,
+            Self::Reach(id) => service.reach(tenant, id, query).await?,
+            Self::ReachableBy(id) => service.reachable_by(tenant, id, query).await?,
             Self::WhoCan(asked) => {
                 let mut asked = asked.clone();
                 (asked.assurance, asked.limit, asked.cursor) = (query.assurance, query.limit, query.cursor);
-                asked.level = query.level;
+                (asked.level, asked.no_escalation) = (query.level, query.no_escalation);
                 service.who_can(tenant, asked).await?
             }
         })
     }
-}
-
-fn key_of(access: &Access) -> String {
-    Column::ALL.iter().map(|column| column.of(access)).join("-")
-}
-
-fn one_path(section: Section, here: &Address, list: &AccessList, key: &str) -> Result<Page> {
-    let access = list.items.iter().find(|access| key_of(access) == key);
-    let Access { origin_id, trail, .. } = access.ok_or_else(|| Failure::not_found("This path is no longer there."))?;
-    Ok(Page::new(section, paths::title(*origin_id, trail), trail::in_full(trail))
-        .under(here.without("show").to_string(), "Back to the graph")
-        .lead(paths::summary(trail)))
 }
 
 /// Each with how many of a person's ways it stands for. Choosing a box in the drawing shows the others.
@@ -164,70 +145,27 @@ fn rows<'a>(shown: &[&'a Access], is_by_origin: bool) -> Vec<(&'a Access, usize)
 }
 
 fn graph_and_list(here: &Address, list: &AccessList, (view, is_by_origin): (&View, bool)) -> Markup {
-    let ends = |access: &Access| Column::ALL.map(|column| column.of(access));
-    let named = list.items.iter().flat_map(|access| ends(access).map(|id| access.trail.entities.get_key_value(&id)));
-    let names: Names = named.flatten().unique_by(|(id, _)| *id).map(|(&id, it)| (id, it.clone())).collect();
-    let is_shown = |access: &&Access| {
-        let fits = |wanted: &str, id: EntityId| wanted.parse() == Ok(id) || wanted == kind_of(id, &names);
-        Column::ALL
-            .iter()
-            .all(|column| here.get(column.parameter()).is_none_or(|wanted| fits(wanted, column.of(access))))
-    };
-    let order = |access: &&Access| {
-        let (is_wildcard, trail) = (access.destination_kind == DestinationKind::Wildcard, &access.trail);
-        (
-            !access.administers,
-            Reverse(trail.sensitivity),
-            Reverse(trail.assurance),
-            is_wildcard,
-            ends(access).map(|id| entity::name(id, &names)),
-        )
-    };
+    let graph = Graph::new(here, list.items.iter());
     // Another row has all that such a part gives.
-    let shown = list
-        .items
-        .iter()
-        .filter(|access| access.destination_kind != DestinationKind::Part)
-        .filter(is_shown)
-        .sorted_by_key(order)
-        .collect_vec();
-    html! {
-        (caveats(list))
-        (narrowing(here, &names))
-        @if shown.is_empty() {
-            div.card { (block::empty(Icon::Path, "No paths", "Nothing in the scans so far gives such access.")) }
-        } @else {
-            figure.card.drawing { (flow::draw(&shown, &names, here)) (legend()) }
-            div #list { (table(here, &rows(&shown, is_by_origin), view.page)) }
+    let whole = list.items.iter().filter(|access| access.destination_kind != DestinationKind::Part);
+    let shown = whole.filter(|access| graph.has(access)).collect_vec();
+    let badges = |access: &Access, ways: usize| {
+        html! {
+            (accesses::administers(access.administers))
+            @if ways > 1 { (badge(Tone::Info, format!("Best of {ways} ways"))) }
         }
+    };
+    let rows = rows(&shown, is_by_origin).into_iter().map(|(access, ways)| (access, badges(access, ways)));
+    html! {
+        (accesses::caveats(list.items.len(), list.total, &list.unresolved))
+        (accesses::assumption(list.assumed_account.as_deref()))
+        (graph.filters(narrowing(here)))
+        (graph.draw(&shown, &rows.collect_vec(), view.page))
         (not_evaluated(&list.not_evaluated, shown.is_empty()))
     }
 }
 
-fn caveats(list: &AccessList) -> Markup {
-    html! {
-        @if list.total > list.items.len() {
-            (notice(Tone::Warn, html! {
-                "This shows " (text::number(list.items.len())) " of " (text::number(list.total))
-                " paths. Choose an assurance to see others, or use the command line for all."
-            }))
-        }
-        @if let Some(account) = &list.assumed_account {
-            (notice(Tone::Info, html! {
-                "Taken to be in account " code { (account) } ", because only its policies name it."
-            }))
-        }
-        @if !list.unresolved.is_empty() {
-            (notice(Tone::Info, html! {
-                "The search met " (text::counted(list.unresolved.len(), "entity", "entities"))
-                " that no scan covers, so there may be more beyond: "
-                span.codes { @for it in list.unresolved.iter().take(UNRESOLVED_SHOWN) { code { (it.source_id) } } }
-            }))
-        }
-    }
-}
-
-fn narrowing(here: &Address, names: &Names) -> Markup {
+fn narrowing(here: &Address) -> Markup {
     let levels = [
         (None, "Any level"),
         (Some("read"), "Read or more"),
@@ -240,40 +178,7 @@ fn narrowing(here: &Address, names: &Names) -> Markup {
         (Some("conditional"), "Conditional"),
         (Some("inferred"), "Inferred"),
     ];
-    html! {
-        div.filters {
-            (block::choices(here, "assurance", &assurances))
-            (block::choices(here, "level", &levels))
-            @for name in Column::ALL.map(Column::parameter) {
-                @if let Some(wanted) = here.get(name) {
-                    @let shown = wanted.parse().map_or(wanted, |id| entity::name(id, names));
-                    (block::lifted_filter(here, name, html! { (text::label(name)) " " bdi { (shown) } }))
-                }
-            }
-            span.muted.small { "Choose a box to see only the paths through it." }
-        }
-    }
-}
-
-fn table(here: &Address, shown: &[(&Access, usize)], page: usize) -> Markup {
-    let pages = shown.len().div_ceil(ROWS_PER_PAGE);
-    let page = page.clamp(1, pages);
-    let rows = html! {
-        @for &(access, ways) in shown.iter().skip((page - 1) * ROWS_PER_PAGE).take(ROWS_PER_PAGE) {
-            @let status = html! {
-                @if access.administers { (badge(Tone::Warn, "Administers")) }
-                @if access.stale { (badge(Tone::Warn, "Stale")) }
-                @if ways > 1 { (badge(Tone::Info, format!("Best of {ways} ways"))) }
-            };
-            (trail::row(&access.trail, status, &here.with("show", key_of(access)).to_string()))
-        }
-    };
-    let pager = html! {
-        @if page > 1 { a rel="prev" href={ (here.with("page", page - 1)) "#list" } { "Previous" } }
-        @if pages > 1 { span { "Page " (page) " of " (pages) } }
-        @if page < pages { a rel="next" href={ (here.with("page", page + 1)) "#list" } { "Next" } }
-    };
-    block::card_with(text::counted(shown.len(), "path", "paths"), pager, block::table(&trail::COLUMNS, rows))
+    html! { (block::choices(here, "assurance", &assurances)) (block::choices(here, "level", &levels)) }
 }
 
 fn invitation() -> Markup {

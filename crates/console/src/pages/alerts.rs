@@ -6,7 +6,7 @@ use selvage_pipeline::{Alert, AlertId, AlertQuery, AlertSeverity, AlertStatus};
 
 use crate::extract::{Params, Segments};
 use crate::failure::Result;
-use crate::gate::Visitor;
+use crate::gate::{KeyNames, Visitor};
 use crate::page::{Page, Section};
 use crate::urls;
 use crate::view::badge::badge;
@@ -18,16 +18,19 @@ pub(super) async fn list(visitor: Visitor, Params(mut query): Params<AlertQuery>
     query.limit = query.limit.or(block::page_limit());
     query.status = query.status.or(Some(AlertStatus::Open));
     let alerts = visitor.service.alerts(visitor.tenant(), query).await?;
+    let (keys, summary) = (visitor.key_names().await?, visitor.service.alert_summary(visitor.tenant()).await?);
+    let total = visitor.here.is_unfiltered().then_some(summary.open);
     let statuses = [(None, "Open"), (Some("acknowledged"), "Acknowledged"), (Some("resolved"), "Resolved")];
     let body = html! {
         div.filters { (block::choices(&visitor.here, "status", &statuses)) }
+        (block::page_total(&visitor.here, &alerts, total, ["alert", "alerts"], "the newest first"))
         div.card {
             @if alerts.items.is_empty() {
                 (block::empty(
                     Icon::Bell, "No alerts here", "A held scan, a silent connector or a stuck job raises one."
                 ))
             }
-            ul.rows { @for alert in &alerts.items { (row(&visitor, alert)) } }
+            ul.rows { @for alert in &alerts.items { (row(&visitor, alert, &keys)) } }
         }
         (block::pager(&visitor.here, alerts.next_cursor.as_ref()))
     };
@@ -39,7 +42,7 @@ pub(super) async fn acknowledge(visitor: Visitor, Segments(id): Segments<AlertId
     Ok(Done::Acknowledged.then("/alerts"))
 }
 
-fn row(visitor: &Visitor, alert: &Alert) -> Markup {
+fn row(visitor: &Visitor, alert: &Alert, keys: &KeyNames) -> Markup {
     let tone = match alert.severity {
         AlertSeverity::Critical => Tone::Bad,
         AlertSeverity::Alert | AlertSeverity::Warning => Tone::Warn,
@@ -62,7 +65,7 @@ fn row(visitor: &Visitor, alert: &Alert) -> Markup {
                         " · " (alert.occurrences) " times, last " (text::ago(alert.last_occurred_at, now))
                     }
                     @if let Some(at) = alert.escalated_at { " · escalated " (text::ago(at, now)) }
-                    @if let Some(by) = &alert.acknowledged_by { " · acknowledged by " bdi { (by) } }
+                    @if let Some(by) = &alert.acknowledged_by { " · acknowledged by " (keys.of(by)) }
                     @if let Some(at) = alert.resolved_at { " · resolved " (text::ago(at, now)) }
                 }
             }

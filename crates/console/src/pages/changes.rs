@@ -1,71 +1,105 @@
-//! The access that opened and closed over a stretch of time.
+//! The access that opened and closed over a stretch of time, or by one import.
 
 use std::time::Duration;
 
 use maud::{Markup, html};
-use selvage_pipeline::{AccessChanges, AsOf, ChangesQuery, Cursor};
+use selvage_domain::{Revision, SyncId};
+use selvage_pipeline::{AccessChanges, AsOf, ChangesQuery, ConnectorSync, Cursor, SyncQuery};
 use serde::Deserialize;
 
+use crate::attention::Attention;
 use crate::extract::Params;
+use crate::failure::{Failure, Result};
 use crate::gate::Visitor;
 use crate::page::{Page, Section};
 use crate::urls::Address;
 use crate::view::icon::Icon;
-use crate::view::impact::{Tense, access_changes};
-use crate::view::{block, field};
+use crate::view::impact::{Tense, access_changes, access_totals};
+use crate::view::{block, field, text};
 
 const DEFAULT_DAYS: u16 = 7;
 
 #[derive(Deserialize)]
 pub(super) struct Period {
     days: Option<u16>,
-    since: Option<AsOf>,
-    until: Option<AsOf>,
+    since: Option<String>,
+    until: Option<String>,
+    /// In place of the others.
+    sync: Option<SyncId>,
     cursor: Option<Cursor>,
 }
 
-pub(super) async fn show(visitor: Visitor, Params(period): Params<Period>) -> Page {
-    let days = Duration::from_secs(86_400) * period.days.unwrap_or(DEFAULT_DAYS).into();
-    let mut query = ChangesQuery::default();
-    query.since = period.since.or(Some(AsOf::Time(visitor.now().minus(days))));
-    (query.until, query.cursor, query.limit) = (period.until, period.cursor, block::page_limit());
-    let changes = visitor.service.changes(visitor.tenant(), query).await;
-    let answer = changes.map(|changes| listed(&visitor.here, &changes)).map_err(Into::into);
-    Page::answering(Section::Changes, "Changes", periods(&visitor.here), answer)
-        .lead("Access that opened or closed between two moments, and the sync that caused it.")
+pub(super) async fn show(visitor: Visitor, Params(period): Params<Period>) -> Result<Page> {
+    let (service, tenant, here) = (&visitor.service, visitor.tenant(), &visitor.here);
+    let mut recent = SyncQuery::default();
+    recent.limit = block::page_limit();
+    let imports = service.syncs(tenant, recent).await?.items;
+    let is_current = Attention::load(&visitor).await?.is_current();
+    let answer = async { Ok(listed(here, &service.changes(tenant, period.query(&visitor).await?).await?, is_current)) };
+    Ok(Page::answering(here, (Section::Changes, "Changes"), periods(here, &imports), answer.await)
+        .lead("Access that opened or closed between two moments, and the sync that caused it."))
 }
 
-fn periods(here: &Address) -> Markup {
+impl Period {
+    async fn query(self, visitor: &Visitor) -> Result<ChangesQuery> {
+        let (now, mut query) = (visitor.now(), ChangesQuery::default());
+        (query.cursor, query.limit) = (self.cursor, block::page_limit());
+        if let Some(id) = &self.sync {
+            let revision = visitor.service.sync(visitor.tenant(), id).await?.revision;
+            let revision = revision.ok_or_else(|| Failure::bad_request("This import has not been applied."))?;
+            (query.since, query.until) =
+                (Some(AsOf::Revision(Revision(revision.0 - 1))), Some(AsOf::Revision(revision)));
+            return Ok(query);
+        }
+        let moment = |label: &str, typed: Option<String>| {
+            let parse = |it: String| {
+                AsOf::typed(&it, now).map_err(|why| Failure::bad_request(format!("{label} “{it}”: {why}")))
+            };
+            typed.map(parse).transpose()
+        };
+        let days = Duration::from_hours(24) * self.days.unwrap_or(DEFAULT_DAYS).into();
+        query.since = moment("From", self.since)?.or(Some(AsOf::Time(now.minus(days))));
+        query.until = moment("To", self.until)?;
+        Ok(query)
+    }
+}
+
+fn periods(here: &Address, imports: &[ConnectorSync]) -> Markup {
     let recent = [(Some("1"), "24 hours"), (None, "7 days"), (Some("30"), "30 days"), (Some("365"), "A year")];
     // With a start of its own, none of the recent periods is the current one.
-    let base = if here.get("since").is_some() { Address::new(here.path()).with("days", "") } else { here.clone() };
+    let is_own = here.get("since").or(here.get("sync")).is_some();
+    let base = if is_own { Address::new(here.path()).with("days", "") } else { here.clone() };
+    let option =
+        |it: &ConnectorSync| (it.sync_id.to_string(), format!("{} · {}", text::exact(it.received_at), it.connector_id));
+    let applied = imports.iter().filter(|it| it.revision.is_some()).map(option);
     html! {
         div.fields {
             (block::choices(&base, "days", &recent))
             form.fields.trailing {
-                (field::text("since", "From", here.get("since"), "2026-04-21T09:00:00Z"))
-                (field::text("until", "To", here.get("until"), "Now, a time or a revision"))
+                (field::text("since", "From", here.get("since"), "36h, a date or a revision"))
+                (field::text("until", "To", here.get("until"), "Now"))
                 button { "Compare" }
+            }
+            form.fields {
+                (field::select("sync", "Or one import", here.get("sync"), [Default::default()].into_iter().chain(applied)))
+                button { "Show" }
             }
         }
     }
 }
 
-fn listed(here: &Address, changes: &AccessChanges) -> Markup {
-    let AccessChanges { paths, grants, .. } = changes;
+fn listed(here: &Address, changes: &AccessChanges, is_current: bool) -> Markup {
     html! {
-        dl.card.figures {
-            (block::figure("Paths opened", paths.opened, ""))
-            (block::figure("Paths closed", paths.closed, ""))
-            (block::figure("Paths changed", paths.changed, ""))
-            (block::figure("Removals held", paths.held, ""))
-            (block::figure("Grants opened", grants.opened, ""))
-            (block::figure("Grants closed", grants.closed, ""))
-        }
-        div.card {
-            @if changes.items.is_empty() {
+        dl.card.figures { (access_totals(changes)) }
+        @if !changes.items.is_empty() {
+            p.muted { "Revisions " (changes.since) " to " (changes.until) ", the most important of each page first." }
+            div.card { (access_changes(&changes.items, Tense::Made)) }
+        } @else if is_current {
+            div.card {
                 (block::empty(Icon::Clock, "No access changed", "It is the same at both moments. Try a longer period."))
-            } @else { (access_changes(&changes.items, Tense::Made)) }
+            }
+        } @else {
+            div.card { (block::empty(Icon::Warning, "No change so far", "The latest scans have not all been stitched.")) }
         }
         (block::pager(here, changes.next_cursor.as_ref()))
     }

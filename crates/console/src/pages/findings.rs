@@ -1,114 +1,136 @@
 //! What is wrong, the evidence for it, and accepting a risk for a while.
 
-use std::time::Duration;
-
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
-use axum::response::{IntoResponse, Redirect};
+use axum::response::{IntoResponse, Redirect, Response};
 use itertools::Itertools as _;
 use maud::{Markup, html};
 use selvage_pipeline::{
-    AcceptRequest, Finding, FindingId, FindingQuery, FindingStatus, FindingType, PackContent, PackRecord,
+    Finding, FindingId, FindingQuery, FindingStatus, FindingStatusFilter, FindingTally, FindingType, PackContent,
+    PackRecord,
 };
-use serde::Deserialize;
 use strum::VariantArray as _;
 
+use super::acceptance::{self, Typed};
+use crate::attention::all_clear;
 use crate::extract::{Fields, Params, Segments};
 use crate::failure::Result;
-use crate::gate::Visitor;
+use crate::gate::{KeyNames, Visitor};
 use crate::page::{Page, Section};
 use crate::removal::Removal;
 use crate::urls::{self, Address};
 use crate::view::entity::Names;
-use crate::view::icon::Icon;
 use crate::view::notice::{Done, notice};
 use crate::view::{Tone, badge, block, entity, field, finding, text, trail};
-
-#[derive(Deserialize)]
-pub(super) struct Acceptance {
-    days: u16,
-    #[serde(default)]
-    reason: String,
-}
 
 pub(super) async fn list(visitor: Visitor, Params(mut query): Params<FindingQuery>) -> Page {
     query.limit = query.limit.or(block::page_limit());
     let here = &visitor.here;
-    let answer = visitor.service.findings(visitor.tenant(), query).await.map_err(Into::into).map(|findings| {
-        html! {
+    let answer = async {
+        let tallied = tallied(&visitor, &query).await?;
+        let findings = visitor.service.findings(visitor.tenant(), query).await?;
+        let advice = html! {
+            "Sensitive resources are known by their tags, and by the "
+            a href="/settings/findings" { "patterns that you give" } "."
+        };
+        Ok(html! {
+            (block::page_total(here, &findings, tallied, ["finding", "findings"], "the most severe first"))
             div.card {
-                @if findings.items.is_empty() {
-                    (block::empty(Icon::Check, "No findings here", html! {
-                        "Sensitive resources are known by their tags, and by the " a href="/settings/findings" {
-                            "patterns that you give"
-                        }
-                        "."
-                    }))
-                }
+                @if findings.items.is_empty() { (all_clear(&visitor, "No findings here", advice).await?) }
                 ul.rows { @for it in &findings.items { (finding::row(it)) } }
             }
             (block::pager(here, findings.next_cursor.as_ref()))
-        }
-    });
-    Page::answering(Section::Findings, "Findings", filters(here), answer)
-        .lead("What is wrong, the most severe first.")
-        .actions(html! { a.button href="/what-if" { "What to fix first" } })
+        })
+    };
+    Page::answering(here, (Section::Findings, "Findings"), filters(here), answer.await)
+        .lead("Everything that is wrong, one by one.")
+        .actions(html! { a.button href="/risks" { "What to fix first" } })
 }
 
-pub(super) async fn show(visitor: Visitor, Segments(id): Segments<FindingId>) -> Result<Page> {
-    let pack = visitor.service.evidence_pack(visitor.tenant(), &id.to_string(), None).await?.content;
-    // The pack is as its stitch run left it, and knows of no acceptance since.
-    let it = &visitor.service.finding(visitor.tenant(), &id.to_string(), None).await?;
-    let ends = pack.hops.iter().flat_map(|hop| [hop.from_id, hop.to_id]);
-    let names = visitor.service.entity_summaries(visitor.tenant(), ends.collect()).await?;
-    let what_if = html! {
-        a.button href=(urls::what_if([Removal::Entity(it.remediation_entity_id)])) { "What if it were gone?" }
+/// How many the query has, where the posture keeps count of them.
+async fn tallied(visitor: &Visitor, query: &FindingQuery) -> Result<Option<u64>> {
+    let count: fn(&FindingTally) -> u64 = match query.status {
+        _ if query.entity.is_some() || query.target.is_some() || query.since.is_some() => return Ok(None),
+        None => |it| it.open + it.accepted,
+        Some(FindingStatusFilter::Open) => |it| it.open,
+        Some(FindingStatusFilter::Accepted) => |it| it.accepted,
+        Some(_) => return Ok(None),
     };
+    let fits = |it: &&FindingTally| {
+        query.finding_type.is_none_or(|wanted| wanted == it.finding_type)
+            && query.severity.is_none_or(|wanted| wanted == it.severity)
+            && query.min_severity.is_none_or(|least| least <= it.severity)
+    };
+    let posture = visitor.service.posture(visitor.tenant(), query.as_of).await?;
+    Ok(Some(posture.findings.iter().filter(fits).map(count).sum()))
+}
+
+pub(super) async fn show(visitor: Visitor, Segments(id): Segments<String>) -> Result<Page> {
+    page(&visitor, &id, &Typed::default()).await
+}
+
+async fn page(visitor: &Visitor, id: &str, typed: &Typed) -> Result<Page> {
+    // The evidence is as its stitch run left it, and knows of no acceptance since.
+    let it = &visitor.service.finding(visitor.tenant(), id, None).await?;
+    let (url, stands) = (urls::finding(it.id), it.status != FindingStatus::Resolved);
     let body = html! {
-        (standing(&visitor, it))
+        (standing(visitor, it, &visitor.key_names().await?))
         (block::card("What to do", html! {
             ul.rows { li {
                 div.stack.tight {
                     p { (text::with_code(&it.remediation)) }
                     (entity::link_by_id(it.remediation_entity_id, &it.entities))
                 }
-                @if it.status != FindingStatus::Resolved { (what_if) }
+                @if stands {
+                    a.button href=(urls::what_if([Removal::Entity(it.remediation_entity_id)])) { "What if it were gone?" }
+                }
             } }
         }))
-        (evidence(&pack, &names))
-        (uses(&pack.records))
-        @if it.status == FindingStatus::Open && visitor.is_admin() { (accept_form(&visitor, id)) }
+        (way(visitor, it.id).await?)
+        @if it.status == FindingStatus::Open && visitor.is_admin() { (acceptance::form(visitor, &url, typed)) }
     };
     let lead = html! {
         (finding::severity(it.severity)) @if let Some(assurance) = it.assurance { (badge::assurance(assurance)) }
         span { (finding::type_name(it.finding_type)) } span { "Opened " (text::ago(it.opened_at, visitor.now())) }
     };
-    let download =
-        html! { a.button href={ (urls::finding(id)) "/evidence-pack" } download { "Download the evidence" } };
+    let actions = html! {
+        @if let Some(risk) = it.risk_id.filter(|_| stands) { a.button href=(urls::risk(risk)) { "Its risk" } }
+        a.button href={ (url) "/evidence-pack" } download { "Download the evidence" }
+    };
     Ok(Page::new(Section::Findings, finding::title(it), body)
         .under("/findings", "Findings")
         .lead(lead)
-        .actions(download))
+        .actions(actions))
 }
 
-pub(super) async fn download(visitor: Visitor, Segments(id): Segments<FindingId>) -> Result<impl IntoResponse> {
-    let pack = visitor.service.evidence_pack(visitor.tenant(), &id.to_string(), None).await?;
-    let file = format!("attachment; filename=\"finding-{id}.md\"");
+/// A finding's route, drawn, with the evidence for each hop and the signs of its use.
+pub(super) async fn way(visitor: &Visitor, id: FindingId) -> Result<Markup> {
+    let pack = visitor.service.evidence_pack(visitor.tenant(), &id.to_string(), None).await?.content;
+    let ends = pack.hops.iter().flat_map(|hop| [hop.from_id, hop.to_id]);
+    let names = visitor.service.entity_summaries(visitor.tenant(), ends.collect()).await?;
+    Ok(html! { (evidence(&pack, &names)) (uses(&pack.records)) })
+}
+
+pub(super) async fn download(visitor: Visitor, Segments(id): Segments<String>) -> Result<impl IntoResponse> {
+    let pack = visitor.service.evidence_pack(visitor.tenant(), &id, None).await?;
+    let file = format!("attachment; filename=\"finding-{}.md\"", pack.content.finding.id);
     Ok(([(CONTENT_TYPE, "text/markdown; charset=utf-8".to_owned()), (CONTENT_DISPOSITION, file)], pack.to_markdown()))
 }
 
 pub(super) async fn accept(
     visitor: Visitor,
-    Segments(id): Segments<FindingId>,
-    Fields(Acceptance { days, reason }): Fields<Acceptance>,
-) -> Result<Redirect> {
-    let until = visitor.now().plus(Duration::from_secs(86_400) * days.into());
-    visitor.service.accept_finding(&visitor.caller, &id.to_string(), AcceptRequest::new(until, reason)).await?;
-    Ok(Done::Saved.then(urls::finding(id)))
+    Segments(id): Segments<String>,
+    Fields(typed): Fields<Typed>,
+) -> Result<Response> {
+    let accepted: Result<_> =
+        async { Ok(visitor.service.accept_finding(&visitor.caller, &id, typed.request(visitor.now())?).await?) }.await;
+    Ok(match accepted {
+        Ok(finding) => Done::Saved.then(urls::finding(finding.id)).into_response(),
+        Err(failure) => page(&visitor, &id, &typed).await?.failed(&failure).into_response(),
+    })
 }
 
-pub(super) async fn reopen(visitor: Visitor, Segments(id): Segments<FindingId>) -> Result<Redirect> {
-    visitor.service.reopen_finding(&visitor.caller, &id.to_string()).await?;
-    Ok(Done::Saved.then(urls::finding(id)))
+pub(super) async fn reopen(visitor: Visitor, Segments(id): Segments<String>) -> Result<Redirect> {
+    Ok(Done::Saved.then(urls::finding(visitor.service.reopen_finding(&visitor.caller, &id).await?.id)))
 }
 
 fn filters(here: &Address) -> Markup {
@@ -133,7 +155,7 @@ fn filters(here: &Address) -> Markup {
     }
 }
 
-fn standing(visitor: &Visitor, finding: &Finding) -> Markup {
+fn standing(visitor: &Visitor, finding: &Finding, keys: &KeyNames) -> Markup {
     html! {
         @if let Some(at) = finding.resolved_at {
             (notice(Tone::Good, html! {
@@ -145,11 +167,16 @@ fn standing(visitor: &Visitor, finding: &Finding) -> Markup {
         } @else if let Some(risk) = finding.acceptance.as_ref().filter(|_| finding.status == FindingStatus::Accepted) {
             (notice(Tone::Info, html! {
                 b { "Accepted until " (text::moment(risk.until)) }
-                " by " bdi { (risk.accepted_by) } ": " q { (risk.reason) }
+                " by " (keys.of(&risk.accepted_by)) ": " q { (risk.reason) }
             }))
             @if visitor.is_admin() {
                 (visitor.post_button(&format!("{}/reopen", urls::finding(finding.id)), "Open it again"))
             }
+        }
+        @if finding.stale {
+            (notice(Tone::Warn, html! {
+                b { "Stale, going. " } "The latest scan lacks something that it rests on. It closes when that is removed."
+            }))
         }
         @if finding.removal_held {
             (notice(Tone::Warn, "It stands only because the removal of a path that it rests on waits for review."))
@@ -188,21 +215,4 @@ fn uses(records: &[PackRecord]) -> Markup {
             (block::card("Latest use", block::table(&["Entity", "Record", "When", "Connector"], rows)))
         }
     }
-}
-
-fn accept_form(visitor: &Visitor, id: FindingId) -> Markup {
-    block::card_with(
-        "Accept the risk",
-        "It opens again when the time is up, or if it gets worse",
-        html! {
-            form.padded.fields method="post" action={ (urls::finding(id)) "/accept" } {
-                (visitor.csrf_field())
-                label.field.grows { span { "Reason" } input type="text" name="reason" maxlength="500" required; }
-                (field::select(
-                    "days", "For", Some("30"), [(7, "A week"), (30, "30 days"), (90, "90 days"), (365, "A year")]
-                ))
-                button { "Accept" }
-            }
-        },
-    )
 }

@@ -2,7 +2,7 @@
 
 use axum::response::Redirect;
 use maud::{Markup, html};
-use selvage_correlation_rules::{BlockedPair, MANUAL_RULE_ID};
+use selvage_correlation_rules::{CorrelationSettings, MANUAL_RULE_ID};
 use selvage_domain::{CorrelationId, Link};
 use selvage_pipeline::{AuthorityPath, Correlation, CorrelationStatus, Limit, PathQuery};
 
@@ -50,19 +50,12 @@ pub(super) async fn disable(
     Fields(field::Reason { reason }): Fields<field::Reason>,
 ) -> Result<Redirect> {
     let link = visitor.service.correlation(visitor.tenant(), id, None).await?.link;
-    let [a, b] = link.entity_ids;
-    change_and_restitch(&visitor, |settings| {
-        for manual in settings.manual_links.iter_mut().filter(|manual| manual.entity_ids.contains(&a)) {
-            manual.entity_ids.retain(|&id| id != b);
-        }
-        settings.manual_links.retain(|manual| manual.entity_ids.len() > 1);
-        if link.rule_id != MANUAL_RULE_ID {
-            settings.blocklist.retain(|pair| ![[a, b], [b, a]].contains(&[pair.entity_a, pair.entity_b]));
-            settings.blocklist.push(BlockedPair::new(a, b, reason.clone()));
-        }
-    })
-    .await?;
-    Ok(Done::Restitched.then(urls::entity(a)))
+    let edit = |settings: &mut CorrelationSettings| match link.rule_id == MANUAL_RULE_ID {
+        true => settings.take_back(link.entity_ids),
+        false => settings.block(link.entity_ids, reason.clone()),
+    };
+    change_and_restitch(&visitor, reason.clone(), edit).await?;
+    Ok(Done::Restitched.then(urls::entity(link.entity_ids[0])))
 }
 
 /// Its two entities, with what it says of them in between.
@@ -141,7 +134,7 @@ fn disable_form(visitor: &Visitor, link: &Link) -> Markup {
                     "The paths above close, unless another route leads there. "
                 a href=(urls::what_if([Removal::Link(link.id)])) { "Try it on paper first" }
                 }
-                div.fields { (field::reason()) button.danger { "Disable this link" } }
+                div.fields { (field::reason(None)) button.danger { "Disable this link" } }
             }
         },
     )

@@ -2,53 +2,51 @@
 
 use itertools::Itertools as _;
 use maud::{Markup, html};
-use selvage_pipeline::{
-    ConnectorHealth, ConnectorQuery, Finding, FindingQuery, FindingStatusFilter, Limit, Posture, PostureQuery,
-};
+use selvage_pipeline::{Posture, PostureQuery, RiskQuery};
 
-use super::{connectors, upload};
+use super::connectors::{self, Source};
+use super::{risks, upload};
 use crate::drawing::chart::sparkline;
 use crate::failure::Result;
 use crate::gate::Visitor;
 use crate::page::{Page, Section};
 use crate::view::icon::Icon;
+use crate::view::notice::not_evaluated;
 use crate::view::{block, finding, text};
 
 const TREND_POINTS: usize = 60;
-const TOP_FINDINGS: usize = 5;
-const CONNECTORS_AT_FIRST: usize = 12;
+const TOP_RISKS: usize = 5;
+const SOURCES_AT_FIRST: usize = 12;
 
 pub(super) async fn show(visitor: Visitor) -> Result<Page> {
-    let mut all = ConnectorQuery::default();
-    all.limit = Some(Limit::MAX);
-    let mut connectors = visitor.service.connectors_health(visitor.tenant(), all).await?.items;
-    if connectors.is_empty() {
+    let sources = connectors::sources(&visitor).await?;
+    if sources.is_empty() {
         return Ok(welcome(&visitor));
     }
-    connectors.sort_by_key(|connector| connectors::urgency(connector.status));
     let (service, tenant) = (&visitor.service, visitor.tenant());
-    let (mut recent, mut top) = (PostureQuery::default(), FindingQuery::default());
-    (recent.limit, top.limit) = (TREND_POINTS.try_into().ok(), TOP_FINDINGS.try_into().ok());
-    top.status = Some(FindingStatusFilter::Open);
-    let (posture, history, findings) = tokio::try_join!(
+    let (mut recent, mut top) = (PostureQuery::default(), RiskQuery::default());
+    (recent.limit, top.limit) = (TREND_POINTS.try_into().ok(), TOP_RISKS.try_into().ok());
+    let (posture, history, risks) = tokio::try_join!(
         service.posture(tenant, None),
         service.posture_history(tenant, recent),
-        service.findings(tenant, top)
+        service.risks(tenant, top)
     )?;
     let history = history.items.into_iter().sorted_by_key(|point| point.revision).collect_vec();
 
-    let (first, rest) = connectors.split_at(connectors.len().min(CONNECTORS_AT_FIRST));
-    let cards =
-        |part: &[ConnectorHealth]| html! { div.tiles { @for it in part { (connectors::card(it, visitor.now())) } } };
+    let (first, rest) = sources.split_at(sources.len().min(SOURCES_AT_FIRST));
+    let cards = |part: &[Source]| html! { div.tiles { @for it in part { (it.card(visitor.now())) } } };
+    let all = html! { a href="/risks" { "All " (text::counted(risks.total, "risk", "risks")) } };
     let body = html! {
+        (block::card_with("Fix these first", all, risks::ranking(&visitor, &risks).await?))
+        (not_evaluated(&risks.not_evaluated, risks.items.is_empty()))
+        (by_severity(&posture))
         div.tiles.trends {
             (trend("Open findings", "/findings?status=open", &posture, &history, |it| it.open_findings))
             (trend("Sensitive paths", "/what-if", &posture, &history, |it| it.sensitive_paths))
             (trend("All paths", "/paths", &posture, &history, |it| it.paths))
             (trend("Entities", "/entities", &posture, &history, |it| it.entities))
         }
-        (top_findings(&posture, &findings.items))
-        div.spread { h2 { "Connectors" } a.small href="/syncs" { "All syncs" } }
+        div.spread { h2 { "Accounts, tenants and instances" } a.small href="/connectors" { "All connectors" } }
         (cards(first))
         @if !rest.is_empty() { details.more { summary { (rest.len()) " more" } (cards(rest)) } }
     };
@@ -79,24 +77,19 @@ fn trend(name: &str, url: &str, now: &Posture, history: &[Posture], count: fn(&P
     }
 }
 
-fn top_findings(posture: &Posture, findings: &[Finding]) -> Markup {
-    let by_severity = html! {
-        @for (&severity, &count) in posture.open_by_severity.iter().rev().filter(|&(_, &count)| count > 0) {
-            a.tallied href={ "/findings?status=open&severity=" (severity) } {
-                (finding::severity(severity)) (text::number(count))
+fn by_severity(posture: &Posture) -> Markup {
+    html! {
+        div.spread {
+            h2 { "Posture" }
+            div.aside {
+                @for (&severity, &count) in posture.open_by_severity.iter().rev().filter(|&(_, &count)| count > 0) {
+                    a.tallied href={ "/findings?status=open&severity=" (severity) } {
+                        (finding::severity(severity)) (text::number(count))
+                    }
+                }
             }
         }
-    };
-    block::card_with(
-        "Top findings",
-        by_severity,
-        html! {
-            @if findings.is_empty() {
-                (block::empty(Icon::Check, "No open findings", "Nothing in the scans so far calls for one."))
-            }
-            ul.rows { @for it in findings { (finding::row(it)) } }
-        },
-    )
+    }
 }
 
 fn welcome(visitor: &Visitor) -> Page {

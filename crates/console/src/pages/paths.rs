@@ -1,33 +1,51 @@
 //! The workloads' authority paths, as a list and one at a time.
 
-use crate::view::notice::not_evaluated;
 use maud::{Markup, html};
 use selvage_domain::EntityId;
-use selvage_pipeline::{AuthorityPath, PathId, PathQuery, Proof, Trail};
+use selvage_pipeline::{Access, AuthorityPath, List, ListOrder, PathId, PathQuery, Proof, Trail};
 
 use crate::extract::{Params, Segments};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::gate::Visitor;
 use crate::page::{Page, Section};
 use crate::urls::{self, Address};
 use crate::view::icon::Icon;
-use crate::view::notice::notice;
-use crate::view::{Tone, badge, block, entity, field, system, text, trail};
+use crate::view::notice::{not_evaluated, notice};
+use crate::view::{Tone, accesses, badge, block, entity, field, system, text, trail};
 
 pub(super) async fn list(visitor: Visitor, Params(mut query): Params<PathQuery>) -> Page {
     query.limit = query.limit.or(block::page_limit());
-    let here = &visitor.here;
-    let results = match visitor.service.path_list(visitor.tenant(), query).await {
-        Ok(paths) if paths.items.is_empty() => {
-            Ok(html! { div.card { (none_found()) } (not_evaluated(&paths.not_evaluated, true)) })
-        }
-        Ok(paths) => Ok(
-            html! { div.card { (trail::paths_table(&paths.items)) } (block::pager(here, paths.next_cursor.as_ref())) (not_evaluated(&paths.not_evaluated, false)) },
-        ),
-        Err(error) => Err(error.into()),
+    let (service, tenant, here) = (&visitor.service, visitor.tenant(), &visitor.here);
+    let is_ranked = *query.order.get_or_insert(ListOrder::Importance) == ListOrder::Importance;
+    let answer = async {
+        let found = service.path_list(tenant, query).await?;
+        let all = if here.is_unfiltered() { Some(service.posture(tenant, None).await?.paths) } else { None };
+        let (mut paths, order) =
+            (List::whole(found.items), if is_ranked { "the most important first" } else { "by id" });
+        paths.next_cursor = found.next_cursor;
+        Ok(html! {
+            (block::page_total(here, &paths, all, ["path", "paths"], order))
+            div.card { @if paths.items.is_empty() { (none_found()) } @else { (trail::paths_table(&paths.items)) } }
+            (block::pager(here, paths.next_cursor.as_ref()))
+            (not_evaluated(&found.not_evaluated, paths.items.is_empty()))
+        })
     };
-    Page::answering(Section::Paths, "Paths", filters(here), results)
+    Page::answering(here, (Section::Paths, "Paths"), filters(here), answer.await)
         .lead("What each workload and agent can reach, and as whom.")
+}
+
+/// The one way of a graph that `key` names, in full.
+pub(super) fn chosen<'a>(
+    section: Section,
+    here: &Address,
+    mut all: impl Iterator<Item = &'a Access>,
+    key: &str,
+) -> Result<Page> {
+    let access = all.find(|access| accesses::key_of(access) == key);
+    let Access { origin_id, trail, .. } = access.ok_or_else(|| Failure::not_found("This path is no longer there."))?;
+    Ok(Page::new(section, title(*origin_id, trail), trail::in_full(trail))
+        .under(here.without("show").to_string(), "Back to the graph")
+        .lead(summary(trail)))
 }
 
 pub(super) async fn show(visitor: Visitor, Segments(id): Segments<PathId>) -> Result<Page> {
@@ -50,14 +68,14 @@ pub(super) async fn show(visitor: Visitor, Segments(id): Segments<PathId>) -> Re
         .actions(actions))
 }
 
-pub(super) fn title(origin: EntityId, trail: &Trail) -> String {
+fn title(origin: EntityId, trail: &Trail) -> String {
     // The marks keep a name in a right-to-left script from turning the arrow's two sides around.
     let [from, to] = [origin, trail.destination_id].map(|id| entity::name(id, &trail.entities));
     format!("{from}\u{200e} → \u{200e}{to}")
 }
 
-pub(super) fn summary(trail: &Trail) -> Markup {
-    html! { (badge::assurance(trail.assurance)) (system::chips(&trail.source_systems_traversed)) }
+fn summary(trail: &Trail) -> Markup {
+    html! { (badge::assurance(trail.assurance)) (badge::escalation(trail.escalation)) (system::chips(&trail.source_systems_traversed)) }
 }
 
 /// Nothing when only configuration speaks for the path.

@@ -1,10 +1,10 @@
 //! Matches that a rule found and did not turn into links, for a person to settle.
 
-use axum::response::Redirect;
+use axum::response::{IntoResponse as _, Response};
 use maud::{Markup, html};
-use selvage_correlation_rules::{BlockedPair, Cause, ManualLink};
+use selvage_correlation_rules::{Cause, ManualLink, Setback};
 use selvage_domain::{CorrelationKind, EntityId};
-use selvage_pipeline::{ReviewItem, ReviewQuery};
+use selvage_pipeline::{CorrelationRule, Limit, ReviewItem, ReviewQuery};
 use serde::Deserialize;
 
 use super::settings::rules::change_and_restitch;
@@ -12,11 +12,23 @@ use crate::extract::{Fields, Params};
 use crate::failure::{Failure, Result};
 use crate::gate::Visitor;
 use crate::page::{Page, Section};
+use crate::urls::Address;
 use crate::view::badge::badge;
 use crate::view::entity::{self, Names};
 use crate::view::icon::Icon;
 use crate::view::notice::Done;
 use crate::view::{Tone, block, field, text};
+
+const HERE: &str = "/review";
+
+/// What the cards of one page share.
+struct Context<'a> {
+    names: Names,
+    manual_links: Vec<ManualLink>,
+    rules: Vec<CorrelationRule>,
+    /// A ruling that was refused, to be put right.
+    typed: Option<&'a Ruling>,
+}
 
 #[derive(Deserialize)]
 pub(super) struct Ruling {
@@ -33,14 +45,23 @@ enum Verdict {
     Block,
 }
 
-pub(super) async fn list(visitor: Visitor, Params(mut query): Params<ReviewQuery>) -> Result<Page> {
+pub(super) async fn list(visitor: Visitor, Params(query): Params<ReviewQuery>) -> Result<Page> {
+    page(&visitor, query, None).await
+}
+
+async fn page(visitor: &Visitor, mut query: ReviewQuery, typed: Option<&Ruling>) -> Result<Page> {
     query.limit = query.limit.or(block::page_limit());
-    let (service, tenant, here) = (&visitor.service, visitor.tenant(), &visitor.here);
+    let (service, tenant) = (&visitor.service, visitor.tenant());
+    let here = &if typed.is_some() { Address::new(HERE) } else { visitor.here.clone() };
     let queue = service.review_queue(tenant, query).await?;
-    let names = service
-        .entity_summaries(tenant, queue.items.iter().flat_map(|it| it.setback.entity_ids.clone()).collect())
-        .await?;
-    let manual_links = service.correlation_settings(tenant, None).await?.manual_links;
+    let context = Context {
+        names: service
+            .entity_summaries(tenant, queue.items.iter().flat_map(|it| it.setback.entity_ids.clone()).collect())
+            .await?,
+        manual_links: service.correlation_settings(tenant, None).await?.manual_links,
+        rules: service.correlation_rules(tenant, None).await?.items,
+        typed,
+    };
     let causes = [
         (None, "All"),
         (Some("ambiguous"), "Ambiguous"),
@@ -56,30 +77,54 @@ pub(super) async fn list(visitor: Visitor, Params(mut query): Params<ReviewQuery
                 ))
             }
         }
-        @for item in &queue.items { (card(&visitor, item, &names, &manual_links)) }
+        (block::page_total(here, &queue, None, ["match", "matches"], "by id"))
+        @for item in &queue.items { (card(visitor, item, &context)) }
         (block::pager(here, queue.next_cursor.as_ref()))
     };
     Ok(Page::new(Section::Review, "Review queue", body).lead("Matches that a rule found and did not turn into links."))
 }
 
-pub(super) async fn decide(
-    visitor: Visitor,
-    Fields(Ruling { a, b, verdict, reason }): Fields<Ruling>,
-) -> Result<Redirect> {
+pub(super) async fn decide(visitor: Visitor, Fields(ruling): Fields<Ruling>) -> Result<Response> {
+    Ok(match apply(&visitor, &ruling).await {
+        Ok(done) => done.then(HERE).into_response(),
+        Err(failure) => page(&visitor, ReviewQuery::default(), Some(&ruling)).await?.failed(&failure).into_response(),
+    })
+}
+
+async fn apply(visitor: &Visitor, Ruling { a, b, verdict, reason }: &Ruling) -> Result<Done> {
+    let pair = [*a, *b];
     if a == b {
         return Err(Failure::bad_request("Choose two different records."));
     }
-    change_and_restitch(&visitor, |settings| match verdict {
-        Verdict::Link => {
-            settings.manual_links.push(ManualLink::new(vec![a, b], CorrelationKind::SameEntity, reason.clone()))
-        }
-        Verdict::Block => settings.blocklist.push(BlockedPair::new(a, b, reason.clone())),
-    })
-    .await?;
-    Ok(Done::Restitched.then("/review"))
+    if matches!(verdict, Verdict::Block) {
+        change_and_restitch(visitor, reason.clone(), |settings| settings.block(pair, reason.clone())).await?;
+    } else if visitor.service.correlation_settings(visitor.tenant(), None).await?.is_linked_by_hand(pair) {
+        return Ok(Done::AlreadyDecided);
+    } else {
+        let (pair, kind) = link_of(visitor, pair).await?;
+        change_and_restitch(visitor, reason.clone(), |settings| settings.link(pair, kind, reason.clone())).await?;
+    }
+    Ok(Done::Restitched)
 }
 
-fn card(visitor: &Visitor, item: &ReviewItem, names: &Names, manual_links: &[ManualLink]) -> Markup {
+/// The link that the rule which matched them would have made.
+async fn link_of(visitor: &Visitor, [a, b]: [EntityId; 2]) -> Result<([EntityId; 2], CorrelationKind)> {
+    let (service, tenant, mut query) = (&visitor.service, visitor.tenant(), ReviewQuery::default());
+    (query.entity_id, query.limit) = (Some(a), Some(Limit::MAX));
+    let mut matches = service.review_queue(tenant, query).await?.items;
+    matches.retain(|item| item.setback.entity_ids.contains(&b));
+    let record = async |id: EntityId| service.entity(tenant, &id.to_string(), Default::default()).await;
+    let (one, other) = (record(a).await?.document.entity, record(b).await?.document.entity);
+    matches.iter().find_map(|item| item.setback.link_of([&one, &other])).ok_or_else(|| match matches.is_empty() {
+        true => Failure::bad_request("These two are no longer in the queue together."),
+        false => {
+            Failure::bad_request("These two are rivals for one match. Choose one, and the record that it matches.")
+        }
+    })
+}
+
+fn card(visitor: &Visitor, item: &ReviewItem, context: &Context<'_>) -> Markup {
+    let Context { names, manual_links, .. } = context;
     let setback = &item.setback;
     let is_open = !matches!(setback.cause, Cause::Blocked | Cause::BlockedClass | Cause::RuleDisabled);
     let is_linked = |id: &EntityId| {
@@ -102,26 +147,34 @@ fn card(visitor: &Visitor, item: &ReviewItem, names: &Names, manual_links: &[Man
             ul.rows.divided {
                 @for id in &setback.entity_ids {
                     @if let Some(record) = names.get(id) {
-                        li { (entity::in_full(record)) @if is_linked(id) { (badge(Tone::Info, "Linked by hand")) } }
+                        li { (entity::in_full(record, None)) @if is_linked(id) { (badge(Tone::Info, "Linked by hand")) } }
                     }
                 }
             }
-            @if is_open && visitor.is_admin() { (ruling_form(visitor, &setback.entity_ids, names)) }
+            @if is_open && visitor.is_admin() { (ruling_form(visitor, setback, context)) }
         },
     )
 }
 
-fn ruling_form(visitor: &Visitor, ids: &[EntityId], names: &Names) -> Markup {
-    let records = || {
-        ids.iter().filter_map(|id| names.get(id)).map(|it| (it.id, format!("{} ({})", it.display_name, it.source_id)))
-    };
+fn ruling_form(visitor: &Visitor, setback: &Setback, context: &Context<'_>) -> Markup {
+    let ids = &setback.entity_ids;
+    let records = || ids.iter().filter_map(|id| context.names.get(id));
+    let options =
+        || records().map(|it| (it.id, format!("{} ({})", it.display_name, text::shortened(&it.source_id, 40))));
+    let typed = context.typed.filter(|it| ids.contains(&it.a) && ids.contains(&it.b));
+    // Rivals are of one kind, and what they match is of another.
+    let first = records().next().map(entity::place);
+    let unlike = records().find(|it| Some(entity::place(it)) != first).map(|it| it.id).or(ids.get(1).copied());
+    let [a, b] = typed.map_or([None, unlike], |it| [Some(it.a), Some(it.b)]).map(|id| id.map(|id| id.to_string()));
+    let is_bridge =
+        context.rules.iter().any(|it| it.rule_id == setback.rule_id && it.kind != CorrelationKind::SameEntity);
     html! {
         form.fields.footer method="post" action="/review/decide" {
             (visitor.csrf_field())
-            (field::select("a", "This record", None, records()))
-            (field::select("b", "And this", ids.get(1).map(ToString::to_string).as_deref(), records()))
-            (field::reason())
-            button name="verdict" value="link" { "Link as one identity" }
+            (field::select("a", "This record", a.as_deref(), options()))
+            (field::select("b", "And this", b.as_deref(), options()))
+            (field::reason(typed.and_then(|it| it.reason.as_deref())))
+            button name="verdict" value="link" { @if is_bridge { "Link with a bridge" } @else { "Link as one identity" } }
             button name="verdict" value="block" { "Keep apart" }
         }
     }

@@ -11,34 +11,34 @@ use crate::gate::Visitor;
 use crate::page::{Page, Section};
 use crate::urls::{self, Address};
 use crate::view::badge::badge;
+use crate::view::entity::Names;
 use crate::view::icon::Icon;
-use crate::view::{Tone, block, entity, field, system, text};
+use crate::view::{Tone, block, entity, field, finding, risk, system, text};
+
+const SHORTEST_ID: usize = 4;
 
 pub(super) async fn show(visitor: Visitor, Params(mut query): Params<EntityQuery>) -> Result<Page> {
-    query.order = sought_order(&query);
+    query.order = Some(ListOrder::Importance);
     let (here, sought) = (&visitor.here, query.q.clone());
     let is_first_page = query.cursor.is_none();
     let mut found = visitor.service.entity_list(visitor.tenant(), query).await?;
-    if let Some(sought) = sought.as_deref().filter(|_| is_first_page && is_unfiltered(here)) {
+    if let Some(sought) = sought.as_deref().filter(|_| is_first_page && here.without("q").is_unfiltered()) {
         let exact = named(&visitor, sought).await?.filter(|it| !has(&found.items, it));
         found.items.splice(..0, exact);
     }
-    // Sorting one page of several by name would make it look like the whole alphabet.
-    let is_whole = is_first_page && found.next_cursor.is_none();
-    found.items.sort_by_cached_key(|document| {
-        let (is_inexact, is_plumbing, name) = rank(document, sought.as_deref().unwrap_or_default());
-        (is_inexact, is_plumbing, is_whole.then_some(name))
-    });
+    let total = found.total.unwrap_or_default().max(found.items.len()) as u64;
+    let ids = found.items.iter().map(|it| it.entity.id).collect();
+    let names = visitor.service.entity_summaries(visitor.tenant(), ids).await?;
+    let order = if sought.is_some() { "the closest first" } else { "people and workloads first" };
 
     let body = html! {
         (filters(here))
-        @if let Some(total) = found.total.filter(|&total| total > 0) {
-            p.muted { (text::counted(total, "entity matches", "entities match")) "." }
-        }
+        @if let Some(id) = sought.as_deref().filter(|_| is_first_page) { (by_id(&visitor, id).await?) }
+        (block::total(total, ["entity matches", "entities match"], order))
         div.card {
             @if found.items.is_empty() { (none_found(sought.as_deref())) } @else {
                 (block::table(&["Name", "Kind", "System", "Source id", ""], html! {
-                    @for it in &found.items { (row(it)) }
+                    @for it in &found.items { (row(it, &names)) }
                 }))
             }
         }
@@ -48,13 +48,24 @@ pub(super) async fn show(visitor: Visitor, Params(mut query): Params<EntityQuery
         .lead("Workloads, identities, people and resources, from every system."))
 }
 
-/// A search reads every entity in any case.
-fn sought_order(query: &EntityQuery) -> Option<ListOrder> {
-    query.q.as_ref().map(|_| ListOrder::Importance)
+/// The finding and the risk whose ids start so, as the command line prints them.
+async fn by_id(visitor: &Visitor, id: &str) -> Result<Markup> {
+    if id.len() < SHORTEST_ID || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Ok(html! {});
+    }
+    let (service, tenant) = (&visitor.service, visitor.tenant());
+    Ok(html! {
+        @if let Some(it) = found(service.finding(tenant, id, None).await)? { ul.card.rows { (finding::row(&it)) } }
+        @if let Some(it) = found(service.risk(tenant, id, None).await)? { div.card { (risk::ranking(&[it])) } }
+    })
 }
 
-fn is_unfiltered(here: &Address) -> bool {
-    here.without("q").to_string() == here.path()
+/// `None` unless exactly one thing goes by the name.
+fn found<T>(answer: Result<T, Error>) -> Result<Option<T>> {
+    match answer {
+        Err(Error::NotFound(_) | Error::Ambiguous { .. } | Error::BadRequest(_)) => Ok(None),
+        answer => Ok(Some(answer?)),
+    }
 }
 
 fn has(documents: &[EntityDocument], wanted: &EntityDocument) -> bool {
@@ -63,18 +74,7 @@ fn has(documents: &[EntityDocument], wanted: &EntityDocument) -> bool {
 
 /// The entity that the text names exactly, such as by its id, which a search does not look in.
 async fn named(visitor: &Visitor, name: &str) -> Result<Option<EntityDocument>> {
-    match visitor.service.entity(visitor.tenant(), name, Default::default()).await {
-        Ok(detail) => Ok(Some(detail.document)),
-        Err(Error::NotFound(_) | Error::Ambiguous { .. }) => Ok(None),
-        Err(error) => Err(error.into()),
-    }
-}
-
-/// The exact name first, then what people ask about before what only joins things up.
-fn rank(document: &EntityDocument, sought: &str) -> (bool, bool, String) {
-    let name = document.entity.display_name.to_lowercase();
-    let is_plumbing = matches!(document.entity.entity_type, EntityType::Role | EntityType::Permission);
-    (name != sought.to_lowercase(), is_plumbing, name)
+    Ok(found(visitor.service.entity(visitor.tenant(), name, Default::default()).await)?.map(|detail| detail.document))
 }
 
 fn filters(here: &Address) -> Markup {
@@ -95,8 +95,8 @@ fn filters(here: &Address) -> Markup {
     }
 }
 
-fn row(document: &EntityDocument) -> Markup {
-    let summary = EntitySummary::from(&document.entity);
+fn row(document: &EntityDocument, names: &Names) -> Markup {
+    let summary = names.get(&document.entity.id).cloned().unwrap_or_else(|| EntitySummary::from(&document.entity));
     html! {
         tr {
             td.main {
@@ -106,7 +106,10 @@ fn row(document: &EntityDocument) -> Markup {
                 }
             }
             td.muted { (entity::kind(&summary)) }
-            td { (system::chips([&summary.source_system])) }
+            td {
+                (system::chips([&summary.source_system]))
+                @if let Some(account) = &summary.account_name { div.beneath { bdi { (account) } } }
+            }
             td.muted { code.bare title=(summary.source_id) { (text::shortened(&summary.source_id, 32)) } }
             td.links {
                 @match summary.entity_type {

@@ -2,7 +2,9 @@
 
 use itertools::Itertools as _;
 use maud::{Markup, html};
-use selvage_pipeline::{Counted, Finding, Fix, FixList, FixQuery, PaperPath, WhatIf, WhatIfRequest};
+use selvage_pipeline::{
+    AccessChanges, AccessKind, Counted, Finding, Fix, FixList, FixQuery, PaperPath, WhatIf, WhatIfRequest,
+};
 use serde::Deserialize;
 
 use crate::extract::Params;
@@ -13,6 +15,7 @@ use crate::removal::Removal;
 use crate::urls;
 use crate::view::entity::{self, Names};
 use crate::view::icon::Icon;
+use crate::view::impact::{Tense, access_changes, access_totals};
 use crate::view::{badge, block, field, finding, text};
 
 const ITEMS_SHOWN: usize = 20;
@@ -33,7 +36,7 @@ pub(super) async fn show(visitor: Visitor, Params(trial): Params<Trial>) -> Resu
     if let Some(name) = &trial.entity {
         match service.entity(tenant, name, Default::default()).await {
             Ok(detail) => removals.push(Removal::Entity(detail.document.entity.id)),
-            Err(error) => failure = Some(Failure::from(error)),
+            Err(error) => failure = Some(Failure::from(error).asked_at(&visitor.here)),
         }
     }
     let names = service.entity_summaries(tenant, removals.iter().flat_map(|it| it.entity_ids()).collect()).await?;
@@ -79,7 +82,8 @@ fn outcome(result: &WhatIf) -> Markup {
     html! {
         dl.card.figures {
             (block::figure("Sensitive paths left", result.sensitive_paths_after, before))
-            (block::figure("Paths that close", result.paths_closed.count, ""))
+            @if let Some(changes) = &result.access_changes { (access_totals(changes)) }
+            @else { (block::figure("Paths that close", result.paths_closed.count, "")) }
             (block::figure("Paths that reroute", result.paths_surviving.count, ""))
             (block::figure("Findings that close", result.findings_closed.count, ""))
             (block::figure("Findings that open", result.findings_opened.count, ""))
@@ -98,6 +102,20 @@ fn outcome(result: &WhatIf) -> Markup {
         (paths("Paths that would close", &result.paths_closed, &result.entities))
         (paths("Paths that would go on by another route", &result.paths_surviving, &result.entities))
         (paths("Paths that would open", &result.paths_opened, &result.entities))
+        @if let Some(changes) = &result.access_changes { (other_access(changes)) }
+    }
+}
+
+/// That of people and roles, which have no paths.
+fn other_access(changes: &AccessChanges) -> Markup {
+    let items = changes.items.iter().filter(|it| it.kind != AccessKind::Path).cloned().collect_vec();
+    let part = if changes.next_cursor.is_some() { "The first " } else { "" };
+    html! {
+        @if !items.is_empty() {
+            (block::card_with(
+                "Other access that would change", format!("{part}{}", items.len()), access_changes(&items, Tense::Previewed)
+            ))
+        }
     }
 }
 

@@ -56,6 +56,19 @@ pub(crate) fn assurance_meaning(assurance: Assurance) -> &'static str {
     }
 }
 
+pub(crate) fn escalation(takes_one: bool) -> Markup {
+    html! { @if takes_one { span.badge.bad { (Icon::Rise) "By escalation" } } }
+}
+
+/// For what rests on something that the latest scan lacks.
+pub(crate) fn going(is_going: bool) -> Markup {
+    html! {
+        @if is_going {
+            span.badge.warn title="The latest scan lacks something that it rests on" { (Icon::Clock) "Stale, going" }
+        }
+    }
+}
+
 /// Nothing for an active entity.
 pub(crate) fn entity_status(status: EntityStatus) -> Markup {
     match status {

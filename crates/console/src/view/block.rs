@@ -1,16 +1,42 @@
 //! The boxes that content sits in.
 
 use maud::{Markup, Render, html};
-use selvage_pipeline::{Cursor, Limit};
+use selvage_pipeline::{Cursor, Limit, List};
 
 use super::icon::Icon;
 use super::text;
 use crate::urls::Address;
 
 pub(crate) const ROWS_PER_PAGE: usize = 50;
+const ROWS_AT_FIRST: usize = 8;
 
 pub(crate) fn page_limit() -> Option<Limit> {
     ROWS_PER_PAGE.try_into().ok()
+}
+
+/// How many a list has on all its pages, and in which order. Nothing for an empty one.
+pub(crate) fn total(count: u64, [one, many]: [&str; 2], order: &str) -> Markup {
+    html! { @if count > 0 { p.muted { (text::counted(count, one, many)) @if count > 1 { ", " (order) } "." } } }
+}
+
+/// The same for a list that comes in pages and is not always counted.
+pub(crate) fn page_total<T>(here: &Address, page: &List<T>, all: Option<u64>, nouns: [&str; 2], order: &str) -> Markup {
+    let shown = page.items.len() as u64;
+    match (all, here.get("cursor").is_none() && page.next_cursor.is_none()) {
+        (_, true) => total(shown, nouns, order),
+        (Some(all), _) => total(all, nouns, order),
+        (None, _) => html! { p.muted { (shown) " of more " (nouns[1]) ", " (order) "." } },
+    }
+}
+
+/// Items of a list, with all but the first few folded away.
+pub(crate) fn first_rows(rows: &[Markup]) -> Markup {
+    let (first, rest) = rows.split_at(rows.len().min(ROWS_AT_FIRST));
+    let list = |part: &[Markup]| html! { ul.rows { @for row in part { (row) } } };
+    html! {
+        (list(first))
+        @if !rest.is_empty() { details.fold { summary { (text::number(rest.len())) " more" } (list(rest)) } }
+    }
 }
 
 pub(crate) fn card(title: impl Render, body: Markup) -> Markup {

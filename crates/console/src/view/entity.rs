@@ -8,7 +8,7 @@ use selvage_pipeline::EntitySummary;
 
 use super::icon::Icon;
 use super::{badge, system, text};
-use crate::urls;
+use crate::urls::{self, Address};
 
 /// The entities that a document names. One that was purged, or that nobody claims, is not among them.
 pub(crate) type Names = BTreeMap<EntityId, EntitySummary>;
@@ -16,9 +16,13 @@ pub(crate) type Names = BTreeMap<EntityId, EntitySummary>;
 pub(crate) const UNKNOWN: &str = "Not in any scan";
 
 pub(crate) fn link(entity: &EntitySummary) -> Markup {
+    link_to(entity, &urls::entity(entity.id))
+}
+
+fn link_to(entity: &EntitySummary, url: &str) -> Markup {
     html! {
         span.entity.(system::class(&entity.source_system)) {
-            a href=(urls::entity(entity.id)) title=(place(entity)) {
+            a href=(url) title=(place(entity)) {
                 (Icon::from(entity.entity_type)) bdi { (entity.display_name) }
             }
             (badge::entity_status(entity.status))
@@ -26,8 +30,26 @@ pub(crate) fn link(entity: &EntitySummary) -> Markup {
     }
 }
 
+/// With what tells it from any namesake among `names`.
 pub(crate) fn link_by_id(id: EntityId, names: &Names) -> Markup {
+    let mark = names.get(&id).and_then(|entity| distinction(entity, names));
+    html! { (bare_link(id, names)) @if let Some(mark) = mark { " " span.small.muted { "(" bdi { (mark) } ")" } } }
+}
+
+fn bare_link(id: EntityId, names: &Names) -> Markup {
     names.get(&id).map_or_else(|| html! { span.muted title=(id) { (UNKNOWN) } }, link)
+}
+
+/// The first of its account, its system, its kind and its source id that no namesake shares. `None` if it has none.
+fn distinction(entity: &EntitySummary, names: &Names) -> Option<String> {
+    let traits = |it: &EntitySummary| {
+        let system = system::name(&it.source_system).to_owned();
+        [it.account_name.clone(), Some(system), Some(kind(it)), Some(text::shortened(&it.source_id, 36))]
+    };
+    let namesakes = names.values().filter(|it| it.id != entity.id && it.display_name == entity.display_name);
+    let theirs: Vec<_> = namesakes.map(traits).collect();
+    let mut own = traits(theirs.first().map(|_| entity)?).into_iter().enumerate();
+    own.find(|(index, own)| own.is_some() && theirs.iter().all(|it| it[*index] != *own))?.1
 }
 
 pub(crate) fn name(id: EntityId, names: &Names) -> &str {
@@ -37,7 +59,7 @@ pub(crate) fn name(id: EntityId, names: &Names) -> &str {
 /// For where records of one thing stand side by side, often under one name.
 pub(crate) fn with_system(id: EntityId, names: &Names) -> Markup {
     html! {
-        (link_by_id(id, names))
+        (bare_link(id, names))
         @if let Some(entity) = names.get(&id) {
             span.small.muted { "(" bdi { (system::name(&entity.source_system)) } ")" }
         }
@@ -46,12 +68,13 @@ pub(crate) fn with_system(id: EntityId, names: &Names) -> Markup {
 
 /// With what it is and where on a second line.
 pub(crate) fn with_place(id: EntityId, names: &Names) -> Markup {
-    html! { (link_by_id(id, names)) @if let Some(entity) = names.get(&id) { div.beneath { (place(entity)) } } }
+    html! { (bare_link(id, names)) @if let Some(entity) = names.get(&id) { div.beneath { (place(entity)) } } }
 }
 
-/// With enough to tell it from another of the same name.
-pub(crate) fn in_full(entity: &EntitySummary) -> Markup {
-    html! { div { (link(entity)) div.beneath { (place(entity)) " · " code { (entity.source_id) } } } }
+/// With enough to tell it from another of the same name. It leads to `url`, or else to its own page.
+pub(crate) fn in_full(entity: &EntitySummary, url: Option<&Address>) -> Markup {
+    let link = url.map_or_else(|| link(entity), |url| link_to(entity, &url.to_string()));
+    html! { div { (link) div.beneath { (place(entity)) " · " code { (entity.source_id) } } } }
 }
 
 /// Such as "IAM role".

@@ -15,11 +15,22 @@ pub(crate) fn text(name: &str, label: &str, value: Option<&str>, example: &str) 
     }
 }
 
+/// For an entry on each line.
+pub(crate) fn lines(name: &str, label: &str, value: Option<&str>, example: &str) -> Markup {
+    html! {
+        label.field {
+            span { (label) }
+            textarea name=(name) rows="4" placeholder=(example) spellcheck="false" { (value.unwrap_or_default()) }
+        }
+    }
+}
+
 /// Recorded with an action, beside who took it.
-pub(crate) fn reason() -> Markup {
+pub(crate) fn reason(typed: Option<&str>) -> Markup {
     html! {
         label.field.grows {
-            span { "Reason" } input type="text" name="reason" maxlength="500" placeholder="Kept in the audit trail";
+            span { "Reason" }
+            input type="text" name="reason" value=[typed] maxlength="500" placeholder="Kept in the audit trail";
         }
     }
 }
@@ -42,7 +53,7 @@ impl From<Reason> for ActionRequest {
 pub(crate) fn confirmation(visitor: &Visitor, button: &str, cancel_url: &str) -> Markup {
     html! {
         form.card.padded.fields method="post" {
-            (visitor.csrf_field()) (reason()) button.primary { (button) } a.button href=(cancel_url) { "Cancel" }
+            (visitor.csrf_field()) (reason(None)) button.primary { (button) } a.button href=(cancel_url) { "Cancel" }
         }
     }
 }

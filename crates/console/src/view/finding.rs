@@ -1,10 +1,10 @@
 //! A finding, as one line of a list.
 
 use maud::{Markup, html};
-use selvage_pipeline::{Finding, FindingStatus, FindingType, Severity};
+use selvage_pipeline::{Finding, FindingBrief, FindingStatus, FindingType, Severity};
 
 use super::badge::{self, badge};
-use super::{Tone, text};
+use super::{Tone, block, text};
 use crate::urls;
 
 pub(crate) fn row(finding: &Finding) -> Markup {
@@ -14,10 +14,27 @@ pub(crate) fn row(finding: &Finding) -> Markup {
             div { a href=(urls::finding(finding.id)) { (title(finding)) } (summary(finding)) }
             span.badges {
                 @if finding.status != FindingStatus::Open { (badge(Tone::Plain, text::label(finding.status))) }
+                (badge::going(finding.stale))
+                @if finding.removal_held { (badge(Tone::Warn, "Removal held")) }
                 @if let Some(assurance) = finding.assurance { (badge::assurance(assurance)) }
             }
         }
     }
+}
+
+/// The findings about what a page is about. Nothing if there are none.
+pub(crate) fn briefs(all: &[FindingBrief]) -> Markup {
+    let row = |it: &FindingBrief| {
+        html! {
+            li.finding {
+                (severity(it.severity))
+                div { a href=(urls::finding(it.id)) { (it.title.trim_end_matches('.')) } }
+                @if it.status != FindingStatus::Open { (badge(Tone::Plain, text::label(it.status))) }
+            }
+        }
+    };
+    let rows: Vec<_> = all.iter().map(row).collect();
+    html! { @if !all.is_empty() { (block::card_with("Findings", all.len(), block::first_rows(&rows))) } }
 }
 
 pub(crate) fn title(finding: &Finding) -> String {

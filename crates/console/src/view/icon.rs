@@ -5,7 +5,9 @@ use selvage_domain::EntityType;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Icon {
+    Agent,
     Bell,
+    Burst,
     Check,
     Clock,
     Connection,
@@ -22,6 +24,7 @@ pub(crate) enum Icon {
     Person,
     Question,
     Resource,
+    Rise,
     Role,
     Scissors,
     Search,
@@ -42,7 +45,9 @@ impl Icon {
 
     fn outline(self) -> &'static str {
         match self {
+            Self::Agent => "M2.5 5.5h11v8h-11zM8 2v3.5M5.8 8.7v1.4M10.2 8.7v1.4",
             Self::Bell => "M2.5 12h11L12 9.5V6a4 4 0 0 0-8 0v3.5zM6.5 14.2h3",
+            Self::Burst => "M8 1.5v3M8 11.5v3M1.5 8h3M11.5 8h3M3.4 3.4l2 2M10.6 10.6l2 2M12.6 3.4l-2 2M5.4 10.6l-2 2",
             Self::Check => "M3 8.5l3.2 3.2L13 4.5",
             Self::Clock => "M2 8a6 6 0 1 0 12 0A6 6 0 1 0 2 8M8 4.5V8l2.5 1.5",
             Self::Connection => "M6 2v3M10 2v3M4 5h8v2.5a4 4 0 0 1-8 0zM8 11.5v3",
@@ -61,6 +66,7 @@ impl Icon {
             Self::Person => "M5.3 5a2.7 2.7 0 1 0 5.4 0 2.7 2.7 0 1 0-5.4 0M2.8 14a5.2 4.2 0 0 1 10.4 0",
             Self::Question => "M5.3 5.7a2.7 2.7 0 1 1 4 2.3C8.5 8.5 8 9 8 10M8 12.8v.1",
             Self::Resource => "M3 4a5 2 0 1 0 10 0A5 2 0 1 0 3 4v8a5 2 0 0 0 10 0V4M3 8a5 2 0 0 0 10 0",
+            Self::Rise => "M4.5 7.5L8 4l3.5 3.5M4.5 11.5L8 8l3.5 3.5",
             Self::Role => "M8 1.8l5.2 2V8c0 3-2.2 5.2-5.2 6.3C5 13.2 2.8 11 2.8 8V3.8z",
             Self::Scissors => {
                 "M2 4a2 2 0 1 0 4 0 2 2 0 1 0-4 0M2 12a2 2 0 1 0 4 0 2 2 0 1 0-4 0M5.5 5.4L14 13M5.5 10.6L14 3"

@@ -1,7 +1,10 @@
 //! What a scan or a decision does, or would do, to entities and to access.
 
+use itertools::Itertools as _;
 use maud::{Markup, html};
-use selvage_pipeline::{AccessChange, AccessChangeKind, AccessChanges, AccessKind, ChangeKind, ChangedEntity, Impact};
+use selvage_pipeline::{
+    AccessChange, AccessChangeKind, AccessChanges, AccessKind, AccessTotals, ChangeKind, ChangedEntity, Impact,
+};
 
 use super::badge::{self, badge};
 use super::icon::Icon;
@@ -23,16 +26,16 @@ pub(crate) fn impact(impact: &Impact, tense: Tense) -> Markup {
     let access = impact.access_changes.as_ref();
     let access_items = access.map_or(&[][..], |access| &access.items);
     let entity_total: u64 = impact.entity_change_counts.values().sum();
+    if impact.pruned {
+        return html! { p.padded.muted { "It is older than the history that is kept, so that is no longer known." } };
+    }
     html! {
         dl.figures {
             (block::figure("Entities added", count(ChangeKind::Created) + count(ChangeKind::Restored), ""))
             (block::figure("Updated", count(ChangeKind::Updated) + count(ChangeKind::SeenAgain), ""))
             (block::figure("Marked stale", count(ChangeKind::Stale), ""))
             (block::figure("Removed", count(ChangeKind::Removed), ""))
-            @if let Some(AccessChanges { paths, grants, .. }) = access {
-                (block::figure("Paths opened", paths.opened, grants_note(grants.opened)))
-                (block::figure("Paths closed", paths.closed, grants_note(grants.closed)))
-            }
+            @if let Some(access) = access { (access_totals(access)) }
         }
         @if let Some(reason) = &impact.path_breaker {
             div.padded {
@@ -65,8 +68,23 @@ pub(crate) fn impact(impact: &Impact, tense: Tense) -> Markup {
     }
 }
 
-fn grants_note(grants: u64) -> String {
-    if grants == 0 { String::new() } else { format!("and {}", text::counted(grants, "grant", "grants")) }
+/// A figure for each kind of change, over workloads' paths, holders' own grants and indirect access together.
+pub(crate) fn access_totals(changes: &AccessChanges) -> Markup {
+    let figure = |label: &str, is_always_shown: bool, count: fn(&AccessTotals) -> u64| {
+        let [paths, grants, indirect] = [&changes.paths, &changes.grants, &changes.indirect].map(count);
+        let at_least = if changes.has_more_indirect { "or more indirect" } else { "indirect" };
+        let parts = [(paths, "path", "paths"), (grants, "grant", "grants"), (indirect, at_least, at_least)];
+        let note =
+            parts.iter().filter(|it| it.0 > 0).map(|(count, one, many)| text::counted(count, one, many)).join(", ");
+        html! { @if is_always_shown || !note.is_empty() { (block::figure(label, paths + grants + indirect, note)) } }
+    };
+    html! {
+        (figure("Access opened", true, |it| it.opened))
+        (figure("Access closed", true, |it| it.closed))
+        (figure("Access changed", false, |it| it.changed))
+        (figure("Stale, going", false, |it| it.stale))
+        (figure("Removals held", false, |it| it.held))
+    }
 }
 
 fn entity_change(ChangedEntity { change, entity, changed_fields, .. }: &ChangedEntity, tense: Tense) -> Markup {
@@ -97,20 +115,20 @@ pub(crate) fn change_badge(change: ChangeKind) -> Markup {
 }
 
 pub(crate) fn access_changes(changes: &[AccessChange], tense: Tense) -> Markup {
-    let rows = html! { @for change in changes { (access_change(change, tense)) } };
+    let rows = html! { @for it in changes.iter().sorted_by_key(|it| it.importance()) { (access_change(it, tense)) } };
     block::table(&["Change", "Who", "Reaches", "Actions", "Assurance", ""], rows)
 }
 
 fn access_change(change: &AccessChange, tense: Tense) -> Markup {
     let has_pages = tense == Tense::Made || change.change != AccessChangeKind::Opened;
     let name = |id| match has_pages {
-        true => entity::link_by_id(id, &change.entities),
+        true => entity::with_place(id, &change.entities),
         false => html! { bdi { (entity::name(id, &change.entities)) } },
     };
     let (tone, mark) = match change.change {
         AccessChangeKind::Opened => (Tone::Info, "+ "),
         AccessChangeKind::Closed => (Tone::Plain, "− "),
-        AccessChangeKind::Held => (Tone::Warn, ""),
+        AccessChangeKind::Held | AccessChangeKind::Stale => (Tone::Warn, ""),
         _ => (Tone::Plain, "~ "),
     };
     html! {
@@ -130,9 +148,11 @@ fn access_change(change: &AccessChange, tense: Tense) -> Markup {
                 }
             }
             td {
-                (trail::some_actions(&change.actions))
+                @match change.action_difference() {
+                    Some([gained, lost]) => (difference(&gained, &lost)),
+                    None => (trail::actions_except(&change.actions, &change.not_actions)),
+                }
                 @for escalation in &change.escalations { div.muted { "By escalation: it can " (escalation.means) } }
-                @if let Some(before) = &change.previous_actions { div.muted { "was " (trail::some_actions(before)) } }
             }
             td { (badge::assurance(change.assurance)) }
             td.links {
@@ -140,8 +160,19 @@ fn access_change(change: &AccessChange, tense: Tense) -> Markup {
                 @if let Some(id) = change.sync_id.as_ref().filter(|_| tense == Tense::Made) {
                     a href=(urls::sync(id)) { "Sync" }
                 }
-                @if change.by_upgrade { span.muted { "Upgrade of Selvage" } }
+                @if change.by_upgrade { " " span.muted { "Upgrade of Selvage" } }
+                @else if change.sync_id.is_none() && tense == Tense::Made {
+                    " " span.muted title="A setting was changed, or a grace period ended" { "No scan" }
+                }
             }
         }
+    }
+}
+
+fn difference(gained: &[String], lost: &[String]) -> Markup {
+    html! {
+        @if !gained.is_empty() { div { span.added { "gains " } (trail::some_actions(gained)) } }
+        @if !lost.is_empty() { div { span.taken { "loses " } (trail::some_actions(lost)) } }
+        @if gained.is_empty() && lost.is_empty() { span.muted { "Which of them are conditional" } }
     }
 }

@@ -11,8 +11,8 @@ use selvage_pipeline::{DecisionKind, Principal};
 
 /// Words that a name in code writes in lower case and people do not.
 const SPELLINGS: &[&str] = &[
-    "ACL", "AI", "API", "AWS", "CI", "DynamoDB", "EC2", "ECS", "IAM", "ID", "KMS", "MCP", "OAuth", "RDS", "REST", "S3",
-    "SNS", "SQS", "SSO",
+    "ACL", "AI", "API", "AWS", "CI", "DynamoDB", "EC2", "ECS", "IAM", "ID", "KMS", "MCP", "OAuth", "RDS", "RCP",
+    "REST", "S3", "SCP", "SNS", "SQS", "SSO",
 ];
 
 /// `iam_role` and `RUNS_AS` give "IAM role" and "runs as".
@@ -99,7 +99,7 @@ pub(crate) fn day(time: Time) -> String {
     formatted(time, "%-d %b")
 }
 
-fn exact(time: Time) -> String {
+pub(crate) fn exact(time: Time) -> String {
     formatted(time, "%-d %b %Y, %H:%M UTC")
 }
 
@@ -120,13 +120,14 @@ pub(crate) fn decided(kind: DecisionKind) -> &'static str {
     }
 }
 
-/// Leaves out the middle, because ARNs and generated names differ at both ends.
+/// Leaves out the middle, because ARNs and generated names differ at both ends. Paths, such as Azure's scopes, differ
+/// only at the end.
 pub(crate) fn shortened(text: &str, most: usize) -> String {
     let letters: Vec<char> = text.chars().collect();
     if letters.len() <= most {
         return text.to_owned();
     }
-    let tail = most / 3;
+    let tail = if text.starts_with('/') { most - 1 } else { most / 3 };
     letters[..most - tail - 1].iter().chain(&['…']).chain(&letters[letters.len() - tail..]).collect()
 }
 

@@ -4,7 +4,8 @@ use maud::{Markup, html};
 use selvage_pipeline::{AuthorityPath, Evidence, Hop, Trail};
 
 use super::entity::{self, Names};
-use super::{badge, block, system, text};
+use super::icon::Icon;
+use super::{Tone, badge, block, system, text};
 use crate::drawing::{lanes, legend};
 use crate::removal::Removal;
 use crate::urls;
@@ -19,9 +20,12 @@ pub(crate) fn in_full(trail: &Trail) -> Markup {
     }
 }
 
-/// The evidence alone, for steps that are no workload's path.
+/// The same for steps that are no workload's path.
 pub(crate) fn steps(hops: &[Hop], names: &Names) -> Markup {
-    numbered(hops.iter().map(|hop| step(hop, names)))
+    html! {
+        @if let Some(drawing) = lanes::draw_hops(hops, names) { figure.card.drawing { (drawing) (legend()) } }
+        (numbered(hops.iter().map(|hop| step(hop, names))))
+    }
 }
 
 fn numbered(hops: impl Iterator<Item = Markup>) -> Markup {
@@ -38,13 +42,16 @@ fn numbered(hops: impl Iterator<Item = Markup>) -> Markup {
 }
 
 /// Whether a hop is the last, and stands for the holder's roles and permissions.
-pub(crate) fn is_grant(trail: &Trail, hop_index: usize) -> bool {
+fn is_grant(trail: &Trail, hop_index: usize) -> bool {
     hop_index + 1 == trail.hops.len() && !trail.grant_chain.is_empty()
 }
 
 /// Such as "runs as".
 pub(crate) fn verb(hop: &Hop) -> String {
-    hop.edge_type.as_ref().map_or_else(|| "same identity as".to_owned(), text::words)
+    match (&hop.escalation, &hop.edge_type) {
+        (Some(_), _) => "escalates to".to_owned(),
+        (None, edge_type) => edge_type.as_ref().map_or_else(|| "same identity as".to_owned(), text::words),
+    }
 }
 
 fn headline(hop: &Hop, verb: &str, names: &Names) -> Markup {
@@ -119,6 +126,11 @@ pub(crate) fn some_actions(actions: &[String]) -> Markup {
     }
 }
 
+/// With what is carved out of their wildcards.
+pub(crate) fn actions_except(actions: &[String], excluded: &[String]) -> Markup {
+    html! { (some_actions(actions)) @if !excluded.is_empty() { div { span.muted { "except " } (some_actions(excluded)) } } }
+}
+
 pub(crate) fn paths_table(paths: &[AuthorityPath]) -> Markup {
     let rows =
         html! { @for path in paths { (row(&path.trail, badge::path_status(path.status), &urls::path(path.id))) } };
@@ -132,7 +144,7 @@ pub(crate) fn row(trail: &Trail, status: Markup, url: &str) -> Markup {
         tr {
             td.main.quarter {
                 @if let Some(&origin) = trail.route.first() {
-                    (entity::link_by_id(origin, &trail.entities))
+                    (entity::with_place(origin, &trail.entities))
                     @if origin != trail.identity_id {
                         div.beneath { "as " bdi { (entity::name(trail.identity_id, &trail.entities)) } }
                     }
@@ -141,14 +153,19 @@ pub(crate) fn row(trail: &Trail, status: Markup, url: &str) -> Markup {
             td.main.quarter data-label="Reaches" { (entity::with_place(trail.destination_id, &trail.entities)) }
             td {
                 @if trail.grant_chain.is_empty() { span.muted { "can act as it" } }
-                @else { (some_actions(&trail.actions)) }
+                @else { (actions_except(&trail.actions, &trail.not_actions)) }
                 div.beneath {
                     (itertools::join(trail.levels.iter(), ", "))
                     @if let Some(sensitivity) = trail.sensitivity { " · " (sensitivity) }
                 }
             }
             td { (system::chips(&trail.source_systems_traversed)) }
-            td { span.badges { (badge::assurance(trail.assurance)) (status) } }
+            td {
+                span.badges {
+                    (badge::assurance(trail.assurance)) (status) (badge::escalation(trail.escalation))
+                    @if !trail.limits.is_empty() { (badge::badge(Tone::Plain, html! { (Icon::Permission) "Limited" })) }
+                }
+            }
             td.links { a.path href=(url) { (text::counted(trail.hops.len(), "hop", "hops")) " →" } }
         }
     }

@@ -12,6 +12,7 @@ use selvage_credentials::caller::Caller;
 use selvage_domain::{ConnectorId, TenantId};
 use selvage_revisions::error::Result;
 use selvage_revisions::page::List;
+use selvage_revisions::random::random;
 use selvage_rows::alerts::{Alert, AlertId};
 use selvage_rows::deliveries::Delivery;
 use selvage_rows::schedule::ConnectorSchedule;
@@ -105,7 +106,21 @@ impl Service {
     }
 
     pub async fn create_webhook(&self, caller: &Caller, request: WebhookRequest) -> Result<NewWebhook> {
-        registry::create_webhook(&self.db, self.config.courier.as_deref(), caller, request).await
+        registry::create_webhook(&self.db, self.config.courier.as_deref(), caller, random()?.into(), request).await
+    }
+
+    /// For a request that may arrive twice. `None` if the tenant has a webhook with this id already.
+    #[doc(hidden)]
+    pub async fn create_webhook_once(
+        &self,
+        caller: &Caller,
+        id: WebhookId,
+        request: WebhookRequest,
+    ) -> Result<Option<NewWebhook>> {
+        match registry::create_webhook(&self.db, self.config.courier.as_deref(), caller, id, request).await {
+            Err(_) if self.webhooks(&caller.tenant).await?.items.iter().any(|it| it.id == id) => Ok(None),
+            made => made.map(Some),
+        }
     }
 
     /// Oldest first.

@@ -19,6 +19,15 @@ impl Service {
         keys::keys(&self.db, caller, query).await
     }
 
+    /// What the tenant's keys are called, by the principal ids that its records are signed with.
+    #[doc(hidden)]
+    pub async fn key_names(
+        &self,
+        tenant: &selvage_domain::TenantId,
+    ) -> Result<std::collections::BTreeMap<String, String>> {
+        keys::key_names(&self.db, tenant).await
+    }
+
     pub async fn revoke_key(&self, caller: &Caller, id: &str) -> Result<ApiKey> {
         keys::revoke_key(&self.db, caller, id).await
     }

@@ -125,7 +125,18 @@ impl Service {
         settings: CorrelationSettings,
         seen: Seen,
     ) -> Result<CorrelationSettings> {
-        let (action, latest) = (acting(caller, None)?, self.latest(&caller.tenant).await?);
+        self.replace_correlation_settings_because(caller, settings, seen, None).await
+    }
+
+    /// The same, with a reason for the record. An entry that is taken out has no other place for one.
+    pub async fn replace_correlation_settings_because(
+        &self,
+        caller: &Caller,
+        settings: CorrelationSettings,
+        seen: Seen,
+        reason: Option<String>,
+    ) -> Result<CorrelationSettings> {
+        let (action, latest) = (acting(caller, reason)?, self.latest(&caller.tenant).await?);
         refuse(&problems(&latest, &settings).await?)?;
         let replaces =
             self.replaced(&latest, caller, SettingsSection::Correlation, seen, Document::of(&settings)?).await?;
@@ -139,11 +150,21 @@ impl Service {
         caller: &Caller,
         change: impl Fn(&mut CorrelationSettings),
     ) -> Result<CorrelationSettings> {
+        self.change_correlation_settings_because(caller, change, None).await
+    }
+
+    /// The same, with a reason for the record.
+    pub async fn change_correlation_settings_because(
+        &self,
+        caller: &Caller,
+        change: impl Fn(&mut CorrelationSettings),
+        reason: Option<String>,
+    ) -> Result<CorrelationSettings> {
         for _ in 0..ATTEMPTS {
             let seen = Seen::Version(self.settings_version(&caller.tenant, SettingsSection::Correlation).await?);
             let mut settings = self.correlation_settings(&caller.tenant, None).await?;
             change(&mut settings);
-            match self.replace_correlation_settings(caller, settings, seen).await {
+            match self.replace_correlation_settings_because(caller, settings, seen, reason.clone()).await {
                 Err(Error::Conflict(_)) => {}
                 ended => return ended,
             }

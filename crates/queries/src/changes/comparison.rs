@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools as _;
-use selvage_domain::{Edge, EntityId, Revision, SyncId};
+use selvage_domain::{Edge, Entity, EntityId, Revision, SyncId};
 use selvage_revisions::error::Result;
+use selvage_revisions::snapshot::Versioned;
 use selvage_rows::journal::entries_since;
 use selvage_rows::links::CorrelationRow;
 use selvage_rows::path_deltas::HolderDeltas;
@@ -24,9 +25,15 @@ pub(crate) struct Comparison {
     pub(crate) regranted: HashMap<EntityId, Option<SyncId>>,
     /// The ends of the routes, grants and links' steps that an upgrade wrote.
     pub(crate) upgraded: HashSet<(EntityId, EntityId)>,
+    /// The syncs that lie outside the period, though they share a stitch run with one inside it.
+    pub(crate) outside: HashSet<SyncId>,
 }
 
 impl Comparison {
+    pub(crate) fn covers(&self, cause: Option<&SyncId>) -> bool {
+        cause.is_none_or(|id| !self.outside.contains(id))
+    }
+
     pub(crate) async fn between(before: &Snapshot, after: &Snapshot) -> Result<Self> {
         let mut upgrades = HashSet::new();
         let mut note =
@@ -69,15 +76,23 @@ impl Comparison {
         let entries = entries_since(after, since).await?;
         let syncs: HashMap<_, _> =
             entries.iter().filter_map(|entry| Some((entry.revision, entry.task.sync_id()?))).collect();
-        // A correlation is written by a stitch run, which does not say for which of its syncs.
+        // A correlation is written by a stitch run, which does not say for which of its syncs. It is put down to the last
+        // that wrote one of its ends.
+        let links = after.changed_since::<CorrelationRow>(Boundary::Opened, since).await?;
+        let mut written: HashMap<_, Vec<Revision>> =
+            links.iter().flat_map(|it| it.row.link.entity_ids).map(|id| (id, Vec::new())).collect();
         let only_sync = syncs.values().copied().all_equal_value().ok();
-        for version in after.changed_since::<CorrelationRow>(Boundary::Opened, since).await? {
+        if only_sync.is_none() && !syncs.is_empty() && !links.is_empty() {
+            let note = |it: Versioned<Entity>| _ = written.get_mut(&it.row.id).map(|all| all.push(it.valid_from));
+            after.each_version(Boundary::Opened, since, note).await?;
+        }
+        for version in links {
             let is_upgrade = upgrades.contains(&version.valid_from);
+            let writes = version.row.link.entity_ids.iter().flat_map(|id| &written[id]);
+            let last = writes.filter(|&&at| at < version.valid_from).max();
+            let sync_id = only_sync.or_else(|| syncs.get(last?).copied());
             for hop in &version.row.link.hops {
-                self.steps
-                    .entry(hop.from_id)
-                    .or_default()
-                    .insert(hop.to_id, only_sync.filter(|_| !is_upgrade).cloned());
+                self.steps.entry(hop.from_id).or_default().insert(hop.to_id, sync_id.filter(|_| !is_upgrade).cloned());
                 self.upgraded.extend(is_upgrade.then_some((hop.from_id, hop.to_id)));
             }
         }

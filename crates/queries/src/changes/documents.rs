@@ -16,7 +16,8 @@ use crate::paths::trail::Escalation;
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ChangesQuery {
-    /// The moment to compare with. Without it, the empty tenant.
+    /// The moment to compare with. Without it, the empty tenant. Here and in `until`, a sync's revision stands for the
+    /// access as that sync left it, once it was stitched.
     pub since: Option<AsOf>,
     /// Without it, now.
     pub until: Option<AsOf>,
@@ -34,6 +35,11 @@ pub struct AccessChanges {
     pub until: Revision,
     pub paths: AccessTotals,
     pub grants: AccessTotals,
+    #[serde(default)]
+    pub indirect: AccessTotals,
+    /// The count of indirect access stopped at its limit, so the pages have more than `indirect` says.
+    #[serde(default)]
+    pub has_more_indirect: bool,
     pub items: Vec<AccessChange>,
     pub next_cursor: Option<Cursor>,
 }
@@ -46,6 +52,8 @@ pub struct AccessTotals {
     pub closed: u64,
     pub held: u64,
     pub changed: u64,
+    #[serde(default)]
+    pub stale: u64,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -111,6 +119,8 @@ pub enum AccessChangeKind {
     Held,
     /// Its actions or its assurance differ.
     Changed,
+    /// It is going: the latest scan lacks something that it rests on, which is kept until its grace has passed.
+    Stale,
 }
 
 #[derive(
@@ -139,12 +149,38 @@ pub enum AccessKind {
     Indirect,
 }
 
+impl AccessTotals {
+    pub(crate) fn add(&mut self, change: AccessChangeKind, count: u64) {
+        *match change {
+            AccessChangeKind::Opened => &mut self.opened,
+            AccessChangeKind::Closed => &mut self.closed,
+            AccessChangeKind::Held => &mut self.held,
+            AccessChangeKind::Changed => &mut self.changed,
+            AccessChangeKind::Stale => &mut self.stale,
+        } += count;
+    }
+}
+
 impl AccessChange {
+    /// The actions that it gains and those that it loses. `None` unless its actions changed.
+    #[doc(hidden)]
+    pub fn action_difference(&self) -> Option<[Vec<String>; 2]> {
+        let (before, excluded) = (self.previous_actions.as_ref()?, self.previous_not_actions.as_deref());
+        let only_in = |these: &[String], those: &[String]| -> Vec<String> {
+            these.iter().filter(|action| !those.contains(action)).cloned().collect()
+        };
+        let excluded = excluded.unwrap_or_default();
+        Some([
+            [only_in(&self.actions, before), only_in(excluded, &self.not_actions)].concat(),
+            [only_in(before, &self.actions), only_in(&self.not_actions, excluded)].concat(),
+        ])
+    }
+
     /// What opens comes before what closes. Within each, power over a scope comes first, and then sensitive data.
     #[doc(hidden)]
     pub fn importance(&self) -> impl Ord + use<> {
         let (level, is_gain) =
-            (self.levels.highest(), !matches!(self.change, AccessChangeKind::Closed | AccessChangeKind::Held));
+            (self.levels.highest(), matches!(self.change, AccessChangeKind::Opened | AccessChangeKind::Changed));
         let exposed = self.sensitivity.filter(|_| level != Some(Level::List));
         std::cmp::Reverse((is_gain, self.is_scope && level == Some(Level::Manage), exposed, level))
     }

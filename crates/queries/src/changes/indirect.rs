@@ -110,6 +110,7 @@ fn item(pair: EitherOrBoth<&Access>, [old, new]: [&Side; 2], comparison: &Compar
     let next = access.route.steps.first()?.to_id;
     let by_own_grants = comparison.regranted.get(&origin).filter(|_| !other.next.contains(&next));
     let sync_id = comparison.steps.get(&origin)?.get(&next).or(by_own_grants)?.clone();
+    comparison.covers(sync_id.as_ref()).then_some(())?;
     let by_upgrade = sync_id.is_none() && comparison.upgraded.contains(&(origin, next));
     let item = AccessChange::new(change, AccessKind::Indirect, origin, access.grant.as_ref()?);
     Some(AccessChange { sync_id, by_upgrade, assurance: access.assurance(), ..item.along(&access.route) })

@@ -1,42 +1,42 @@
 //! The access that opened and closed between two revisions.
 
-use crate::changes::indirect::After;
-use selvage_path_materializer::Materializer;
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, OnceLock};
 
 use selvage_domain::{EntityId, EntitySummary, Revision};
+use selvage_path_materializer::Materializer;
 use selvage_revisions::boxed;
-use selvage_revisions::error::{Error, Result};
-use selvage_rows::journal;
+use selvage_revisions::error::Result;
 use selvage_rows::path_deltas::HolderDeltas;
 use selvage_rows::paths::{GrantRow, RouteRow};
 use selvage_rows::stored::Snapshot;
 
 use crate::changes::comparison::Comparison;
 use crate::changes::documents::{AccessChanges, AccessTotals, ChangesQuery};
-use crate::changes::page::{ChangePage, Effort};
+use crate::changes::indirect::After;
+use crate::changes::page::{ChangePage, Effort, Totals};
+use crate::changes::period::Period;
 use crate::changes::{indirect, stored};
 use crate::listings::Listings;
 
-/// A comparison with its totals, for paths and for grants.
-struct Totalled(Comparison, (AccessTotals, AccessTotals));
+/// A comparison, with the totals that all its pages share.
+struct Totalled {
+    comparison: Comparison,
+    stored: (AccessTotals, AccessTotals),
+    indirect: OnceLock<(AccessTotals, bool)>,
+}
 
 #[boxed]
 pub async fn changes(latest: &Snapshot, listings: &Listings, query: &ChangesQuery) -> Result<AccessChanges> {
-    let until = journal::snapshot_for(latest, query.until, query.cursor.as_ref()).await?;
-    let before = journal::snapshot_since(latest, query.since).await?;
-    if before.revision > until.revision {
-        return Err(Error::BadRequest("`since` is later than `until`".to_owned()));
-    }
-    let question = format!("changes since {}", before.revision);
+    let Period { before, until, outside, resumes_at } = Period::of(latest, query).await?;
+    let question = format!("changes since {}, without {:?}", before.revision, BTreeSet::from_iter(&outside));
     let whole = match listings.resume(&until, &question, query.cursor.as_ref()) {
         Some(whole) => whole,
-        None => Arc::new(Totalled::new(Comparison::between(&before, &until).await?)),
+        None => Arc::new(Totalled::new(Comparison { outside, ..Comparison::between(&before, &until).await? })),
     };
     let changes = whole.page(&before, &until, query, Effort::PAGE).await?;
     listings.keep(&until, &question, whole, changes.next_cursor.as_ref());
-    Ok(changes)
+    Ok(AccessChanges { until: resumes_at, ..changes })
 }
 
 /// The first page from `since` to the snapshot's revision, as full as it can be. Only the filter is taken from `query`.
@@ -59,17 +59,29 @@ pub async fn changes_by(
     let origins = || paths.revisited().stepping.iter().copied();
     let (steps, regranted) =
         (origins().map(|id| (id, Default::default())).collect(), origins().map(|id| (id, None)).collect());
-    let Totalled(comparison, totals) = Totalled::new(Comparison { holders, steps, regranted, ..Comparison::default() });
+    let whole = Totalled::new(Comparison { holders, steps, regranted, ..Comparison::default() });
     let mut page = ChangePage::new(&ChangesQuery::default(), Effort { pairs: usize::MAX, ..Effort::PAGE })?;
-    stored::list(&comparison, &mut page);
-    indirect::list(snapshot, After::OnPaper(paths.estate()), &comparison, &mut page).await?;
+    let totals = whole.fill(snapshot, After::OnPaper(paths.estate()), &mut page).await?;
     Ok(AccessChanges { next_cursor: None, ..page.finish(totals, snapshot.revision, snapshot, names).await? })
 }
 
 impl Totalled {
     fn new(comparison: Comparison) -> Self {
-        let totals = stored::totals(&comparison.holders);
-        Self(comparison, totals)
+        Self { stored: stored::totals(&comparison), comparison, indirect: OnceLock::new() }
+    }
+
+    async fn fill(&self, before: &Snapshot, after: After<'_>, page: &mut ChangePage) -> Result<Totals> {
+        stored::list(&self.comparison, page);
+        indirect::list(before, after, &self.comparison, page).await?;
+        let counted = match (self.indirect.get(), page.counted()) {
+            (Some(&counted), _) | (None, counted @ (_, false)) => counted,
+            (None, _) => {
+                let mut counting = ChangePage::counting();
+                indirect::list(before, after, &self.comparison, &mut counting).await?;
+                counting.counted()
+            }
+        };
+        Ok(Totals { stored: self.stored, indirect: *self.indirect.get_or_init(|| counted) })
     }
 
     async fn page(
@@ -79,9 +91,8 @@ impl Totalled {
         query: &ChangesQuery,
         effort: Effort,
     ) -> Result<AccessChanges> {
-        let (Self(comparison, totals), mut page) = (self, ChangePage::new(query, effort)?);
-        stored::list(comparison, &mut page);
-        indirect::list(before, After::Stored(until), comparison, &mut page).await?;
-        page.finish(*totals, before.revision, until, BTreeMap::new()).await
+        let mut page = ChangePage::new(query, effort)?;
+        let totals = self.fill(before, After::Stored(until), &mut page).await?;
+        page.finish(totals, before.revision, until, BTreeMap::new()).await
     }
 }

@@ -5,4 +5,5 @@ pub mod documents;
 pub(crate) mod indirect;
 pub mod list;
 pub(crate) mod page;
+mod period;
 pub(crate) mod stored;

@@ -26,6 +26,8 @@ pub(crate) struct Effort {
 
 impl Effort {
     pub(crate) const PAGE: Self = Self { origins: 1000, pairs: 50_000 };
+    /// For the totals of indirect access, which can only be searched for.
+    const COUNT: Self = Self { origins: 200, pairs: 20_000 };
     pub(crate) const UNLIMITED: Self = Self { origins: usize::MAX, pairs: usize::MAX };
 }
 
@@ -38,6 +40,16 @@ pub(crate) struct ChangePage {
     sync_id: Option<SyncId>,
     limit: usize,
     items: Vec<AccessChange>,
+    /// Of all that was offered, listed or not.
+    indirect: AccessTotals,
+}
+
+/// Of the whole list.
+#[derive(Clone, Copy)]
+pub(crate) struct Totals {
+    pub(crate) stored: (AccessTotals, AccessTotals),
+    /// With whether there is more.
+    pub(crate) indirect: (AccessTotals, bool),
 }
 
 /// The kind, and then the ids in the order in which that kind is listed.
@@ -48,7 +60,18 @@ impl ChangePage {
     pub(crate) fn new(query: &ChangesQuery, left: Effort) -> Result<Self> {
         let after = query.cursor.as_ref().map(|cursor| cursor.position.parse()).transpose()?;
         let limit = query.limit.unwrap_or_default().get();
-        Ok(Self { stopped_at: None, left, after, sync_id: query.sync_id.clone(), limit, items: Vec::new() })
+        Ok(Self { left, after, sync_id: query.sync_id.clone(), limit, ..Self::counting() })
+    }
+
+    /// One that is never full, and so counts as far as its effort goes.
+    pub(crate) fn counting() -> Self {
+        let (stopped_at, after, sync_id, items, indirect) = Default::default();
+        Self { stopped_at, left: Effort::COUNT, after, sync_id, limit: usize::MAX, items, indirect }
+    }
+
+    /// The indirect access that it has met, and whether there may be more.
+    pub(crate) fn counted(&self) -> (AccessTotals, bool) {
+        (self.indirect, self.is_full() || self.after.is_some())
     }
 
     pub(crate) fn is_full(&self) -> bool {
@@ -80,6 +103,7 @@ impl ChangePage {
     }
 
     pub(crate) fn offer(&mut self, item: AccessChange) {
+        self.indirect.add(item.change, (item.kind == AccessKind::Indirect).into());
         if !self.is_full()
             && Some(position(&item)) > self.after
             && (self.sync_id.is_none() || item.sync_id == self.sync_id)
@@ -90,7 +114,7 @@ impl ChangePage {
 
     pub(crate) async fn finish(
         self,
-        (paths, grants): (AccessTotals, AccessTotals),
+        Totals { stored: (paths, grants), indirect: (indirect, has_more_indirect) }: Totals,
         since: Revision,
         until: &Snapshot,
         mut names: BTreeMap<EntityId, EntitySummary>,
@@ -112,7 +136,16 @@ impl ChangePage {
         let resumed =
             self.stopped_at.map(|position| Cursor { revision: until.revision, position: position.to_string() });
         let next_cursor = next_cursor.or(resumed);
-        Ok(AccessChanges { since, until: until.revision, paths, grants, items, next_cursor })
+        Ok(AccessChanges {
+            since,
+            until: until.revision,
+            paths,
+            grants,
+            indirect,
+            has_more_indirect,
+            items,
+            next_cursor,
+        })
     }
 }
 

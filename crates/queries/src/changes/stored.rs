@@ -1,7 +1,5 @@
 //! Changes to paths and grants, read from two versions of their halves.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools as _;
 use selvage_domain::{EntityId, SyncId};
 use selvage_path_materializer::{Grant, Overlap, Path, Route};
@@ -27,7 +25,7 @@ pub(crate) fn list(comparison: &Comparison, page: &mut ChangePage) {
             if page.is_full() {
                 return;
             }
-            if let Some(verdict) = grant_verdict(grant) {
+            if let Some(verdict) = grant_verdict(grant).filter(|it| comparison.covers(it.1)) {
                 page.offer(item(verdict, AccessKind::Grant, holder, grant, comparison));
             }
         }
@@ -36,16 +34,21 @@ pub(crate) fn list(comparison: &Comparison, page: &mut ChangePage) {
 
 fn list_paths(holder: EntityId, deltas: &HolderDeltas, comparison: &Comparison, page: &mut ChangePage) {
     let every_grant = deltas.grants.iter().collect_vec();
-    let changed_grants =
-        deltas.grants.iter().filter(|grant| grant.spans_differ() || rights_differ(grant)).collect_vec();
+    let changed_grants = deltas
+        .grants
+        .iter()
+        .filter(|grant| grant.spans_differ() || rights_differ(grant) || went_stale(grant.staleness()))
+        .collect_vec();
     for route in &deltas.routes {
         let origin = route.after.value.origin_id;
-        let is_changed = route.spans_differ() || !route.assurances(|route| route.assurance).iter().all_equal();
+        let is_changed = route.spans_differ()
+            || went_stale(route.staleness())
+            || !route.assurances(|route| route.assurance).iter().all_equal();
         for grant in if is_changed { &every_grant } else { &changed_grants } {
             if !page.wants(AccessKind::Path, &[holder, origin]) {
                 break;
             }
-            if let Some(verdict) = path_verdict(route, grant) {
+            if let Some(verdict) = path_verdict(route, grant).filter(|it| comparison.covers(it.1)) {
                 let path = Path { route: &route.after.value, grant: &grant.after.value };
                 let item = item(verdict, AccessKind::Path, origin, grant, comparison);
                 page.offer(AccessChange {
@@ -60,35 +63,31 @@ fn list_paths(holder: EntityId, deltas: &HolderDeltas, comparison: &Comparison, 
 }
 
 /// For paths, and for grants.
-pub(crate) fn totals(holders: &BTreeMap<EntityId, HolderDeltas>) -> (AccessTotals, AccessTotals) {
+pub(crate) fn totals(comparison: &Comparison) -> (AccessTotals, AccessTotals) {
     let (mut paths, mut grants) = <(AccessTotals, AccessTotals)>::default();
-    for deltas in holders.values() {
-        deltas
-            .kinds_of_path()
-            .into_iter()
-            .for_each(|(route, grant, count)| paths.add(path_verdict(route, grant), count));
-        deltas.grants.iter().for_each(|grant| grants.add(grant_verdict(grant), 1));
+    let add = |totals: &mut AccessTotals, verdict: Option<Verdict<'_>>, count| {
+        verdict.into_iter().filter(|it| comparison.covers(it.1)).for_each(|(change, _)| totals.add(change, count));
+    };
+    for deltas in comparison.holders.values() {
+        for (route, grant, count) in deltas.kinds_of_path() {
+            add(&mut paths, path_verdict(route, grant), count);
+        }
+        deltas.grants.iter().for_each(|grant| add(&mut grants, grant_verdict(grant), 1));
     }
     (paths, grants)
 }
 
-impl AccessTotals {
-    fn add(&mut self, verdict: Option<Verdict<'_>>, count: u64) {
-        match verdict {
-            Some((AccessChangeKind::Opened, _)) => self.opened += count,
-            Some((AccessChangeKind::Closed, _)) => self.closed += count,
-            Some((AccessChangeKind::Held, _)) => self.held += count,
-            Some((AccessChangeKind::Changed, _)) => self.changed += count,
-            None => {}
-        }
-    }
+fn went_stale([before, after]: [bool; 2]) -> bool {
+    after && !before
 }
 
 fn path_verdict<'a>(route: &'a Delta<Route>, grant: &'a Delta<Grant>) -> Option<Verdict<'a>> {
     let (routed, granted) = (route.assurances(|route| route.assurance), grant.assurances(|grant| grant.assurance));
     let differs = grant.actions_differ() || routed[0].min(granted[0]) != routed[1].min(granted[1]);
-    let difference = difference(grant, differs);
-    let changed_by = if rights_differ(grant) { &grant.after.changed_by } else { &route.after.changed_by };
+    let is_going = went_stale([0, 1].map(|at| route.staleness()[at] || grant.staleness()[at]));
+    let difference = difference(grant, differs).or(is_going.then_some(AccessChangeKind::Stale));
+    let is_by_grant = rights_differ(grant) || went_stale(grant.staleness());
+    let changed_by = if is_by_grant { &grant.after.changed_by } else { &route.after.changed_by };
     verdict(route.overlaps(grant), difference.map(|kind| (kind, changed_by.as_ref())))
 }
 
@@ -97,7 +96,8 @@ fn grant_verdict(grant: &Delta<Grant>) -> Option<Verdict<'_>> {
     (!grant.after.value.is_control()).then_some(())?;
     let spans = [grant.before.as_ref(), Some(&grant.after)].map(|row| row?.spans.latest());
     let differs = grant.actions_differ() || !grant.assurances(|grant| grant.assurance).iter().all_equal();
-    verdict(spans, difference(grant, differs).map(|kind| (kind, grant.after.changed_by.as_ref())))
+    let difference = difference(grant, differs).or(went_stale(grant.staleness()).then_some(AccessChangeKind::Stale));
+    verdict(spans, difference.map(|kind| (kind, grant.after.changed_by.as_ref())))
 }
 
 /// What became of access that stands before and after. Where only its limits differ, a part of it opened or closed.

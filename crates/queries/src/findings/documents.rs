@@ -60,6 +60,9 @@ pub struct Finding {
     pub remediation_entity_id: EntityId,
     /// It stands, at this severity, only because a held scan or the removal of a path waits for review.
     pub removal_held: bool,
+    /// It is going: the latest scan lacks something that it names, which is kept until its grace has passed.
+    #[serde(default)]
+    pub stale: bool,
     pub acceptance: Option<Acceptance>,
     /// When it last opened.
     pub opened_at: Time,
@@ -84,7 +87,7 @@ pub struct FindingQuery {
     pub severity: Option<Severity>,
     /// This severity and any above it.
     pub min_severity: Option<Severity>,
-    /// The workload or identity that they are about.
+    /// What they are about: where they start or, for a resource or a connection, what they reach.
     #[serde(alias = "entity_id")]
     pub entity: Option<String>,
     /// The sensitive resource, the scope that is administered, or the connection that leads outside.
@@ -164,6 +167,7 @@ pub(crate) fn document(row: &FindingRow, directory: &Directory) -> Finding {
         remediation: wording.remediation,
         remediation_entity_id: wording.object_id,
         removal_held: row.held,
+        stale: row.stands() && directory.has_stale(observation.entity_ids()),
         acceptance: row
             .acceptance
             .as_ref()

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use selvage_authority::linking::Record;
-use selvage_domain::{Entity, EntityId, EntitySummary, EntityType};
+use selvage_domain::{Entity, EntityId, EntityStatus, EntitySummary, EntityType};
 use selvage_findings::{Label, Name, Party};
 use selvage_revisions::error::Result;
 use selvage_rows::stored::Snapshot;
@@ -33,6 +33,10 @@ impl Directory {
     pub(crate) fn label(&self, id: EntityId) -> Label {
         let purged = || Name { display: id.to_string(), source_id: id.to_string() }.into();
         self.0.get(&id).map_or_else(purged, |(_, label)| label.clone())
+    }
+
+    pub(crate) fn has_stale(&self, mut ids: impl Iterator<Item = EntityId>) -> bool {
+        ids.any(|id| self.0.get(&id).is_some_and(|(summary, _)| summary.status == EntityStatus::Stale))
     }
 
     /// One that was purged is left out.

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use itertools::{Itertools as _, iproduct};
+use selvage_domain::{Entity, EntityId, EntityType};
 use selvage_findings::{FindingId, FindingType, Part, Severity};
 use selvage_revisions::boxed;
 use selvage_revisions::error::{Error, Result};
@@ -91,6 +92,16 @@ async fn changed(snapshot: &Snapshot, since: Option<AsOf>) -> Result<Option<Hash
 async fn of_entities(snapshot: &Snapshot, query: &FindingQuery) -> Result<Vec<FindingRow>> {
     let entity = resolve_id(snapshot, query.entity.as_deref()).await?;
     let target = resolve_id(snapshot, query.target.as_deref()).await?;
+    let mut rows = between(snapshot, entity, target).await?;
+    // Little starts at a resource or a connection. The findings about one are those that reach it.
+    let named: Vec<Entity> = snapshot.get_many(entity.filter(|_| target.is_none())).await?;
+    if named.iter().any(|it| matches!(it.entity_type, EntityType::Resource | EntityType::Connection)) {
+        rows.extend(between(snapshot, None, entity).await?);
+    }
+    Ok(rows.into_iter().unique_by(|row| row.id).collect())
+}
+
+async fn between(snapshot: &Snapshot, entity: Option<EntityId>, target: Option<EntityId>) -> Result<Vec<FindingRow>> {
     let mut rows: Vec<FindingRow> =
         snapshot.by_index(if entity.is_some() { "entity" } else { "target" }, entity.or(target)).await?;
     rows.extend(if entity.is_none() { bundles(snapshot).await? } else { Vec::new() });

@@ -52,6 +52,9 @@ pub struct Risk {
     /// The one that it is told from comes first.
     pub finding_ids: Vec<FindingId>,
     pub fix: RiskFix,
+    /// The finding that it is told from is going.
+    #[serde(default)]
+    pub stale: bool,
     /// Why it is listed only with `all`, such as `Control Tower`.
     pub folded: Option<String>,
     /// Every entity on the route and in the first 100 cuts, by id.
@@ -242,6 +245,7 @@ pub(crate) async fn describe(snapshot: &Snapshot, risks: &[Ranked<'_>]) -> Resul
             escalations: labels.escalations(lead),
             finding_ids: risk.findings.iter().map(|(id, _)| *id).collect(),
             fix: RiskFix { title: labels.risk_fix(risk), remove: cuts.iter().map(cut).collect() },
+            stale: directory.has_stale(lead.entity_ids()),
             folded: risk.fold.map(kind),
             entities: directory.summaries(route.iter().copied().chain(edited(cuts))),
             route,

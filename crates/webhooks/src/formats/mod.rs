@@ -18,6 +18,14 @@ pub(crate) fn body(format: WebhookFormat, notification: &Notification, routing_k
     body.to_string()
 }
 
+/// At most this many bytes, with a mark where it is cut. A receiver refuses the whole of a message that is too long.
+fn clipped(text: &str, bytes: usize) -> String {
+    match text.len() <= bytes {
+        true => text.to_owned(),
+        false => format!("{}…", &text[..text.floor_char_boundary(bytes - '…'.len_utf8())]),
+    }
+}
+
 /// What a chat message says.
 struct Summary<'a> {
     /// Only our own words.

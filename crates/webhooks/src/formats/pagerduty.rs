@@ -3,7 +3,9 @@
 use selvage_pipeline::{AlertSeverity, Notification, NotificationKind};
 use serde_json::{Value, json};
 
-use super::generic;
+use super::{clipped, generic};
+
+const MAX_SUMMARY: usize = 1024;
 
 pub(super) fn event(notification: &Notification, routing_key: Option<&str>) -> Value {
     let Notification { kind, tenant_id, at, alert } = notification;
@@ -24,7 +26,7 @@ pub(super) fn event(notification: &Notification, routing_key: Option<&str>) -> V
         "dedup_key": alert.id,
         "client": "Selvage",
         "payload": {
-            "summary": alert.title,
+            "summary": clipped(&alert.title, MAX_SUMMARY),
             "source": alert.connector_id.as_ref().map_or("selvage", |id| id.as_str()),
             "severity": severity,
             "timestamp": at,

@@ -2,11 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::Summary;
+use super::{Summary, clipped};
+
+/// Slack's limit on the text of a block. A message has at most 50 blocks, and an alert at most 21 reasons.
+const MAX_TEXT: usize = 3000;
 
 pub(super) fn message(Summary { headline, title, lines, footer }: &Summary<'_>) -> Value {
     let plain = |text: &str| json!({"type": "plain_text", "text": escaped(text), "emoji": false});
-    // One block a line keeps each under Slack's 3,000 characters.
     let sections = std::iter::once(*title).chain(lines.iter().map(String::as_str));
     let mut blocks = vec![json!({"type": "header", "text": plain(headline)})];
     blocks.extend(sections.map(|text| json!({"type": "section", "text": plain(text)})));
@@ -16,5 +18,5 @@ pub(super) fn message(Summary { headline, title, lines, footer }: &Summary<'_>) 
 
 /// Slack reads `<!channel>` as a mention, and `<url|words>` as a link.
 fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    clipped(&text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"), MAX_TEXT)
 }

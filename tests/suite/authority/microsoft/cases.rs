@@ -26,7 +26,7 @@ on_both_stores!(
 );
 
 /// Gives the receipts.
-async fn import(world: &World, case: &str) -> String {
+pub(crate) async fn import(world: &World, case: &str) -> String {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/microsoft-cases").join(case);
     let input = |it: std::fs::DirEntry| Input::new(it.file_name().to_str().unwrap(), std::fs::read(it.path()).unwrap());
     receipts(&world.import_tenant(&folder.read_dir().unwrap().map(Result::unwrap).map(input).collect_vec()).await)

@@ -1,7 +1,7 @@
 //! Entra's and Azure's own rules.
 
 mod azure;
-mod cases;
+pub(crate) mod cases;
 mod entra;
 mod escalation;
 mod foundry;

@@ -4,10 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools as _;
 use maud::{Markup, html};
-use selvage_domain::EntityId;
-use selvage_pipeline::{
-    CorrelationHistory, CorrelationHistoryQuery, EntitySummary, EntityVersion, MomentQuery, VersionQuery,
-};
+use selvage_pipeline::{CorrelationHistory, CorrelationHistoryQuery, EntityVersion, MomentQuery, VersionQuery};
 
 use crate::extract::{Params, Segments};
 use crate::failure::Result;
@@ -22,10 +19,10 @@ use crate::view::{Tone, block, text};
 
 pub(crate) async fn history(
     visitor: Visitor,
-    Segments(id): Segments<EntityId>,
+    Segments(name): Segments<String>,
     Params(query): Params<VersionQuery>,
 ) -> Result<Page> {
-    let (service, tenant, name) = (&visitor.service, visitor.tenant(), id.to_string());
+    let (service, tenant) = (&visitor.service, visitor.tenant());
     let entity = service.entity(tenant, &name, MomentQuery::default()).await?.document.entity;
     let versions = service.entity_versions(tenant, &name, query).await?;
     let links = service.correlation_history(tenant, &name, CorrelationHistoryQuery::default()).await?.items;
@@ -38,7 +35,7 @@ pub(crate) async fn history(
         (block::pager(&visitor.here, versions.next_cursor.as_ref()))
         @if !links.is_empty() { (block::card("Links, past and present", link_events(&links, &names))) }
     };
-    Ok(super::page_of(&visitor, &EntitySummary::from(&entity), body))
+    Ok(super::page_of(&visitor, &super::summary(&visitor, &entity).await?, body))
 }
 
 fn version_row(version: &EntityVersion) -> Markup {

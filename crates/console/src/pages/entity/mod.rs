@@ -6,7 +6,7 @@ mod properties;
 mod removal;
 
 use maud::{Markup, html};
-use selvage_domain::{EntityId, EntityStatus, EntityType, Time};
+use selvage_domain::{Entity, EntityStatus, EntityType, Time};
 use selvage_pipeline::{
     CorrelationQuery, EntityDetail, EntityDocument, EntitySummary, MomentQuery, Relationship, RelationshipDirection,
 };
@@ -22,15 +22,13 @@ use crate::view::icon::Icon;
 use crate::view::notice::notice;
 use crate::view::{Tone, badge, block, entity, system, text};
 
-const RELATIONSHIPS_AT_FIRST: usize = 8;
-
-pub(super) async fn show(visitor: Visitor, Segments(id): Segments<EntityId>) -> Result<Page> {
-    let (service, tenant, name) = (&visitor.service, visitor.tenant(), id.to_string());
+pub(super) async fn show(visitor: Visitor, Segments(name): Segments<String>) -> Result<Page> {
+    let (service, tenant) = (&visitor.service, visitor.tenant());
     let detail = service.entity(tenant, &name, MomentQuery::default()).await?;
     let document = &detail.document;
     let lineage = if document.entity.is_live() { Some(service.lineage(tenant, &name, None).await?) } else { None };
     let mut touching = CorrelationQuery::default();
-    touching.entity_id = Some(id);
+    touching.entity_id = Some(document.entity.id);
     let links = service.correlations(tenant, touching).await?.items;
     let members = lineage.iter().flat_map(|lineage| lineage.canonical.entity_ids.iter().copied());
     let names = service
@@ -44,7 +42,13 @@ pub(super) async fn show(visitor: Visitor, Segments(id): Segments<EntityId>) -> 
         div.columns { (relationships(&detail)) (facts(document, visitor.now())) }
         @if let Some(lineage) = &lineage { (properties::with_lineage(&lineage.canonical)) }
     };
-    Ok(page_of(&visitor, &EntitySummary::from(&document.entity), body))
+    Ok(page_of(&visitor, &summary(&visitor, &document.entity).await?, body))
+}
+
+/// With the name of its account.
+async fn summary(visitor: &Visitor, entity: &Entity) -> Result<EntitySummary> {
+    let mut names = visitor.service.entity_summaries(visitor.tenant(), vec![entity.id]).await?;
+    Ok(names.remove(&entity.id).unwrap_or_else(|| entity.into()))
 }
 
 /// The heading and tabs that all of an entity's pages share.
@@ -58,10 +62,19 @@ pub(super) fn page_of(visitor: &Visitor, summary: &EntitySummary, body: Markup) 
     let lead = html! {
         span.entity { span { (Icon::from(summary.entity_type)) (entity::kind(summary)) } }
         (system::chips([&summary.source_system]))
+        @if let Some(account) = &summary.account_name { bdi { (account) } }
         (badge::entity_status(summary.status))
     };
-    let body = html! { (block::tabs(&visitor.here, &tabs)) (body) };
-    Page::new(Section::Entities, &summary.display_name, body).under("/entities", "Entities").lead(lead)
+    let actions = html! {
+        @if summary.entity_type == EntityType::HumanIdentity { a.button href=(urls::person(id)) { "All their accounts" } }
+        @if summary.entity_type != EntityType::Resource && summary.status != EntityStatus::Removed {
+            a.button href=(urls::blast(id)) { "Blast radius" }
+        }
+    };
+    // The address may name the entity by less than its whole id.
+    let tab = visitor.here.path().splitn(4, '/').nth(3).map(|tab| format!("/{tab}")).unwrap_or_default();
+    let body = html! { (block::tabs(&urls::Address::new(urls::entity(id) + &tab), &tabs)) (body) };
+    Page::new(Section::Entities, &summary.display_name, body).under("/entities", "Entities").lead(lead).actions(actions)
 }
 
 fn absence(visitor: &Visitor, document: &EntityDocument) -> Markup {
@@ -117,8 +130,6 @@ fn facts(document: &EntityDocument, now: Time) -> Markup {
 
 fn relationships(detail: &EntityDetail) -> Markup {
     let all = &detail.relationships;
-    let (first, rest) = all.split_at(all.len().min(RELATIONSHIPS_AT_FIRST));
-    let list = |part: &[Relationship]| html! { ul.rows { @for edge in part { (relationship(edge)) } } };
     let count =
         format!("{}{}", if detail.relationships_truncated { "The first " } else { "" }, text::number(all.len()));
     block::card_with(
@@ -126,8 +137,7 @@ fn relationships(detail: &EntityDetail) -> Markup {
         count,
         html! {
             @if all.is_empty() { p.padded.muted { "No connector reports an edge to it or from it." } }
-            (list(first))
-            @if !rest.is_empty() { details.fold { summary { (text::number(rest.len())) " more" } (list(rest)) } }
+            (block::first_rows(&Vec::from_iter(all.iter().map(relationship))))
         },
     )
 }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use crate::extract::Fields;
 use crate::failure::Result;
-use crate::gate::Visitor;
+use crate::gate::{KeyNames, Visitor};
 use crate::page::Page;
 use crate::view::badge::badge;
 use crate::view::entity::{self, Names};
@@ -36,6 +36,7 @@ pub(crate) async fn show(visitor: Visitor) -> Result<Page> {
     let rules = service.correlation_rules(tenant, None).await?.items;
     let settings = service.correlation_settings(tenant, None).await?;
     let names = service.entity_summaries(tenant, settings.named_entities().map(|(_, id)| id).collect()).await?;
+    let keys = visitor.key_names().await?;
     let body = html! {
         (block::card_with("Rules", "A change stitches the whole tenant again", html! {
             ul.rows { @for it in &rules { (rule(&visitor, it)) } }
@@ -44,18 +45,18 @@ pub(crate) async fn show(visitor: Visitor) -> Result<Page> {
             @if settings.blocklist.is_empty() {
                 p.padded.muted { "None. “Disable this link” on an identity's page adds one." }
             }
-            ul.rows { @for pair in &settings.blocklist { (blocked(&visitor, pair, &names)) } }
+            ul.rows { @for pair in &settings.blocklist { (blocked(&visitor, pair, &names, &keys)) } }
         }))
         (block::card("Links made by hand", html! {
             @if settings.manual_links.is_empty() { p.padded.muted { "None. They are made in the review queue." } }
-            ul.rows { @for link in &settings.manual_links { (manual(&visitor, link, &names)) } }
+            ul.rows { @for link in &settings.manual_links { (manual(&visitor, link, &names, &keys)) } }
         }))
     };
     Ok(super::page(&visitor, body))
 }
 
 pub(crate) async fn switch(visitor: Visitor, Fields(Switch { rule_id, enabled }): Fields<Switch>) -> Result<Redirect> {
-    change_and_restitch(&visitor, |settings| {
+    change_and_restitch(&visitor, None, |settings| {
         _ = settings.rules.insert(rule_id.clone(), RuleSwitch::new(enabled, None))
     })
     .await?;
@@ -64,19 +65,23 @@ pub(crate) async fn switch(visitor: Visitor, Fields(Switch { rule_id, enabled })
 
 pub(crate) async fn unblock(visitor: Visitor, Fields(entry): Fields<Entry>) -> Result<Redirect> {
     let stays = |pair: &BlockedPair| entry_name(&[pair.entity_a, pair.entity_b]) != entry.entities;
-    change_and_restitch(&visitor, |settings| settings.blocklist.retain(stays)).await?;
+    change_and_restitch(&visitor, None, |settings| settings.blocklist.retain(stays)).await?;
     Ok(Done::Restitched.then(HERE))
 }
 
 pub(crate) async fn unlink(visitor: Visitor, Fields(entry): Fields<Entry>) -> Result<Redirect> {
     let stays = |link: &ManualLink| entry_name(&link.entity_ids) != entry.entities;
-    change_and_restitch(&visitor, |settings| settings.manual_links.retain(stays)).await?;
+    change_and_restitch(&visitor, None, |settings| settings.manual_links.retain(stays)).await?;
     Ok(Done::Restitched.then(HERE))
 }
 
 /// Waits for the stitch run, so that the next page shows the result.
-pub(crate) async fn change_and_restitch(visitor: &Visitor, change: impl Fn(&mut CorrelationSettings)) -> Result<()> {
-    visitor.service.change_correlation_settings(&visitor.caller, change).await?;
+pub(crate) async fn change_and_restitch(
+    visitor: &Visitor,
+    reason: Option<String>,
+    change: impl Fn(&mut CorrelationSettings),
+) -> Result<()> {
+    visitor.service.change_correlation_settings_because(&visitor.caller, change, reason).await?;
     visitor.service.stitch(&visitor.caller, StitchRequest::default()).await?;
     Ok(())
 }
@@ -108,15 +113,17 @@ fn rule(visitor: &Visitor, rule: &CorrelationRule) -> Markup {
     }
 }
 
-fn blocked(visitor: &Visitor, pair: &BlockedPair, names: &Names) -> Markup {
+fn blocked(visitor: &Visitor, pair: &BlockedPair, names: &Names, keys: &KeyNames) -> Markup {
     let ids = [pair.entity_a, pair.entity_b];
-    let signed = signature(pair.reason.as_deref(), pair.created_by.as_deref(), pair.created_at);
+    let signed = signature(pair.reason.as_deref(), pair.created_by.as_deref().map(|by| keys.of(by)), pair.created_at);
     html! { li { div { (entities(&ids, names)) (signed) } (removal(visitor, "unblock", "Lift the block", &ids)) } }
 }
 
-fn manual(visitor: &Visitor, link: &ManualLink, names: &Names) -> Markup {
-    let (ids, signed) =
-        (&link.entity_ids, signature(link.reason.as_deref(), link.created_by.as_deref(), link.created_at));
+fn manual(visitor: &Visitor, link: &ManualLink, names: &Names, keys: &KeyNames) -> Markup {
+    let (ids, signed) = (
+        &link.entity_ids,
+        signature(link.reason.as_deref(), link.created_by.as_deref().map(|by| keys.of(by)), link.created_at),
+    );
     html! { li { div { (entities(ids, names)) (signed) } (removal(visitor, "unlink", "Take back", ids)) } }
 }
 
@@ -130,11 +137,11 @@ fn entities(ids: &[EntityId], names: &Names) -> Markup {
     }
 }
 
-fn signature(reason: Option<&str>, by: Option<&str>, at: Option<Time>) -> Markup {
+fn signature(reason: Option<&str>, by: Option<Markup>, at: Option<Time>) -> Markup {
     html! {
         div.beneath {
             @if let Some(reason) = reason { q { (reason) } " · " }
-            @if let Some((by, at)) = by.zip(at) { bdi { (by) } ", " (text::moment(at)) }
+            @if let Some((by, at)) = by.zip(at) { (by) ", " (text::moment(at)) }
         }
     }
 }

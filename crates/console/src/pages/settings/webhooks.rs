@@ -16,6 +16,7 @@ use crate::view::notice::{Done, notice};
 use crate::view::{Tone, block, field, text};
 
 const HERE: &str = "/settings/webhooks";
+const LABELS: [(&str, &str); 3] = [("name", "Name"), ("url", "URL"), ("routing_key", "PagerDuty routing key")];
 const FORMATS: [WebhookFormat; 4] =
     [WebhookFormat::Generic, WebhookFormat::Slack, WebhookFormat::Teams, WebhookFormat::PagerDuty];
 
@@ -25,15 +26,22 @@ pub(crate) async fn show(visitor: Visitor, Params(query): Params<DeliveryQuery>)
 
 /// It answers with the page and not a redirect, because the secret is shown this once and must not enter a URL.
 pub(crate) async fn create(visitor: Visitor, Fields(request): Fields<WebhookRequest>) -> Result<Page> {
-    match visitor.service.create_webhook(&visitor.caller, request.clone()).await {
-        Ok(made) => {
+    // A reload sends the same form again, and so asks for the same id.
+    let form = serde_json::to_string(&request).map_err(Failure::internal)?;
+    let id = format!("{:.32}", visitor.fingerprint(&form)).parse().map_err(Failure::internal)?;
+    match visitor.service.create_webhook_once(&visitor.caller, id, request.clone()).await {
+        Ok(None) => {
+            page(&visitor, DeliveryQuery::default(), &WebhookRequest::default(), Done::AlreadyAdded.notice(true)).await
+        }
+        Ok(Some(made)) => {
             let secret = html! {
                 b { "Added. " } "This is its signing secret, which is not shown again: " code { (made.secret) }
             };
             page(&visitor, DeliveryQuery::default(), &WebhookRequest::default(), notice(Tone::Good, secret)).await
         }
         Err(error) => {
-            Ok(page(&visitor, DeliveryQuery::default(), &request, html! {}).await?.failed(&Failure::from(error)))
+            let failure = Failure::from(error).in_terms_of(&LABELS);
+            Ok(page(&visitor, DeliveryQuery::default(), &request, html! {}).await?.failed(&failure))
         }
     }
 }

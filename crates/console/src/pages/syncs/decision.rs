@@ -1,9 +1,9 @@
 //! Approving, rejecting, rescanning and rolling back: first as a dry run, then for real.
 
-use axum::response::Redirect;
+use axum::response::{IntoResponse as _, Redirect, Response};
 use maud::{Markup, html};
 use selvage_domain::SyncId;
-use selvage_pipeline::{ActionRequest, DecisionKind, RollbackCounts};
+use selvage_pipeline::{ActionRequest, DecisionKind, Error, RollbackCounts};
 
 use crate::extract::{Fields, Segments};
 use crate::failure::Result;
@@ -17,10 +17,13 @@ use crate::view::{block, field, text};
 pub(crate) async fn preview_decision(
     visitor: Visitor,
     Segments((id, kind)): Segments<(SyncId, DecisionKind)>,
-) -> Result<Page> {
+) -> Result<Response> {
     let mut request = ActionRequest::default();
     request.dry_run = true;
-    let effect = visitor.service.decide_on_sync(&visitor.caller, &id, kind, request).await?;
+    let effect = match visitor.service.decide_on_sync(&visitor.caller, &id, kind, request).await {
+        Ok(effect) => effect,
+        Err(error) => return Ok(already_made(&visitor, &id, kind, error).await?.into_response()),
+    };
     let connector = visitor.service.sync(visitor.tenant(), &id).await?.connector_id;
     let (title, button, meaning) = wording(kind);
     let body = html! {
@@ -30,7 +33,8 @@ pub(crate) async fn preview_decision(
         }))
         (field::confirmation(&visitor, button, &urls::sync(&id)))
     };
-    Ok(Page::new(Section::Syncs, title, body).under(urls::sync(&id), format!("Sync of {connector}")).lead(meaning))
+    let page = Page::new(Section::Syncs, title, body).under(urls::sync(&id), format!("Sync of {connector}"));
+    Ok(page.lead(meaning).into_response())
 }
 
 pub(crate) async fn decide(
@@ -38,8 +42,18 @@ pub(crate) async fn decide(
     Segments((id, kind)): Segments<(SyncId, DecisionKind)>,
     Fields(reason): Fields<field::Reason>,
 ) -> Result<Redirect> {
-    visitor.service.decide_on_sync(&visitor.caller, &id, kind, reason.into()).await?;
-    Ok(Done::Decided.then(urls::sync(&id)))
+    match visitor.service.decide_on_sync(&visitor.caller, &id, kind, reason.into()).await {
+        Ok(_) => Ok(Done::Decided.then(urls::sync(&id))),
+        Err(error) => already_made(&visitor, &id, kind, error).await,
+    }
+}
+
+/// A decision that is refused because it has been made, as after a double click, is no failure.
+async fn already_made(visitor: &Visitor, id: &SyncId, kind: DecisionKind, refusal: Error) -> Result<Redirect> {
+    match visitor.service.sync(visitor.tenant(), id).await?.decisions.last() {
+        Some(last) if last.kind == kind => Ok(Done::AlreadyDecided.then(urls::sync(id))),
+        _ => Err(refusal.into()),
+    }
 }
 
 /// The page's title, its button, and what the decision means.

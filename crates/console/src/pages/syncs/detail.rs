@@ -26,7 +26,10 @@ pub(crate) async fn show(visitor: Visitor, Segments(id): Segments<SyncId>) -> Re
             div.stack { (facts(&sync)) (decisions(&sync)) }
         }
         @if let Some(pending) = &if_approved { (block::card("If it is approved", impact(pending, Tense::Previewed))) }
-        @if sync.revision.is_some() { (block::card("What it changed", impact(&made, Tense::Made))) }
+        @if sync.revision.is_some() {
+            @let all = html! { a href=(urls::Address::new("/changes").with("sync", &id)) { "All its changes to access" } };
+            (block::card_with("What it changed", all, impact(&made, Tense::Made)))
+        }
         (unresolved(&sync))
     };
     let lead = html! {
@@ -68,7 +71,12 @@ fn trouble(sync: &ConnectorSync) -> Markup {
         _ if sync.review.is_some() => (Tone::Plain, "This scan was held."),
         _ => (Tone::Warn, "The connector reported problems."),
     };
-    notice(tone, html! { b { (headline) } ul { @for problem in &problems { li { (problem) } } } })
+    let advice = sync.review.as_ref().filter(|it| it.is_waiting()).and_then(|it| it.advice(&sync.connector_id));
+    let message = html! {
+        b { (headline) } ul { @for problem in &problems { li { (problem) } } }
+        @if let Some(advice) = advice { p { (text::with_code(&advice)) } }
+    };
+    notice(tone, message)
 }
 
 fn comparison(sync: &ConnectorSync, health: &HealthReport, previous: Option<&ConnectorSync>) -> Markup {

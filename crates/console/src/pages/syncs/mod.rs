@@ -31,6 +31,7 @@ pub(super) async fn list(visitor: Visitor, Params(mut query): Params<SyncQuery>)
             (block::choices(here, "status", &[(None, "Any outcome"), (Some("failed"), "Failed")]))
             @if let Some(connector) = connector { (block::lifted_filter(here, "connector_id", connector.as_str())) }
         }
+        (block::page_total(here, &syncs, None, ["sync", "syncs"], "the newest first"))
         div.card {
             @if syncs.items.is_empty() {
                 (block::empty(
@@ -42,8 +43,7 @@ pub(super) async fn list(visitor: Visitor, Params(mut query): Params<SyncQuery>)
         }
         (block::pager(here, syncs.next_cursor.as_ref()))
     };
-    Ok(Page::new(Section::Syncs, "Syncs", body)
-        .lead("Every scan, newest first. One that looks wrong is held, and removes nothing."))
+    Ok(Page::new(Section::Syncs, "Syncs", body).lead("Every scan. One that looks wrong is held, and removes nothing."))
 }
 
 fn row(sync: &ConnectorSync, now: Time) -> Markup {

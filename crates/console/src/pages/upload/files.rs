@@ -70,9 +70,12 @@ impl Submitted {
 
 impl Choices {
     fn options(&self, now: Time) -> Result<ImportOptions> {
-        let scanned_at = self.scanned_at.as_deref().map(str::parse).transpose();
+        let parse = |typed: &str| {
+            let expected = "expected a time such as 2026-04-21T09:00:00Z, a date, or a while ago such as 36h";
+            Time::typed_past(typed, now).ok_or_else(|| Failure::bad_request(format!("Exported at: {expected}")))
+        };
         let mut options = ImportOptions::new(now);
-        options.scanned_at = scanned_at.map_err(|error| Failure::bad_request(format!("Exported at: {error}")))?;
+        options.scanned_at = self.scanned_at.as_deref().map(parse).transpose()?;
         (options.entra_tenant, options.instance) = (self.entra_tenant.clone(), self.instance.clone());
         options.complete = self.complete;
         Ok(options)

@@ -8,7 +8,7 @@ use axum::body::Bytes;
 use axum::http::HeaderMap;
 use axum::response::{IntoResponse as _, Redirect, Response};
 use maud::{Markup, html};
-use selvage_pipeline::{IngestOptions, SyncImpact, SyncStatus, UploadId};
+use selvage_pipeline::{ConnectorSync, Error, IngestOptions, StagedScan, SyncImpact, SyncStatus, UploadId};
 
 use self::files::{Choices, Submitted};
 use crate::extract::Segments;
@@ -16,7 +16,7 @@ use crate::failure::{Failure, Result};
 use crate::gate::Visitor;
 use crate::page::{Page, Section};
 use crate::urls;
-use crate::view::badge::badge;
+use crate::view::badge::{badge, sync_outcome};
 use crate::view::icon::Icon;
 use crate::view::impact::{Tense, impact};
 use crate::view::notice::{Done, notice};
@@ -68,31 +68,75 @@ pub(super) async fn preview(visitor: Visitor, Segments(id): Segments<UploadId>) 
 }
 
 /// Each scan has its id by now, so a second click, or a second try after a failure, applies none twice.
-pub(super) async fn apply(visitor: Visitor, Segments(id): Segments<UploadId>) -> Result<Redirect> {
-    let (mut options, mut syncs) = (IngestOptions::default(), Vec::new());
+pub(super) async fn apply(visitor: Visitor, Segments(id): Segments<UploadId>) -> Result<Response> {
+    let Some(scans) = staged(&visitor, id).await? else { return Ok(Done::UploadGone.then("/syncs").into_response()) };
+    let (total, mut options, mut syncs) = (scans.len(), IngestOptions::default(), Vec::new());
     options.wait = true;
-    for scan in visitor.service.staged_upload(visitor.tenant(), id).await? {
-        syncs.push(visitor.service.ingest(&visitor.caller, Cursor::new(scan.body), options.clone()).await?);
+    for scan in scans {
+        match visitor.service.ingest(&visitor.caller, Cursor::new(scan.body), options.clone()).await {
+            Ok(sync) => syncs.push(sync),
+            Err(error) => return Ok(stopped(&visitor, id, &syncs, total).failed(&error.into()).into_response()),
+        }
     }
     visitor.service.discard_upload(visitor.tenant(), id).await?;
 
     let troubled =
         syncs.iter().find(|it| it.is_waiting_for_review() || it.status == SyncStatus::Failed || it.superseded);
     let has_new_paths = syncs.iter().any(|sync| sync.metrics.authority_paths_created > 0);
-    Ok(match troubled {
+    let onward = match troubled {
         Some(sync) => Redirect::to(&urls::sync(&sync.sync_id)),
         None => Done::Applied.then(if has_new_paths { "/paths" } else { "/syncs" }),
-    })
+    };
+    Ok(onward.into_response())
 }
 
 pub(super) async fn discard(visitor: Visitor, Segments(id): Segments<UploadId>) -> Result<Redirect> {
+    let Some(scans) = staged(&visitor, id).await? else { return Ok(Done::UploadGone.then("/syncs")) };
+    let mut is_untouched = true;
+    // They are applied in order, so the first says whether any was.
+    if let Some(first) = scans.into_iter().next() {
+        let preview = visitor.service.preview(&visitor.caller, Cursor::new(first.body)).await;
+        is_untouched = preview.is_ok_and(|it| it.sync.revision.is_none());
+    }
     visitor.service.discard_upload(visitor.tenant(), id).await?;
-    Ok(Done::Discarded.then("/upload"))
+    Ok(if is_untouched { Done::Discarded.then("/upload") } else { Done::RestDiscarded.then("/syncs") })
+}
+
+/// `None` once it has been applied or discarded, or has expired.
+async fn staged(visitor: &Visitor, id: UploadId) -> Result<Option<Vec<StagedScan>>> {
+    match visitor.service.staged_upload(visitor.tenant(), id).await {
+        Err(Error::NotFound(_)) => Ok(None),
+        scans => Ok(Some(scans?)),
+    }
+}
+
+/// What an upload had done by the time that one of its scans failed.
+fn stopped(visitor: &Visitor, id: UploadId, taken: &[ConnectorSync], total: usize) -> Page {
+    let body = html! {
+        @if !taken.is_empty() {
+            (block::card("Taken before it stopped", html! {
+                ul.rows {
+                    @for sync in taken {
+                        li { a href=(urls::sync(&sync.sync_id)) { bdi { (sync.connector_id) } } (sync_outcome(sync)) }
+                    }
+                }
+            }))
+        }
+    };
+    let actions = html! {
+        (visitor.post_button(&format!("/upload/{id}/discard"), "Discard the rest"))
+        (visitor.post_button(&format!("/upload/{id}"), "Try the rest again"))
+    };
+    let lead = format!("It took {} of {}.", taken.len(), text::counted(total, "scan", "scans"));
+    Page::new(Section::Upload, "The upload stopped partway", body)
+        .under("/upload", "Upload")
+        .lead(lead)
+        .actions(actions)
 }
 
 fn form_page(visitor: &Visitor, choices: &Choices) -> Page {
     Page::new(Section::Upload, "Upload", html! { (drop_zone(visitor, choices)) (how_to_export()) })
-        .lead("Exports from AWS, Entra, Azure and ServiceNow, or a connector's scans. You see the effect first.")
+        .lead("Your systems' own exports, or a connector's scans. You see the effect first.")
 }
 
 /// What an empty tenant starts with.
@@ -118,7 +162,7 @@ fn drop_zone(visitor: &Visitor, choices: &Choices) -> Markup {
                         "instance", "Instance", choices.instance.as_deref(), "Account, subscription or instance"
                     ))
                     (field::text(
-                        "scanned_at", "Exported at", choices.scanned_at.as_deref(), "Now, or 2026-04-21T09:00:00Z"
+                        "scanned_at", "Exported at", choices.scanned_at.as_deref(), "Now, a date or a time"
                     ))
                 }
                 label.check {
