@@ -8,25 +8,20 @@ use super::answers::payroll;
 use super::site::Site;
 use crate::harness::Graph;
 
-fn people(connector: &str, count: usize) -> Graph {
-    (0..count).fold(Graph::of(connector), |graph, number| {
-        graph.node_with(
-            "human_identity",
-            &format!("{connector}-{number}"),
-            json!({"email": format!("{number}@example.com")}),
-        )
+fn people(connector: &str, domain: &str) -> Graph {
+    (0..30).fold(Graph::of(connector), |graph, number| {
+        let email = json!({"email": format!("{number}@{domain}")});
+        graph.node_with("human_identity", &format!("{connector}-{number}"), email)
     })
 }
 
 #[tokio::test]
 async fn a_halted_stitcher_has_a_banner_and_its_run_can_be_accepted() {
     let site = Site::empty().await;
-    for connector in ["one", "two"] {
-        site.world.send(&people(connector, 30)).await;
+    for (connector, domain) in [("one", "example.com"), ("two", "example.com"), ("two", "example.org")] {
+        site.world.send(&people(connector, domain)).await;
     }
-    site.world.post("/admin/stitch-runs", json!({"force": true})).await;
-    let (visit, link) = (site.admin().await, site.world.items("/correlations").await.remove(0));
-    let switch = [("rule_id", link["rule_id"].as_str().unwrap()), ("enabled", "false")];
+    let (visit, switch) = (site.admin().await, [("rule_id", "connection-endpoint-bridge"), ("enabled", "false")]);
     let switched = visit.submit("/settings/rules/switch", &switch).await;
     let upload = visit.upload(&[("scan.json", site.world.scan_of(&payroll()).to_string().as_bytes())]).await;
     for page in [switched, visit.submit(upload.leads_to(), &[]).await] {
@@ -38,7 +33,7 @@ async fn a_halted_stitcher_has_a_banner_and_its_run_can_be_accepted() {
     }
 
     visit.page(&visit.page("/").await.link("/stitching")).await.assert_reads("Accept the run");
-    let accepted = visit.submit("/stitching", &[("reason", "The rule was wrong")]).await;
+    let accepted = visit.submit("/stitching", &[("reason", "The domain did change")]).await;
     accepted.assert_reads("payroll");
     accepted.assert_lacks("halted");
     visit.submit("/stitching", &[]).await.assert_reads("already done");
@@ -79,12 +74,13 @@ async fn an_ambiguous_endpoint_is_settled_once_with_a_bridge() {
     visit.submit("/review/decide", &ruling).await.assert_reads("already done");
 
     let links = site.world.items("/correlations").await;
-    assert_eq!(json!([links.len(), links[0]["from_id"], links[0]["to_id"]]), json!([1, call, a]));
+    assert!(links.iter().all(|link| link["from_id"] == call && link["to_id"] == a), "{links:#?}");
     assert!(site.world.entity("a").await["canonical_identity_id"].is_null());
     assert_eq!(site.world.service.correlation_settings(&site.world.tenant, None).await.unwrap().manual_links.len(), 1);
     assert!(site.world.items("/review-queue?cause=ambiguous").await.is_empty());
 
-    let disable = format!("/links/{}/disable", links[0]["id"].as_str().unwrap());
+    let by_hand = links.iter().find(|link| link["rule_id"] == "manual").unwrap();
+    let disable = format!("/links/{}/disable", by_hand["id"].as_str().unwrap());
     visit.post(&disable, &[("reason", "It calls the other one")]).await.leads_to();
     let record = crate::audit::Export::of(&site.world, json!({})).await;
     let says_why =
@@ -114,8 +110,8 @@ async fn discarding_an_upload_that_was_applied_does_not_say_that_nothing_changed
 
     let upload = staged().await;
     visit.submit(&upload, &[]).await.assert_reads("links and paths are up to date");
-    for again in [format!("{upload}/discard"), upload] {
-        visit.submit(&again, &[]).await.assert_reads("already applied");
+    for again in [visit.submit(&format!("{upload}/discard"), &[]).await, visit.post(&upload, &[]).await] {
+        again.assert_reads("already applied");
     }
 }
 

@@ -40,7 +40,7 @@ async fn a_storage_account_s_tab_has_all_that_who_can_gives_and_keeps_the_end_of
         page.assert_reads("owner-app");
         page.assert_reads("By escalation");
     }
-    visit.page("/entities?q=payroll").await.assert_reads("/storageAccounts/payroll");
+    visit.page("/entities?q=payroll").await.assert_reads("/storageaccounts/payroll");
 }
 
 #[tokio::test]

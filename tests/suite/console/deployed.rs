@@ -23,7 +23,7 @@ async fn each_request_of_a_session_may_reach_either_of_two_processes() {
     let upload = one.upload(&[("scan.json", deployment.scan("s1", &payroll()).to_string().as_bytes())]).await;
     other.page(upload.leads_to()).await.assert_reads("Would apply");
     one.page(other.post(upload.leads_to(), &[]).await.leads_to()).await.assert_reads("6 paths");
-    one.submit(upload.leads_to(), &[]).await.assert_reads("already applied");
+    one.post(upload.leads_to(), &[]).await.assert_reads("already applied");
 
     let risk = one.page("/").await.link("/risks/");
     other.post(&format!("{risk}/accept"), &[("until", "90d"), ("reason", "Being moved")]).await.leads_to();

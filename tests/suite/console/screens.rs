@@ -57,8 +57,8 @@ async fn drawings_show_escalation_and_limits() {
         ["mark escalation", "mark limit"].map(|mark| drawing.contains(mark))
     };
     assert_eq!(marks("/entities/export/reach").await, [false, true]);
-    assert_eq!(marks("/entities/builder/reach").await, [true, false]);
-    assert_eq!(marks("/entities/builder/reach?no_escalation=true").await, [false, false]);
+    assert_eq!(marks("/entities/builder/reach").await, [true, true]);
+    assert_eq!(marks("/entities/builder/reach?no_escalation=true").await, [false, true]);
     assert_eq!(marks(&visit.page("/paths?workload=export").await.link("/paths/")).await, [false, true]);
 }
 

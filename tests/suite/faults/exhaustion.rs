@@ -43,13 +43,13 @@ async fn a_worker_waits_out_a_full_disk_for_more_tries_than_a_job_has() {
     // Room to accept the scan and to claim its job, but not for its rows.
     limit_files(&worker, log_size(folder.path()) + MIB as u64);
 
-    front.send(&resources("r", 1000).scan("s", service.now())).await;
+    front.send(&resources("r", 5000).scan("s", service.now())).await;
     eventually("six tries", async || (worker.times_logged("the store failed during the job") > 5).then_some(())).await;
     assert_eq!(front.items("/entities").await.len(), 0);
     limit_files(&worker, rlimit::INFINITY);
 
     worker.logged("job published", |_| true).await;
-    assert_eq!((front.items("/entities").await.len(), front.items("/alerts").await.len()), (1000, 0));
+    assert_eq!((front.items("/entities").await.len(), front.items("/alerts").await.len()), (5000, 0));
     assert_record_verifies(&service, &front.tenant).await;
 }
 

@@ -111,7 +111,7 @@ async fn forgetting_takes_only_what_had_ended(world: World) {
     assert_eq!(world.send_scan(again).await["superseded"], true);
     // What was forgotten can come back, and a worker that has the graph in memory writes what a replay does.
     world.send(&estate(13).workload("job-0", "client")).await;
-    assert_eq!(world.paths().await.len(), before[1].len() + 1);
+    assert_eq!(world.routes("workload=job-0").await, ["job-0 > client > ledger"]);
     Export::of(&world, json!({})).await.verified(&Default::default()).await;
 }
 

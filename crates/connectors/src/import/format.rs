@@ -54,14 +54,20 @@ pub(super) fn all() -> impl Iterator<Item = &'static Format> {
 /// The system and the account, tenant or instance that an import's connector reads. `None` for any other connector.
 #[doc(hidden)]
 pub fn origin_of(connector_id: &str) -> Option<(&'static str, &str)> {
-    let origins = all().filter_map(|format| {
+    let origins = all().chain([&crate::aws::OUTSIDERS]).filter_map(|format| {
         let rest = connector_id.strip_prefix(format.system.connector_type)?.strip_prefix('-')?;
-        Some((format.system.title, rest.strip_suffix(format.id)?.strip_suffix('-')?))
+        Some((format, rest.strip_suffix(format.id)?.strip_suffix('-')?))
     });
-    let (system, instance) = origins.min_by_key(|(_, instance)| instance.len())?;
-    // An AWS account has a connector for each region.
+    let (format, instance) = origins.min_by_key(|(_, instance)| instance.len())?;
+    // An AWS account has a connector for each region, and some of AWS's replies name a store or an agent in its place.
     let is_account = |start: &&str| start.len() == 12 && start.bytes().all(|byte| byte.is_ascii_digit());
-    Some((system, instance.split('-').next().filter(is_account).unwrap_or(instance)))
+    let name = match (instance.split('-').next().filter(is_account), format.id.split('-').next()) {
+        (Some(account), _) => account,
+        (None, Some("sso")) => "Identity Center",
+        (None, Some("bedrock")) => "Bedrock",
+        _ => instance,
+    };
+    Some((format.system.title, name))
 }
 
 /// `None` for an empty listing that does not say what it lists.

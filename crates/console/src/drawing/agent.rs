@@ -93,9 +93,14 @@ fn callers(agent: &Agent) -> Vec<Stop> {
 }
 
 fn uses(agent: &Agent) -> Vec<Stop> {
-    let identities = agent.identity_ids.iter().take(1).map(|&id| (id, Assurance::Configured));
+    // An identity is at least as sure as what is reached through it.
+    let identities = agent.identity_ids.iter().filter_map(|id| {
+        let name = &agent.entities.get(id)?.display_name;
+        let beyond = agent.reads.iter().chain(&agent.writes).filter(|it| it.through.first() == Some(name));
+        Some((*id, beyond.map(|it| it.assurance).max()?))
+    });
     let tools = agent.tools.iter().chain(&agent.knowledge_bases).chain(&agent.calls);
-    let all = identities.chain(tools.map(|it| (it.entity_id, it.assurance))).filter(|(id, _)| *id != agent.id);
+    let all = identities.chain(tools.map(|it| (it.entity_id, it.assurance)));
     shortened(all.unique_by(|(id, _)| *id).map(|(id, sure)| Stop::new(Node::of(id, &agent.entities), sure, false)), 0)
 }
 
@@ -110,7 +115,7 @@ fn data(agent: &Agent, uses: &[Stop]) -> Vec<Stop> {
         };
         let detail = mark.into_iter().chain([item.levels.iter().join(", ")]).join(" · ");
         let row_of = |name: &String| uses.iter().position(|it| it.node.full_name.as_ref() == Some(name));
-        let from = item.through.iter().rev().find_map(row_of).map(|row| (2, row));
+        let from = item.through.iter().find_map(row_of).map(|row| (2, row));
         Stop { from, ..Stop::new(Node { detail, ..plain }, item.assurance, item.escalation) }
     };
     let all = agent.writes.iter().chain(&agent.reads).unique_by(|it| (it.entity_id, &it.resource));

@@ -12,7 +12,7 @@ use crate::urls;
 use crate::view::badge::badge;
 use crate::view::icon::Icon;
 use crate::view::notice::{not_evaluated, notice};
-use crate::view::{Tone, block, entity, field, finding, reachable, system, text};
+use crate::view::{Tone, block, entity, field, finding, reachable, text};
 
 #[derive(Deserialize)]
 pub(super) struct Asked {
@@ -92,7 +92,7 @@ fn verdict(person: &Person) -> Markup {
 fn account(account: &PersonAccount, person: &Person, reason: Option<&str>, now: Time) -> Markup {
     let total: usize = account.counts.values().sum();
     let title = html! {
-        (entity::link_by_id(account.entity_id, &person.entities)) (system::chips([&account.source_system]))
+        (entity::with_system(account.entity_id, &person.entities))
         @match account.state {
             AccountState::Enabled => (badge(Tone::Info, "Enabled")),
             AccountState::Unknown => (badge(Tone::Warn, "Not known to be disabled")),

@@ -29,7 +29,15 @@ pub(super) async fn show(visitor: Visitor, Params(mut query): Params<EntityQuery
     let total = found.total.unwrap_or_default().max(found.items.len()) as u64;
     let ids = found.items.iter().map(|it| it.entity.id).collect();
     let names = visitor.service.entity_summaries(visitor.tenant(), ids).await?;
-    let order = if sought.is_some() { "the closest first" } else { "people and workloads first" };
+    // Sorting one page of several by name would make it look like the whole alphabet.
+    let order = match (sought.is_some(), is_first_page && found.next_cursor.is_none()) {
+        (true, _) => "the closest first",
+        (false, false) => "people and workloads first",
+        (false, true) => {
+            found.items.sort_by_cached_key(|it| it.entity.display_name.to_lowercase());
+            "by name"
+        }
+    };
 
     let body = html! {
         (filters(here))

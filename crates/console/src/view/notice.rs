@@ -50,7 +50,7 @@ impl Done {
             Self::AlreadyDecided => "That was already done, and has not been done again.",
             Self::RestDiscarded => "The rest of the upload is discarded. Any of its scans that are listed here stay.",
             Self::UploadGone => {
-                "That upload was already applied, discarded or expired. What was applied is listed here."
+                "That upload was already applied, discarded or expired. The syncs say what was applied."
             }
             Self::Applied if !is_current => "The upload is applied. Links and paths do not show it yet.",
             Self::Restitched if !is_current => "Saved. Links and paths do not show it yet.",

@@ -28,7 +28,7 @@ pub(crate) async fn show(visitor: Visitor, Params(query): Params<DeliveryQuery>)
 pub(crate) async fn create(visitor: Visitor, Fields(request): Fields<WebhookRequest>) -> Result<Page> {
     // A reload sends the same form again, and so asks for the same id.
     let form = serde_json::to_string(&request).map_err(Failure::internal)?;
-    let id = format!("{:.32}", visitor.fingerprint(&form)).parse().map_err(Failure::internal)?;
+    let id = format!("{:.16}", visitor.fingerprint(&form)).parse().map_err(Failure::internal)?;
     match visitor.service.create_webhook_once(&visitor.caller, id, request.clone()).await {
         Ok(None) => {
             page(&visitor, DeliveryQuery::default(), &WebhookRequest::default(), Done::AlreadyAdded.notice(true)).await

@@ -5,7 +5,7 @@ mod files;
 use std::io::Cursor;
 
 use axum::body::Bytes;
-use axum::http::HeaderMap;
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse as _, Redirect, Response};
 use maud::{Markup, html};
 use selvage_pipeline::{ConnectorSync, Error, IngestOptions, StagedScan, SyncImpact, SyncStatus, UploadId};
@@ -69,7 +69,7 @@ pub(super) async fn preview(visitor: Visitor, Segments(id): Segments<UploadId>) 
 
 /// Each scan has its id by now, so a second click, or a second try after a failure, applies none twice.
 pub(super) async fn apply(visitor: Visitor, Segments(id): Segments<UploadId>) -> Result<Response> {
-    let Some(scans) = staged(&visitor, id).await? else { return Ok(Done::UploadGone.then("/syncs").into_response()) };
+    let Some(scans) = staged(&visitor, id).await? else { return Ok(gone().into_response()) };
     let (total, mut options, mut syncs) = (scans.len(), IngestOptions::default(), Vec::new());
     options.wait = true;
     for scan in scans {
@@ -108,6 +108,11 @@ async fn staged(visitor: &Visitor, id: UploadId) -> Result<Option<Vec<StagedScan
         Err(Error::NotFound(_)) => Ok(None),
         scans => Ok(Some(scans?)),
     }
+}
+
+fn gone() -> Page {
+    let body = html! { (Done::UploadGone.notice(true)) p { a.button href="/syncs" { "See the syncs" } } };
+    Page::new(Section::Upload, "Nothing to apply", body).status(StatusCode::NOT_FOUND)
 }
 
 /// What an upload had done by the time that one of its scans failed.
@@ -151,7 +156,7 @@ fn drop_zone(visitor: &Visitor, choices: &Choices) -> Markup {
             label.drop {
                 (Icon::Upload)
                 b { "Drop files here" }
-                span.muted { "JSON, as many as you like, up to " (MAX_BYTES >> 20) " MiB in all" }
+                span.muted { "As many as you like, up to " (MAX_BYTES >> 20) " MiB in all" }
                 input type="file" name="files" multiple required;
             }
             details open[*choices != Choices::default()] {
