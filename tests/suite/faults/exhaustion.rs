@@ -43,13 +43,17 @@ async fn a_worker_waits_out_a_full_disk_for_more_tries_than_a_job_has() {
     // Room to accept the scan and to claim its job, but not for its rows.
     limit_files(&worker, log_size(folder.path()) + MIB as u64);
 
-    front.send(&resources("r", 5000).scan("s", service.now())).await;
+    // It compresses across the scan, and not within a row.
+    let (mut graph, mut dice) = (resources("r", 1000), fastrand::Rng::with_seed(1));
+    let noise = String::from_iter((0..2000).map(|_| dice.alphanumeric()));
+    graph.nodes.iter_mut().for_each(|node| node["properties"] = serde_json::json!({ "noise": noise }));
+    front.send(&graph.scan("s", service.now())).await;
     eventually("six tries", async || (worker.times_logged("the store failed during the job") > 5).then_some(())).await;
     assert_eq!(front.items("/entities").await.len(), 0);
     limit_files(&worker, rlimit::INFINITY);
 
     worker.logged("job published", |_| true).await;
-    assert_eq!((front.items("/entities").await.len(), front.items("/alerts").await.len()), (5000, 0));
+    assert_eq!((front.items("/entities").await.len(), front.items("/alerts").await.len()), (1000, 0));
     assert_record_verifies(&service, &front.tenant).await;
 }
 

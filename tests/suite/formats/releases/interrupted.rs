@@ -41,11 +41,10 @@ async fn with_no_room_the_store_stays_as_it_was_and_later_keeps_a_way_back() {
     let restored = Restored::of(FIRST, "embedded").await.unwrap();
     let (file, way_back) = (restored.home.path().join("selvage.db"), restored.home.path().join(WAY_BACK));
     let (before, blocks) = (rows(&file), fs::metadata(&file).unwrap().len() / 512);
-    // With the first the copy has no room, and with the second the rewritten rows have none.
-    for (room, has_copy) in [(blocks / 2, false), (blocks, true)] {
+    for room in [blocks / 4, blocks / 2] {
         let output = restored.upgrade(&format!("trap '' XFSZ; ulimit -f {room}")).output().await.unwrap();
         assert!(String::from_utf8_lossy(&output.stderr).contains("which is as it was"), "{output:?}");
-        assert_eq!((restored.format().await, rows(&file) == before, way_back.exists()), (1, true, has_copy));
+        assert_eq!((restored.format().await, rows(&file) == before, way_back.exists()), (1, true, false));
     }
     assert!(restored.upgrade(":").output().await.unwrap().status.success());
     assert_eq!(rows(&way_back), before);

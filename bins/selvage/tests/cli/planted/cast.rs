@@ -45,7 +45,7 @@ fn imported(desk: Desk) -> (Desk, Estate) {
 pub(super) fn check(desk: &Desk, estate: &Estate) {
     let (found, mut planted) = (desk.items(&["agents"]), estate.agents.clone());
     let names = |items: &[&Value]| {
-        let set_up = items.iter().flat_map(|it| list(it)).filter(|it| it["by_right"] == false);
+        let set_up = items.iter().flat_map(|it| list(it)).filter(|it| it["by_right"] != true);
         let mut names = Vec::from_iter(set_up.map(|it| text(&it["name"]).to_owned()));
         names.sort();
         names
