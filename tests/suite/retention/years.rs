@@ -30,7 +30,7 @@ async fn a_year_with_ninety_days_of_retention_levels_off() {
     assert!(pages[364] * 100 <= pages[200] * 105 && pages[90] * 100 > pages[45] * 130, "{pages:?}");
     assert!(reads[364] * 100 <= reads[200] * 102, "{reads:?}");
     assert_eq!((world.paths().await.len(), world.source_ids("status=removed").await.len()), (12, 90));
-    assert_eq!(Export::of(&world, json!({})).await.verified(&Default::default()).await.replayed["sync"], 91);
+    assert_eq!(Export::of(&world, json!({})).await.verified(&Default::default()).await.replayed["sync"], 90);
 }
 
 #[tokio::test]

@@ -137,7 +137,7 @@ async fn a_selector_that_matches_nothing_is_warned_of(world: World) {
     assert_eq!(list(&matches(json!(["account:prod", "type:lambda"])).await["warnings"]).count(), 1);
 
     let misplaced = json!({"assertions": [{"name": "rule", "from": ["admin"], "to": []}]}).to_string();
-    let refusal = world.call("PUT", "/admin/tenants/default/finding-settings", misplaced).await;
+    let refusal = world.call("PUT", &format!("/admin/tenants/{}/finding-settings", world.tenant), misplaced).await;
     assert_eq!(refusal.status, 400);
 }
 

@@ -52,8 +52,13 @@ pub struct AccessTotals {
     pub closed: u64,
     pub held: u64,
     pub changed: u64,
-    #[serde(default)]
+    /// Left out when there is none.
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub stale: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
