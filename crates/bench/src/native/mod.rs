@@ -47,7 +47,8 @@ impl Site {
     /// As `cargo xtask estate` makes it.
     pub(crate) fn of(options: Options, managed: &ManagedPolicies, limit: Duration) -> Result<Self> {
         let site = Self::empty(limit)?;
-        generate(&Options { planted: options.accounts >= 3, ..options }, managed)?.write_to(&site.path("estate"))?;
+        let options = Options { planted: options.accounts >= 3, subscriptions: 3, ..options };
+        generate(&options, managed)?.write_to(&site.path("estate"))?;
         Ok(site)
     }
 
