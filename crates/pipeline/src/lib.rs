@@ -48,6 +48,8 @@ pub use selvage_path_materializer::{CorrelationEvidence, Evidence, PathId, PathS
 pub use selvage_queries::agents::documents::{
     Agent, AgentCaller, AgentList, AgentQuery, AgentTool, AgentTotals, CallerCounts, CallerKind,
 };
+#[doc(hidden)]
+pub use selvage_queries::agents::documents::{AgentBrief, AgentBriefs};
 pub use selvage_queries::assertions::{AssertionList, AssertionStatus};
 pub use selvage_queries::blast::documents::{Blast, BlastEffect, BlastItem, BlastQuery};
 pub use selvage_queries::blast::named::Reachable;

@@ -3,7 +3,9 @@
 use itertools::Itertools as _;
 use maud::{Markup, html};
 use selvage_domain::{EntityId, Time};
-use selvage_pipeline::{Agent, AgentCaller, AgentKind, AgentQuery, AgentTool, CallerCounts, CallerKind, FindingStatus};
+use selvage_pipeline::{
+    Agent, AgentBrief, AgentCaller, AgentKind, AgentQuery, AgentTool, CallerCounts, CallerKind, FindingStatus,
+};
 
 use crate::drawing::{agent, legend};
 use crate::extract::{Params, Segments};
@@ -17,23 +19,21 @@ use crate::view::icon::Icon;
 use crate::view::notice::not_evaluated;
 use crate::view::{Tone, block, finding, reachable, text};
 
-const COLUMNS: [&str; 6] = ["Agent", "Owners", "Called by", "Reads", "Changes", "Open findings"];
-
 pub(super) async fn list(visitor: Visitor, Params(mut query): Params<AgentQuery>) -> Result<Page> {
     query.limit = query.limit.or(block::page_limit());
-    let list = visitor.service.agents(visitor.tenant(), query).await?;
-    let gaps = list.items.iter().flat_map(|it| &it.not_evaluated).chain(&list.not_evaluated).unique().cloned();
+    let list = visitor.service.agent_briefs(visitor.tenant(), query).await?;
     let advice = html! { "A workload counts as one by its kind, or by " a href="/settings/findings" { "a tag" } "." };
+    let rows = html! { @for agent in &list.items { (row(agent)) } };
     let body = html! {
         (block::total(list.total as u64, ["agent", "agents"], "those with the worst findings first"))
         div.card {
             @if list.items.is_empty() { (block::empty(Icon::Agent, "The scans show no agents", advice)) }
-            @else { (block::table(&COLUMNS, html! { @for agent in &list.items { (row(agent)) } })) }
+            @else { (block::table(&["Agent", "Owners", "Open findings", "The worst"], rows)) }
         }
         (block::pager(&visitor.here, list.next_cursor.as_ref()))
-        (not_evaluated(&gaps.collect_vec(), list.items.is_empty()))
+        (not_evaluated(&list.not_evaluated, list.items.is_empty()))
     };
-    Ok(Page::new(Section::Agents, "Agents", body).lead("Who can call each AI agent, and what it can then reach."))
+    Ok(Page::new(Section::Agents, "Agents", body).lead("Open one to see who can call it, and what it can then reach."))
 }
 
 pub(super) async fn show(visitor: Visitor, Segments(name): Segments<String>) -> Result<Page> {
@@ -60,26 +60,27 @@ pub(super) async fn show(visitor: Visitor, Segments(name): Segments<String>) -> 
     let actions = html! {
         a.button href=(urls::blast(it.id)) { "Blast radius" } a.button href=(urls::entity(it.id)) { "Its record" }
     };
-    Ok(Page::new(Section::Agents, &it.name, body).under("/agents", "Agents").lead(place(&it)).actions(actions))
+    let lead = place(&it.platform, it.kind, it.account.as_deref());
+    Ok(Page::new(Section::Agents, &it.name, body).under("/agents", "Agents").lead(lead).actions(actions))
 }
 
-fn place(agent: &Agent) -> String {
-    let server = (agent.kind == AgentKind::McpServer).then_some("MCP server");
-    [agent.platform.as_str()].into_iter().chain(server).chain(agent.account.as_deref()).join(" · ")
+fn place(platform: &str, kind: AgentKind, account: Option<&str>) -> String {
+    [platform].into_iter().chain((kind == AgentKind::McpServer).then_some("MCP server")).chain(account).join(" · ")
 }
 
-fn row(agent: &Agent) -> Markup {
+fn row(agent: &AgentBrief) -> Markup {
     let open = agent.findings.iter().filter(|finding| finding.status == FindingStatus::Open).collect_vec();
     html! {
         tr {
-            td.main { a href=(urls::agent(agent.id)) { bdi { (agent.name) } } div.beneath { (place(agent)) } }
-            td data-label="Owners" { (reachable::owners(&agent.owners)) }
-            td data-label="Called by" { (counted(agent.totals.invokers)) }
-            td data-label="Reads" { (reachable::foremost(&agent.reads, agent.totals.reads)) }
-            td data-label="Changes" { (reachable::foremost(&agent.writes, agent.totals.writes)) }
-            td {
-                @if let Some(worst) = open.first() { span.tallied { (finding::severity(worst.severity)) (open.len()) } }
+            td.main {
+                a href=(urls::agent(agent.id)) { bdi { (agent.name) } }
+                div.beneath { (place(&agent.platform, agent.kind, agent.account.as_deref())) }
             }
+            td data-label="Owners" { (reachable::owners(&agent.owners)) }
+            @if let Some(worst) = open.first() {
+                td { span.tallied { (finding::severity(worst.severity)) (open.len()) } }
+                td.main.widest { (worst.title) }
+            } @else { td { (text::nothing()) } td {} }
         }
     }
 }

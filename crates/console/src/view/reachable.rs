@@ -34,15 +34,6 @@ fn row(item: &Reachable, names: &Names) -> Markup {
     }
 }
 
-/// The first, and how many more there are.
-pub(crate) fn foremost(items: &[Reachable], total: usize) -> Markup {
-    let Some(first) = items.first() else { return text::nothing() };
-    html! {
-        bdi title=(first.resource) { (text::shortened(&first.name, 26)) }
-        @if total > 1 { span.muted { " +" (text::number(total - 1)) } } div { (mark(first)) }
-    }
-}
-
 fn mark(item: &Reachable) -> Markup {
     html! {
         @if item.effect == BlastEffect::Administers { (badge(Tone::Bad, "Administers")) }

@@ -19,6 +19,14 @@ impl Service {
         place.run(async move || agents(&latest, &query).await).await
     }
 
+    /// The same list without the searches for each agent's callers and data, which are slow in a large estate.
+    #[doc(hidden)]
+    #[boxed]
+    pub async fn agent_briefs(&self, tenant: &TenantId, query: AgentQuery) -> Result<crate::AgentBriefs> {
+        let (place, latest) = (self.searches.join(tenant)?, self.latest(tenant).await?);
+        place.run(async move || selvage_queries::agents::list::agent_briefs(&latest, &query).await).await
+    }
+
     /// `name` is an id, id prefix, source id, ARN or display name.
     #[boxed]
     pub async fn agent(&self, tenant: &TenantId, name: String, as_of: Option<AsOf>) -> Result<Agent> {

@@ -75,6 +75,29 @@ pub struct Agent {
     pub entities: BTreeMap<EntityId, EntitySummary>,
 }
 
+/// What is known of an agent without a search.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct AgentBrief {
+    pub id: EntityId,
+    pub name: String,
+    pub kind: AgentKind,
+    pub platform: String,
+    pub account: Option<String>,
+    pub owners: Vec<Owner>,
+    pub findings: Vec<FindingBrief>,
+}
+
+/// In the order of [`AgentList`].
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct AgentBriefs {
+    pub items: Vec<AgentBrief>,
+    pub next_cursor: Option<Cursor>,
+    pub total: usize,
+    pub not_evaluated: Vec<String>,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct AgentTotals {

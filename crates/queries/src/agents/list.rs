@@ -17,7 +17,7 @@ use selvage_rows::journal;
 use selvage_rows::stored::Snapshot;
 
 use crate::agents::callers::Search;
-use crate::agents::documents::{Agent, AgentList, AgentQuery, AgentTotals};
+use crate::agents::documents::{Agent, AgentBrief, AgentBriefs, AgentList, AgentQuery, AgentTotals};
 use crate::agents::tools;
 use crate::blast::documents::BlastEffect;
 use crate::blast::named;
@@ -45,22 +45,20 @@ struct Inventory<'a> {
 pub async fn agents(latest: &Snapshot, query: &AgentQuery) -> Result<AgentList> {
     let snapshot = &journal::snapshot_for(latest, query.as_of, query.cursor.as_ref()).await?;
     let inventory = Inventory::load(snapshot).await?;
-    let is_wanted = |agent: &&Entity| {
-        query.platform.as_ref().is_none_or(|wanted| inventory.platform(agent).eq_ignore_ascii_case(wanted.trim()))
-    };
-    let all = inventory.loaded.roster.agents().keys().filter_map(|id| inventory.loaded.entities.get(id));
-    let ranked = all.filter(is_wanted).sorted_by_cached_key(|agent| {
-        let open = inventory.findings_of(agent.id).iter().filter(|row| row.status == FindingStatus::Open);
-        (Reverse(open.map(|row| row.observation.severity).collect_vec()), agent.display_name.to_lowercase(), agent.id)
-    });
-    let ranked = ranked.collect_vec();
-    let List { items, next_cursor } = page_of(&ranked, (query.limit, query.cursor.as_ref()), snapshot.revision)?;
-    Ok(AgentList {
-        items: inventory.describe(&items.into_iter().copied().collect_vec(), MOST_IN_A_LIST).await?,
-        next_cursor,
-        total: ranked.len(),
-        not_evaluated: vec![if gaps::is_empty(snapshot).await? { gaps::NO_DATA } else { UNMARKED }.to_owned()],
-    })
+    let (List { items, next_cursor }, total) = inventory.page(query)?;
+    let items = inventory.describe(&items, MOST_IN_A_LIST).await?;
+    Ok(AgentList { items, next_cursor, total, not_evaluated: inventory.gaps().await? })
+}
+
+#[boxed]
+pub async fn agent_briefs(latest: &Snapshot, query: &AgentQuery) -> Result<AgentBriefs> {
+    let snapshot = &journal::snapshot_for(latest, query.as_of, query.cursor.as_ref()).await?;
+    let inventory = Inventory::load(snapshot).await?;
+    let ((page, total), mut items) = (inventory.page(query)?, Vec::new());
+    for entity in page.items {
+        items.extend(inventory.brief(entity, MOST_IN_A_LIST).await?);
+    }
+    Ok(AgentBriefs { items, next_cursor: page.next_cursor, total, not_evaluated: inventory.gaps().await? })
 }
 
 #[boxed]
@@ -93,13 +91,56 @@ impl<'a> Inventory<'a> {
         Ok(Self { snapshot, loaded, findings })
     }
 
+    /// With how many there are on all pages.
+    fn page(&self, query: &AgentQuery) -> Result<(List<&Entity>, usize)> {
+        let is_wanted = |agent: &&Entity| {
+            query.platform.as_ref().is_none_or(|wanted| self.platform(agent).eq_ignore_ascii_case(wanted.trim()))
+        };
+        let all = self.loaded.roster.agents().keys().filter_map(|id| self.loaded.entities.get(id));
+        let ranked = all.filter(is_wanted).sorted_by_cached_key(|agent| {
+            let open = self.findings_of(agent.id).iter().filter(|row| row.status == FindingStatus::Open);
+            let severities = open.map(|row| row.observation.severity).collect_vec();
+            (Reverse(severities), agent.display_name.to_lowercase(), agent.id)
+        });
+        let ranked = ranked.collect_vec();
+        let List { items, next_cursor } =
+            page_of(&ranked, (query.limit, query.cursor.as_ref()), self.snapshot.revision)?;
+        Ok((List { items: items.into_iter().copied().collect(), next_cursor }, ranked.len()))
+    }
+
+    async fn gaps(&self) -> Result<Vec<String>> {
+        Ok(vec![if gaps::is_empty(self.snapshot).await? { gaps::NO_DATA } else { UNMARKED }.to_owned()])
+    }
+
+    /// `None` for what is no agent.
+    async fn brief(&self, entity: &Entity, most: usize) -> Result<Option<AgentBrief>> {
+        let Some(known) = self.loaded.roster.agents().get(&entity.id) else { return Ok(None) };
+        let (id, findings) = (entity.id, self.findings_of(entity.id));
+        let account =
+            ["project", "instance", "tenant_id", "account_id"].iter().find_map(|it| entity.properties.text(it));
+        Ok(Some(AgentBrief {
+            id,
+            name: entity.display_name.clone(),
+            kind: known.marked.kind,
+            platform: self.platform(entity),
+            account: Directory::load(self.snapshot, vec![id]).await?.label(id).account.or(account),
+            owners: self.loaded.owners(id),
+            findings: briefs(self.snapshot, &findings[..findings.len().min(most)]).await?,
+        }))
+    }
+
     #[boxed]
     async fn describe(&self, agents: &[&Entity], most: usize) -> Result<Vec<Agent>> {
         let (snapshot, roster) = (self.snapshot, &self.loaded.roster);
         let (mut blaster, mut search, mut all) =
             (Blaster::new(snapshot, true), Search::new(snapshot, most), Vec::new());
         for (&entity, known) in agents.iter().filter_map(|it| Some((it, roster.agents().get(&it.id)?))) {
-            let (id, identity_ids, owners) = (entity.id, roster.identities(entity.id), self.loaded.owners(entity.id));
+            let Some(AgentBrief { id, name, kind, platform, account, owners, findings }) =
+                self.brief(entity, most).await?
+            else {
+                continue;
+            };
+            let identity_ids = roster.identities(id);
             let (invokers, changers, unseen) = search.about(entity).await?;
             let (ways, gaps) = blaster.ways(from_ref(entity)).await?;
             let tools = tools::of(snapshot, &blaster.closure.estate, roster, id).await?;
@@ -115,16 +156,13 @@ impl<'a> Inventory<'a> {
             let named = identity_ids.iter().chain(&shares_identity_with).copied().chain(called).chain([id]);
             let named = named.chain(owners.iter().filter_map(|owner| owner.entity_id)).collect_vec();
             entities.extend(summaries(snapshot, named).await?);
-            let account =
-                ["project", "instance", "tenant_id", "account_id"].iter().find_map(|it| entity.properties.text(it));
-            let findings = self.findings_of(id);
             all.push(Agent {
                 id,
-                name: entity.display_name.clone(),
-                kind: known.marked.kind,
-                platform: self.platform(entity),
+                name,
+                kind,
+                platform,
                 model: entity.properties.text("model"),
-                account: Directory::load(snapshot, vec![id]).await?.label(id).account.or(account),
+                account,
                 owners,
                 last_used_at: used.map(|(time, _)| time),
                 last_used_by_id: used.map(|(_, id)| id),
@@ -143,7 +181,7 @@ impl<'a> Inventory<'a> {
                 calls: tools.agents,
                 reads: named::describe(snapshot, &reads[..reads.len().min(most)], &mut entities).await?,
                 writes: named::describe(snapshot, &writes[..writes.len().min(most)], &mut entities).await?,
-                findings: briefs(snapshot, &findings[..findings.len().min(most)]).await?,
+                findings,
                 not_evaluated: unseen.into_iter().map(str::to_owned).chain(gaps).collect(),
                 entities,
             });

@@ -1,6 +1,7 @@
 //! Paths and hops that are known by their ids, as a finding knows them.
 
 use crate::paths::closure::Closure;
+use crate::paths::trail;
 use selvage_path_materializer::Step;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -35,6 +36,11 @@ pub async fn by_ids(snapshot: &Snapshot, ids: &[PathId]) -> Result<Vec<Authority
 pub async fn hops_along(snapshot: &Snapshot, witness: &Witness) -> Result<Vec<Hop>> {
     let ids = witness.entity_ids().collect_vec();
     let (Some(&first), Some(&last)) = (ids.first(), ids.last()) else { return Ok(Vec::new()) };
+    if !witness.escalations.is_empty()
+        && let Some(hops) = own_hops(snapshot, witness).await?
+    {
+        return Ok(hops);
+    }
     let mut closure = Closure::below(snapshot, &[first]).await?;
     let mut access = closure.ask(|estate| estate.reach(first)).await?;
     access.retain(|access| access.key()[2] == last && Some(access.route.holder_id) == witness.holder_id());
@@ -51,6 +57,26 @@ pub async fn hops_along(snapshot: &Snapshot, witness: &Witness) -> Result<Vec<Ho
     let mut trail = Legend::load(snapshot, &[(&route, grant.as_deref())]).await?.trail(&route, grant.as_deref());
     trail.hops.truncate(route.steps.len());
     Ok([trail.hops, trail.grant_chain].concat())
+}
+
+/// `None` unless each of its steps can be told from its two ends. What escalates may lead on to the whole estate, and
+/// this reads none of that.
+async fn own_hops(snapshot: &Snapshot, witness: &Witness) -> Result<Option<Vec<Hop>>> {
+    let pairs = witness.route.iter().tuple_windows().map(|(&from, &to)| [from, to]).collect_vec();
+    let mut closure = Closure::new(snapshot);
+    closure.steps(&pairs).await?;
+    closure.complete(witness.entity_ids().collect()).await?;
+    let tell = |estate: &Estate| {
+        let step = |&[from, to]: &[EntityId; 2]| estate.steps_from(from).into_iter().find(|step| step.to_id == to);
+        let steps: Vec<_> = pairs.iter().map(step).collect::<Option<_>>()?;
+        let (holder, mut hops) = (witness.holder_id()?, trail::hops(*witness.route.first()?, &steps));
+        if let Some(destination) = witness.destination_id() {
+            let grant = estate.own_grants(holder).into_iter().find(|grant| grant.destination_id == destination)?;
+            hops.extend(trail::hops(holder, &grant.chain));
+        }
+        Some(hops)
+    };
+    closure.ask(tell).await
 }
 
 /// The type of a step that an evaluator gives, whether or not an edge or a link offers it.

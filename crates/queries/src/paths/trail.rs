@@ -255,7 +255,7 @@ fn mentioned(route: &Route, grant: Option<&Grant>) -> impl Iterator<Item = Entit
     route.entity_ids().chain(rights).chain(chain).chain(roles.copied()).chain(limits)
 }
 
-fn hops(start: EntityId, steps: &[Arc<Step>]) -> Vec<Hop> {
+pub(crate) fn hops(start: EntityId, steps: &[Arc<Step>]) -> Vec<Hop> {
     let starts = [start].into_iter().chain(steps.iter().map(|step| step.to_id));
     starts.zip(steps).map(|(from_id, step)| hop(from_id, step)).collect()
 }
