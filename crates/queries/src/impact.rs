@@ -68,7 +68,11 @@ impl Impact {
             && let Some(run) = first_run_since(latest, last).await?
         {
             let query = ChangesQuery { sync_id: caused_by.cloned(), ..ChangesQuery::default() };
-            let access = changes_between(&latest.at(run.revision), first.previous(), &query).await?;
+            let start = first_run_since(latest, *first).await?.map_or(*first, |it| it.since_revision).max(horizon);
+            let covered = journal::entries_since(&latest.at(run.read_revision), start).await?;
+            let syncs = covered.iter().filter_map(|entry| entry.task.sync_id());
+            let others = syncs.filter(|&id| caused_by.is_some_and(|own| own != id)).cloned().collect();
+            let access = changes_between(&latest.at(run.revision), first.previous(), &query, others).await?;
             impact.access_changes = Some(AccessChanges { next_cursor: None, ..access });
         }
         Ok(impact)

@@ -86,6 +86,19 @@ async fn changes_between_two_imports_revisions_are_the_second_s_alone() {
 }
 
 #[tokio::test]
+async fn a_sync_counts_only_its_own_access_when_one_run_stitches_several() {
+    let site = Site::empty().await;
+    site.world.post("/ingest/normalized-graph", site.world.scan_of(&payroll())).await;
+    site.world.send(&Graph::of("other").node("identity", "clerk").grant("clerk", "ledger")).await;
+    assert_eq!(site.world.items("/stitch-runs").await.len(), 1);
+    let visit = site.admin().await;
+    for path in ["/syncs/s2", "/changes?sync=s2"] {
+        visit.page(path).await.assert_reads("Access opened 1 1 grant");
+    }
+    visit.page("/syncs/s1").await.assert_reads("Access opened 12");
+}
+
+#[tokio::test]
 async fn a_moment_is_typed_as_on_the_command_line_and_a_wrong_one_keeps_the_form() {
     let site = Site::empty().await;
     site.world.send(&payroll()).await;

@@ -128,6 +128,7 @@ impl Stack {
         let narrowed = |to: &dyn std::fmt::Display| Some(here.with(self.column.parameter(), to).to_string());
         let (first, count) = (Node::of(members[0], names), text::number(members.len()));
         let system_name = names.get(&members[0]).map_or("", |entity| system::name(&entity.source_system));
+        let account = names.get(&members[0]).and_then(|entity| entity.account_name.as_deref());
         match bundle {
             // The only box of a column has nothing to narrow, so it leads to its entity.
             Bundle::One(_) if self.bundles.len() == 1 => {
@@ -137,7 +138,7 @@ impl Stack {
             Bundle::Kind(kind, _) => Node {
                 name: format!("{count} × {}", names.get(&members[0]).map_or(kind.clone(), entity::kind)),
                 full_name: None,
-                detail: format!("{system_name} · {paths}"),
+                detail: format!("{} · {paths}", account.unwrap_or(system_name)),
                 url: narrowed(kind),
                 look: Look::Bundle,
                 ..first

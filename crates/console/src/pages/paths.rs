@@ -13,18 +13,26 @@ use crate::view::icon::Icon;
 use crate::view::notice::{not_evaluated, notice};
 use crate::view::{Tone, accesses, badge, block, entity, field, system, text, trail};
 
+/// Ranking reads every route, for each page.
+const MOST_RANKED_UNASKED: u64 = 100_000;
+
 pub(super) async fn list(visitor: Visitor, Params(mut query): Params<PathQuery>) -> Page {
     query.limit = query.limit.or(block::page_limit());
     let (service, tenant, here) = (&visitor.service, visitor.tenant(), &visitor.here);
-    let is_ranked = *query.order.get_or_insert(ListOrder::Importance) == ListOrder::Importance;
     let answer = async {
+        let live = service.posture(tenant, None).await?.paths;
+        let usual = if live <= MOST_RANKED_UNASKED { ListOrder::Importance } else { ListOrder::Id };
+        let is_ranked = *query.order.get_or_insert(usual) == ListOrder::Importance;
         let found = service.path_list(tenant, query).await?;
-        let all = if here.is_unfiltered() { Some(service.posture(tenant, None).await?.paths) } else { None };
+        let all = here.without("order").is_unfiltered().then_some(live);
         let (mut paths, order) =
             (List::whole(found.items), if is_ranked { "the most important first" } else { "by id" });
         paths.next_cursor = found.next_cursor;
         Ok(html! {
-            (block::page_total(here, &paths, all, ["path", "paths"], order))
+            div.spread {
+                (block::page_total(here, &paths, all, ["path", "paths"], order))
+                @if !is_ranked { a.small href=(here.with("order", "importance")) { "Rank them, which takes longer" } }
+            }
             div.card { @if paths.items.is_empty() { (none_found()) } @else { (trail::paths_table(&paths.items)) } }
             (block::pager(here, paths.next_cursor.as_ref()))
             (not_evaluated(&found.not_evaluated, paths.items.is_empty()))

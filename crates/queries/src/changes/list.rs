@@ -1,9 +1,9 @@
 //! The access that opened and closed between two revisions.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::{Arc, OnceLock};
 
-use selvage_domain::{EntityId, EntitySummary, Revision};
+use selvage_domain::{EntityId, EntitySummary, Revision, SyncId};
 use selvage_path_materializer::Materializer;
 use selvage_revisions::boxed;
 use selvage_revisions::error::Result;
@@ -40,9 +40,16 @@ pub async fn changes(latest: &Snapshot, listings: &Listings, query: &ChangesQuer
 }
 
 /// The first page from `since` to the snapshot's revision, as full as it can be. Only the filter is taken from `query`.
-pub(crate) async fn changes_between(until: &Snapshot, since: Revision, query: &ChangesQuery) -> Result<AccessChanges> {
+/// What the syncs `outside` caused is not in the totals.
+pub(crate) async fn changes_between(
+    until: &Snapshot,
+    since: Revision,
+    query: &ChangesQuery,
+    outside: HashSet<SyncId>,
+) -> Result<AccessChanges> {
     let before = until.at(since);
-    Totalled::new(Comparison::between(&before, until).await?).page(&before, until, query, Effort::UNLIMITED).await
+    let whole = Totalled::new(Comparison { outside, ..Comparison::between(&before, until).await? });
+    whole.page(&before, until, query, Effort::UNLIMITED).await
 }
 
 /// The first page of what these halves would change, were they written. `names` are those of the entities that the
