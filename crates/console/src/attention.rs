@@ -25,9 +25,8 @@ impl Attention {
         Ok(Self { alerts, status })
     }
 
-    /// Whether links, paths and findings follow from every scan and setting so far.
     pub(crate) fn is_current(&self) -> bool {
-        self.status.halted_run.is_none() && self.status.jobs_pending == 0 && self.status.jobs_dead == 0
+        is_settled(&self.status)
     }
 
     /// A section that shows the matter itself needs no banner for it.
@@ -87,10 +86,19 @@ impl Attention {
     }
 }
 
+/// Whether links, paths and findings follow from every scan and setting so far.
+pub(crate) async fn is_current(visitor: &Visitor) -> Result<bool> {
+    Ok(is_settled(&visitor.service.status(visitor.tenant()).await?))
+}
+
+fn is_settled(status: &TenantStatus) -> bool {
+    status.halted_run.is_none() && status.jobs_pending == 0 && status.jobs_dead == 0
+}
+
 /// In place of an empty list of what is wrong, which is good news only if it is current.
 pub(crate) async fn all_clear(visitor: &Visitor, title: &str, advice: impl Render) -> Result<Markup> {
     let advice = advice.render();
-    Ok(match Attention::load(visitor).await?.is_current() {
+    Ok(match is_current(visitor).await? {
         true => block::empty(Icon::Check, title, advice),
         false => block::empty(Icon::Warning, "Not known yet", "The latest scans have not all been stitched."),
     })

@@ -4,7 +4,7 @@ use itertools::Itertools as _;
 use maud::{Markup, html};
 use selvage_pipeline::AssertionStatus;
 
-use crate::attention::Attention;
+use crate::attention;
 use crate::failure::Result;
 use crate::gate::Visitor;
 use crate::page::{Page, Section};
@@ -15,7 +15,7 @@ use crate::view::{Tone, block, finding, text};
 
 pub(super) async fn list(visitor: Visitor) -> Result<Page> {
     let list = visitor.service.assertions(visitor.tenant(), None).await?.items;
-    let is_current = Attention::load(&visitor).await?.is_current();
+    let is_current = attention::is_current(&visitor).await?;
     let advice = html! {
         "Add one with " code { "selvage assertions add NAME --from account:dev --to sensitivity:restricted" } "."
     };

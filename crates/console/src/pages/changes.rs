@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use maud::{Markup, html};
-use selvage_domain::{Revision, SyncId};
+use selvage_domain::SyncId;
 use selvage_pipeline::{AccessChanges, AsOf, ChangesQuery, ConnectorSync, Cursor, SyncQuery};
 use serde::Deserialize;
 
-use crate::attention::Attention;
+use crate::attention;
 use crate::extract::Params;
 use crate::failure::{Failure, Result};
 use crate::gate::Visitor;
@@ -34,7 +34,7 @@ pub(super) async fn show(visitor: Visitor, Params(period): Params<Period>) -> Re
     let mut recent = SyncQuery::default();
     recent.limit = block::page_limit();
     let imports = service.syncs(tenant, recent).await?.items;
-    let is_current = Attention::load(&visitor).await?.is_current();
+    let is_current = attention::is_current(&visitor).await?;
     let answer = async { Ok(listed(here, &service.changes(tenant, period.query(&visitor).await?).await?, is_current)) };
     Ok(Page::answering(here, (Section::Changes, "Changes"), periods(here, &imports), answer.await)
         .lead("Access that opened or closed between two moments, and the sync that caused it."))
@@ -47,8 +47,7 @@ impl Period {
         if let Some(id) = &self.sync {
             let revision = visitor.service.sync(visitor.tenant(), id).await?.revision;
             let revision = revision.ok_or_else(|| Failure::bad_request("This import has not been applied."))?;
-            (query.since, query.until) =
-                (Some(AsOf::Revision(Revision(revision.0 - 1))), Some(AsOf::Revision(revision)));
+            (query.since, query.until) = (Some(AsOf::Revision(revision.previous())), Some(AsOf::Revision(revision)));
             return Ok(query);
         }
         let moment = |label: &str, typed: Option<String>| {

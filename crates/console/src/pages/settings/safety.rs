@@ -88,8 +88,8 @@ fn written(mut settings: SafetySettings) -> Typed {
     let mut typed: Typed =
         DIALS.iter().map(|dial| (dial.name.to_owned(), plain(*(dial.value)(&mut settings) * dial.scale))).collect();
     typed.insert(MINIMUM_COUNT.to_owned(), settings.minimum_count.to_string());
-    let counts = settings.minimum_counts.iter().map(|(kind, count)| format!("{kind} = {count}"));
-    typed.insert(MINIMUM_COUNTS.to_owned(), counts.into_iter().join("\n"));
+    let counts = settings.minimum_counts.iter().map(|(kind, count)| format!("{kind} = {count}")).join("\n");
+    typed.insert(MINIMUM_COUNTS.to_owned(), counts);
     typed.extend(settings.retention_days.map(|days| (RETENTION.to_owned(), days.to_string())));
     for of in EntityType::VARIANTS {
         let [threshold, grace] = type_fields(*of);
