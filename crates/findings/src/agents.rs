@@ -1,12 +1,9 @@
 //! What is wrong with an agent only because of who can call it: `borrowed_access` and `agent_way_out`.
 
-use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use itertools::Itertools;
 use selvage_authority::{Exposure, Level, Levels, Openness, People};
 use selvage_domain::{Assurance, EntityId};
@@ -14,14 +11,14 @@ use selvage_path_materializer::{Estate, Route};
 
 use crate::exits::Zone;
 use crate::holding::Stake;
+use crate::memo::Memo;
 use crate::profile::{Actor, Profile};
 use crate::starts::{MANY_PEOPLE, Start};
 use crate::ways::{Way, disconnecting, levels, observation};
 use crate::{Assessor, Cause, Detail, Observation, RiskId, Sensitivity, Severity};
 
-/// Each agent's routes to the holders of something sensitive. It is kept for one pass over an unchanging estate.
-#[derive(Default)]
-pub(crate) struct Lendings(RefCell<HashMap<EntityId, Rc<[Route]>>>);
+/// Each agent's routes to the holders of something sensitive.
+pub(crate) type Lendings = Memo<EntityId, Vec<Route>>;
 
 /// The most exposed of those who can call an agent.
 struct Callers {
@@ -52,14 +49,14 @@ impl Assessor {
         estate: &Estate,
         routes: &'r [Route],
         known: &Lendings,
-    ) -> Vec<(&'r Route, Rc<[Route]>)> {
+    ) -> Vec<(&'r Route, Arc<Vec<Route>>)> {
         let is_call = |route: &&Route| {
             let first_agent = route.entity_ids().skip(1).find(|&id| self.roster.is_callable(id));
             first_agent == Some(route.holder_id) && !route.escalates() && route.assurance >= Assurance::Conditional
         };
         let lent = |route: &'r Route| {
-            let search = || estate.routes_from(route.holder_id, |id| self.sensitive_stakes(id).next().is_some()).into();
-            (route, Rc::clone(known.0.borrow_mut().entry(route.holder_id).or_insert_with(search)))
+            let search = || estate.routes_from(route.holder_id, |id| self.sensitive_stakes(id).next().is_some());
+            (route, known.get(route.holder_id, search))
         };
         routes.iter().filter(is_call).map(lent).filter(|(_, onward)| !onward.is_empty()).collect()
     }
@@ -68,7 +65,7 @@ impl Assessor {
         &self,
         estate: &Estate,
         start: &Start,
-        calls: &[(&Route, Rc<[Route]>)],
+        calls: &[(&Route, Arc<Vec<Route>>)],
         zone: &dyn Fn() -> &'z Zone<'z>,
     ) -> Vec<Observation> {
         let borrowers = match start.people {
@@ -77,7 +74,7 @@ impl Assessor {
         };
         // Members have other groups too, and a person other accounts.
         let own = borrowers.into_iter().map(|id| self.own_levels(estate, id)).collect_vec();
-        let borrowed = |(call, onward): &(&Route, Rc<[Route]>)| {
+        let borrowed = |(call, onward): &(&Route, Arc<Vec<Route>>)| {
             let routes = onward.iter().map(|rest| joined(call, rest)).collect_vec();
             let ways = routes.iter().flat_map(|route| {
                 self.sensitive_stakes(route.holder_id).map(move |stake| (stake, Way::to(route, stake)))

@@ -1,6 +1,7 @@
 //! Keeps a tenant's observations in step with its graph.
 
 use std::collections::BTreeMap;
+use std::iter::zip;
 use std::mem::take;
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::{EitherOrBoth, Itertools};
 use selvage_authority::linking::Record;
 use selvage_domain::{Edge, EdgeType, Entity, EntityId, EntityType, Link};
-use selvage_path_materializer::{Estate, Materializer};
+use selvage_path_materializer::{Estate, Materializer, on_all_cores};
 
 use crate::assertions::Rulebook;
 use crate::assets::Assets;
@@ -22,6 +23,9 @@ use crate::profile::{Actor, Profile, Profiles};
 use crate::roster::Roster;
 use crate::territory::Territory;
 use crate::{Detail, FindingId, FindingSettings, Observation};
+
+/// Those of one batch do not know which targets the others crowd, so a large one would be observed twice.
+const OBSERVED_TOGETHER: usize = 256;
 
 /// Stage on it what is staged on a [`Materializer`], and settle it after each time that the materializer settles.
 /// What it concludes never depends on the order or the batches in which changes came. Other settings need a new one.
@@ -52,6 +56,7 @@ pub struct Assessor {
     readmitting: Vec<EntityId>,
     conclusions: HashMap<EntityId, Conclusion>,
     sensitive_paths: u64,
+    observed: usize,
 }
 
 #[derive(Debug, Default)]
@@ -99,6 +104,7 @@ impl Assessor {
             readmitting: Vec::new(),
             conclusions: HashMap::default(),
             sensitive_paths: 0,
+            observed: 0,
         }
     }
 
@@ -158,29 +164,22 @@ impl Assessor {
         let groups = subjects.iter().flat_map(|&id| self.groups.joined_by(id)).filter(|id| self.borrowing.contains(id));
         subjects.extend(groups.chain(self.leaking.iter().copied()).collect_vec());
 
+        self.observed += subjects.len();
         let (mut before, pass, mut lists) = (HashMap::default(), Pass::default(), Lists::default());
         // What one entity concludes may change whether another is served, or a target crowded. Neither goes on for long.
         while !subjects.is_empty() {
             let mut has_crossed = false;
             let (identities, others): (Vec<_>, Vec<_>) =
                 subjects.iter().copied().partition(|&id| self.is(id, Actor::Identity));
-            for id in others.into_iter().chain(identities) {
-                subjects.remove(&id);
-                let mut survey = self.observe(estate, id, &pass);
-                for (set, is_in) in
-                    [(&mut self.borrowing, survey.depends_on_members), (&mut self.leaking, survey.depends_on_callers)]
-                {
-                    _ = if is_in { set.insert(id) } else { set.remove(&id) };
-                }
-                let keyed = take(&mut survey.observations).into_iter().map(|it| (it.id(), Arc::new(lists.share(it))));
-                let after = Conclusion { observations: keyed.sorted_by_key(|(id, _)| *id).collect(), survey };
-                let old = self.conclusions.remove(&id).unwrap_or_default();
-                has_crossed |= self.recount(&old.survey, &after.survey, &mut subjects);
-                if !(old.observations.is_empty() && after.observations.is_empty()) {
-                    before.entry(id).or_insert(old.observations);
-                }
-                if !(after.observations.is_empty() && after.survey.serves.is_empty()) {
-                    self.conclusions.insert(id, after);
+            for batch in others.chunks(OBSERVED_TOGETHER).chain(identities.chunks(OBSERVED_TOGETHER)) {
+                batch.iter().for_each(|id| _ = subjects.remove(id));
+                for (&id, survey) in zip(batch, on_all_cores(batch, |&id| self.observe(estate, id, &pass))) {
+                    let (old, after) = (self.conclusions.remove(&id).unwrap_or_default(), lists.conclude(survey));
+                    has_crossed |= self.recount(&old.survey, &after.survey, &mut subjects);
+                    if !(old.observations.is_empty() && after.observations.is_empty()) {
+                        before.entry(id).or_insert(old.observations);
+                    }
+                    self.keep(id, after);
                 }
             }
             let is_outdated =
@@ -220,6 +219,12 @@ impl Assessor {
     /// How many paths lead to something sensitive, or make their workload an administrator.
     pub fn sensitive_paths(&self) -> u64 {
         self.sensitive_paths
+    }
+
+    /// How many entities it has had to look at, over all the times that it has settled.
+    #[doc(hidden)]
+    pub fn observed(&self) -> usize {
+        self.observed
     }
 
     /// For each step from one entity to the next, how many sensitive paths are shown through it or escalate by it. Taking
@@ -268,16 +273,27 @@ impl Assessor {
         let is_held = |id: &EntityId| self.holdings.contains_key(id);
         holders.extend(paths.estate().holders_of(reprofiled.iter().copied()).into_iter().filter(is_held));
 
+        let (holders, protected) = (Vec::from_iter(holders), (&self.assets, self.rulebook.guards.as_slice()));
+        let holding = |&id: &EntityId| Holding::of(&paths.grants_of(id), paths.estate(), protected, &self.profiles);
         let mut changed = Vec::new();
-        for holder in holders {
-            let protected = (&self.assets, self.rulebook.guards.as_slice());
-            let holding = Holding::of(&paths.grants_of(holder), paths.estate(), protected, &self.profiles);
+        for (&holder, holding) in zip(&holders, on_all_cores(&holders, holding)) {
             if self.holdings.remove(&holder) != holding {
                 changed.push(holder);
             }
             self.holdings.extend(holding.map(|holding| (holder, holding)));
         }
         changed
+    }
+
+    fn keep(&mut self, id: EntityId, conclusion: Conclusion) {
+        let Conclusion { observations, survey } = &conclusion;
+        let sets = [(&mut self.borrowing, survey.depends_on_members), (&mut self.leaking, survey.depends_on_callers)];
+        for (set, is_in) in sets {
+            _ = if is_in { set.insert(id) } else { set.remove(&id) };
+        }
+        if !(observations.is_empty() && survey.serves.is_empty()) {
+            self.conclusions.insert(id, conclusion);
+        }
     }
 
     /// Adds to `subjects` the identities that have become served or ceased to be. Returns whether a target has become
@@ -309,6 +325,13 @@ impl Assessor {
             }
         }
         has_crossed
+    }
+}
+
+impl Lists {
+    fn conclude(&mut self, mut survey: Survey) -> Conclusion {
+        let keyed = take(&mut survey.observations).into_iter().map(|it| (it.id(), Arc::new(self.share(it))));
+        Conclusion { observations: keyed.sorted_by_key(|(id, _)| *id).collect(), survey }
     }
 }
 

@@ -16,6 +16,7 @@ use selvage_path_materializer::{Estate, Route, Step, Support};
 
 use crate::grounds::{Grounds, Remaining};
 use crate::holding::{Stake, editing};
+use crate::memo::Memo;
 use crate::profile::Actor;
 use crate::starts::{Start, is_hop, is_trust};
 use crate::{Assessor, Cause, Edit, EditKind, RiskId, trusts};
@@ -44,7 +45,7 @@ type Cutting = (Vec<usize>, Vec<EntityId>);
 
 /// The holders of stakes that lie beyond each hop's end. It is kept for one pass over an unchanging estate.
 #[derive(Default)]
-pub(crate) struct Beyond(RefCell<BTreeMap<EntityId, BTreeSet<EntityId>>>, Remaining);
+pub(crate) struct Beyond(Memo<EntityId, BTreeSet<EntityId>>, Remaining);
 
 #[derive(Clone)]
 struct Exit {
@@ -174,9 +175,8 @@ impl<'a> Zone<'a> {
                 || self.assessor.rulebook.guards_actor(id)
         };
         let leads = |end: EntityId| {
-            let search = || self.estate.routes_from(end, has_stakes).iter().map(|route| route.holder_id).collect();
-            !(2..=MOST_SEARCHED).contains(&self.hops.len())
-                || !self.beyond.0.borrow_mut().entry(end).or_insert_with(search).is_disjoint(holders)
+            let search = || self.estate.downstream_of(end).into_iter().filter(|&id| has_stakes(id)).collect();
+            !(2..=MOST_SEARCHED).contains(&self.hops.len()) || !self.beyond.0.get(end, search).is_disjoint(holders)
         };
         let counts = |step: &Step| !holders.is_empty() && (follows_code || !step.is_by_code());
         self.hops.iter().positions(|(_, step)| counts(step) && leads(step.to_id)).collect()

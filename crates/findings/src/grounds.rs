@@ -1,10 +1,11 @@
 //! The permissions that have to go for some of an entity's hops to go.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use selvage_domain::EntityId;
 use selvage_path_materializer::{Estate, Step};
+
+use crate::memo::Memo;
 
 /// For this many rounds one permission is tried for each hop, since an escalation ends with any one of its rights.
 const SPARING_ROUNDS: usize = 4;
@@ -20,9 +21,8 @@ pub(crate) struct Grounds {
 /// Where each of an entity's steps leads, and what it rests on.
 type Steps = Vec<(EntityId, Vec<EntityId>)>;
 
-/// The steps that entities keep without some permissions. It is kept for one pass over an unchanging estate.
-#[derive(Default)]
-pub(crate) struct Remaining(RefCell<BTreeMap<(EntityId, BTreeSet<EntityId>), Steps>>);
+/// The steps that entities keep without some permissions.
+pub(crate) type Remaining = Memo<(EntityId, BTreeSet<EntityId>), Steps>;
 
 impl Grounds {
     /// `taken` are permissions that go in any case. Taking some away may bring to light others that give the same hop,
@@ -53,10 +53,9 @@ impl Grounds {
             if grounds.permissions.len() == gone.len() && (round > 0 || gone.is_empty()) {
                 break;
             }
-            let without = |(seat, gone): &(EntityId, BTreeSet<EntityId>)| estate.steps_without(*seat, gone);
-            let key = (seat, grounds.permissions.keys().copied().collect());
-            left = remaining.0.borrow_mut().entry(key).or_insert_with_key(without).clone();
-            left.retain(|(end, _)| !spared.contains(end));
+            let gone: BTreeSet<_> = grounds.permissions.keys().copied().collect();
+            let kept = remaining.get((seat, gone.clone()), || estate.steps_without(seat, &gone));
+            left = kept.iter().filter(|(end, _)| !spared.contains(end)).cloned().collect();
         }
         left.into_iter().for_each(|(end, rests_on)| grounds.surviving.entry(end).or_default().extend(rests_on));
         grounds

@@ -19,6 +19,7 @@ mod incidental;
 mod joins;
 mod kind;
 mod marks;
+mod memo;
 mod observation;
 mod observe;
 mod profile;

@@ -1,6 +1,7 @@
 //! The same search on demand: from any entity, or backwards to one.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
+use std::iter::zip;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -8,9 +9,11 @@ use selvage_authority::{Level, Question, Surroundings};
 use selvage_domain::{Assurance, EntityId};
 use selvage_wildcards::glob_covers;
 
+use crate::cores::on_all_cores;
 use crate::graph::{Leg, Node, Presence};
 use crate::network::Direction;
 use crate::offers::Offers;
+use crate::reached::Breadth;
 use crate::search::Search;
 use crate::surplus::without_surplus;
 use crate::{Cover, Estate, Grant, Route, Target};
@@ -40,24 +43,13 @@ pub struct Inquiry<'a> {
 impl Estate {
     /// All that `origin` can get to, sorted by holder and destination.
     pub fn reach(&self, origin: EntityId) -> Vec<Access> {
-        self.reach_by(origin, |offers| offers.grants(&Question::default(), &self.around(), |_| true))
+        self.reach_by(origin, Breadth::AsWritten)
     }
 
     /// The same at a level or above, and with the real resources that patterns cover.
     #[doc(hidden)]
     pub fn reach_resources(&self, origin: EntityId, level: Option<Level>) -> Vec<Access> {
-        self.reach_by(origin, |offers| {
-            let (around, question) = (self.around(), Question { level, ..Question::default() });
-            let mut grants = BTreeMap::new();
-            for system in offers.systems() {
-                let hearing = offers.hearing(system, &around, |_| true);
-                let real = hearing.evaluator.resources().into_iter().flat_map(|known| {
-                    hearing.grants(&Question { address: known.reading.address.as_ref(), merged: true, ..question })
-                });
-                grants.extend(hearing.grants(&question).into_iter().chain(real).map(|it| (it.destination_id, it)));
-            }
-            grants.into_values().collect()
-        })
+        self.reach_by(origin, Breadth::WithResources(level))
     }
 
     /// All that has a grant on `id`, can get to something that has, or can act as it. Sorted by origin and holder.
@@ -88,7 +80,7 @@ impl Estate {
     /// Each holder's grants on these destinations, narrowed to the question.
     #[doc(hidden)]
     pub fn grants_for(&self, inquiry: &Inquiry<'_>, destinations: &[EntityId]) -> Vec<Grant> {
-        let (graph, around) = (&self.graph, self.around());
+        let graph = &self.graph;
         let destinations: HashSet<_> = destinations.iter().filter_map(|&id| self.live_node(id)).collect();
         let mut holders = graph.holders_above(destinations.clone());
         holders
@@ -97,9 +89,12 @@ impl Estate {
         // A resource's policy may give what a wildcard allows, so all of a holder's offers bear on an address.
         let is_chosen = |destination| question.address.is_some() || destinations.contains(&destination);
         let holders = holders.into_iter().filter(|&node| graph.can_hold(node) || self.is_unclaimed(node));
-        let grants = holders
-            .flat_map(|holder| Offers::of(graph, holder).grants(&question, &around, |it| is_chosen(it.destination)));
+        let grants = on_all_cores(&holders.collect_vec(), |&holder| {
+            Offers::of(graph, holder).grants(&question, &self.around(), |it| is_chosen(it.destination))
+        });
         grants
+            .into_iter()
+            .flatten()
             .filter(|grant| graph.find(grant.destination_id).is_some_and(|node| destinations.contains(&node)))
             .collect()
     }
@@ -125,18 +120,16 @@ impl Estate {
         keys.iter().flat_map(|key| around.under(key)).filter(|it| it.reading.is_principal).map(|it| it.id).collect()
     }
 
-    fn reach_by(&self, origin: EntityId, grants_of: impl Fn(&Offers<'_>) -> Vec<Grant>) -> Vec<Access> {
+    fn reach_by(&self, origin: EntityId, breadth: Breadth) -> Vec<Access> {
         let Some(origin) = self.live_node(origin) else { return Vec::new() };
         let search = Search::run(self.network(), origin, Leg::Route, Direction::Forward);
-        let mut found = Vec::new();
-        for holder in search.found().filter(|&holder| holder != origin || self.graph.control(holder).is_none()) {
-            let grants = grants_of(&Offers::of(&self.graph, holder));
-            if !grants.is_empty() {
-                let route = Arc::new(search.route(holder));
-                let access =
-                    |grant| Access { route: Arc::clone(&route), grant: Some(Arc::new(grant)), unresolved: false };
-                found.extend(grants.into_iter().map(access));
-            }
+        let holders = search.found().filter(|&it| it != origin || self.graph.control(it).is_none()).collect_vec();
+        let (reached, mut found) = (&self.passages().reached, Vec::new());
+        let grants = on_all_cores(&holders, |&holder| reached.grants(&self.around(), holder, breadth));
+        for (holder, grants) in zip(holders, grants).filter(|(_, grants)| !grants.is_empty()) {
+            let route = Arc::new(search.route(holder));
+            let access = |grant| Access { route: Arc::clone(&route), grant: Some(grant), unresolved: false };
+            found.extend(grants.iter().cloned().map(access));
         }
         sorted(without_surplus(found, |access| access.key()[2]))
     }

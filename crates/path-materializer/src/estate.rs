@@ -88,7 +88,7 @@ impl Estate {
         self.touched.keys.extend(keys);
         // Whoever has a step to it may now be judged differently.
         let sources = self.graph.sources(node, Leg::Route).filter(|&it| self.graph.reading(it).is_some()).collect_vec();
-        self.passages_mut().touched.extend(sources);
+        self.passages_mut().touched_steps.extend(sources.into_iter().map(|from| (from, node)));
         self.touched.routes.insert(node);
         self.touched.grants.insert(node);
         if self.membership_leg(node) != old_leg {
@@ -160,8 +160,13 @@ impl Estate {
     fn edit(&mut self, from: Node, leg: Leg, to: Node, edit: impl FnOnce(&mut Vec<Evidence>)) {
         let could_hold = self.graph.can_hold(to);
         if self.graph.edit(from, leg, to, edit) {
-            if leg == Leg::Route { &mut self.touched.routes } else { &mut self.touched.grants }.insert(from);
-            self.passages_mut().touched.insert(from);
+            if leg == Leg::Route {
+                self.touched.routes.insert(from);
+                self.passages_mut().touched_steps.push((from, to));
+            } else {
+                self.touched.grants.insert(from);
+                self.passages_mut().touched.insert(from);
+            }
             if could_hold != self.graph.can_hold(to) {
                 self.touched.grants.insert(to);
             }

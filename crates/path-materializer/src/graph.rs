@@ -39,7 +39,7 @@ pub(crate) struct Graph {
     outgoing: BTreeMap<(Node, Leg, Node), Arc<Step>>,
     incoming: BTreeSet<(Node, Leg, Node)>,
     /// The live entities under each of their systems' keys.
-    filed: FastMap<Box<str>, BTreeSet<EntityId>>,
+    filed: FastMap<Box<str>, BTreeMap<EntityId, Node>>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -77,6 +77,10 @@ impl Graph {
         })
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
     pub(crate) fn find(&self, id: EntityId) -> Option<Node> {
         self.index.get(&id).copied()
     }
@@ -96,12 +100,12 @@ impl Graph {
         self.nodes[node as usize].1 = presence;
         let new = keys(self);
         old.iter().for_each(|key| _ = self.filed.get_mut(key.as_str()).map(|ids| ids.remove(&id)));
-        new.iter().for_each(|key| _ = self.filed.entry(key.as_str().into()).or_default().insert(id));
+        new.iter().for_each(|key| _ = self.filed.entry(key.as_str().into()).or_default().insert(id, node));
         [old, new].concat()
     }
 
     pub(crate) fn under(&self, key: &str) -> impl Iterator<Item = Node> + use<'_> {
-        self.filed.get(key).into_iter().flatten().filter_map(|&id| self.find(id))
+        self.filed.get(key).into_iter().flat_map(BTreeMap::values).copied()
     }
 
     pub(crate) fn reading(&self, node: Node) -> Option<&Reading> {

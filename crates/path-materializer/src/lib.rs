@@ -6,6 +6,7 @@
 mod access;
 mod audience;
 mod changes;
+mod cores;
 mod decision;
 mod estate;
 mod facts;
@@ -13,6 +14,7 @@ mod grants;
 mod graph;
 mod halves;
 mod hubs;
+mod judging;
 mod ledger;
 mod loading;
 mod lookups;
@@ -22,6 +24,7 @@ mod offers;
 mod passages;
 mod path;
 mod probe;
+mod reached;
 mod search;
 mod spokes;
 mod step;
@@ -45,6 +48,7 @@ pub use target::{Cover, InvalidTarget, Target};
 pub use {
     access::Inquiry,
     audience::{Audience, Origin, Position},
+    cores::on_all_cores,
     decision::Decided,
     loading::shelves,
     lookups::{Need, Readers},

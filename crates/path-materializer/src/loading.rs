@@ -1,6 +1,5 @@
 //! What an estate that is loaded on demand says about the part of the graph that it still needs.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -49,7 +48,7 @@ impl Estate {
     pub fn steps_from(&self, id: EntityId) -> Vec<Arc<Step>> {
         let (Some(node), network) = (self.graph.find(id), self.network()) else { return Vec::new() };
         let own = network.neighbours(node, Leg::Route, Direction::Forward).into_iter().map(|(_, step)| step);
-        let shared = network.through_hubs(node, Direction::Forward, &mut HashSet::new(), |_| true).into_iter();
+        let shared = network.through_hubs(node, Direction::Forward, &mut Default::default(), |_| true).into_iter();
         let shared = shared.filter(|&(to, _)| to != node).map(|(to, step)| Step::towards(step, self.graph.id(to)));
         own.chain(shared).collect()
     }
@@ -83,7 +82,7 @@ impl Estate {
     }
 
     fn beside(&self, ids: &[EntityId], direction: Direction) -> Vec<EntityId> {
-        let (network, mut spent, mut found) = (self.network(), HashSet::new(), Vec::new());
+        let (network, mut spent, mut found) = (self.network(), Default::default(), Vec::new());
         for node in ids.iter().filter_map(|&id| self.graph.find(id)) {
             found.extend(network.neighbours(node, Leg::Route, direction).into_iter().map(|(next, _)| next));
             found.extend(network.through_hubs(node, direction, &mut spent, |_| true).into_iter().map(|(next, _)| next));

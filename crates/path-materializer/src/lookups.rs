@@ -13,7 +13,7 @@ use crate::graph::Graph;
 
 /// The graph as a system sees it. It notes the keys that are asked for.
 pub(crate) struct Around<'a> {
-    graph: &'a Graph,
+    pub(crate) graph: &'a Graph,
     needs: &'a Needs,
     read: RefCell<HashSet<Box<str>>>,
 }
@@ -55,7 +55,7 @@ impl<'a> Around<'a> {
         self.needs.note(|| Need::Steps(id));
     }
 
-    pub(crate) fn depend_on(&self, key: &str) {
+    fn depend_on(&self, key: &str) {
         if !self.read.borrow().contains(key) {
             self.read.borrow_mut().insert(key.into());
         }

@@ -1,19 +1,21 @@
 //! Keeps a tenant's routes and grants in step with its graph.
 
-use crate::lookups::Readers;
-use crate::offers::Offers;
-use selvage_authority::Question;
 use std::collections::BTreeSet;
+use std::iter::zip;
 use std::mem::take;
 use std::sync::Arc;
 
+use selvage_authority::Question;
 use selvage_domain::{EntityId, EntityType};
 
+use crate::cores::{BATCH, on_all_cores};
 use crate::graph::{Leg, Node};
 use crate::halves::Halves;
+use crate::lookups::Readers;
 use crate::network::Direction;
+use crate::offers::Offers;
 use crate::search::Search;
-use crate::{Change, Estate, Grant, HolderSize, PathChanges, Route};
+use crate::{Estate, Grant, HolderSize, PathChanges, Route};
 
 /// Stage any number of changes on its [`Estate`], then [`settle`](Self::settle). A full run is everything staged on a
 /// new one. The getters answer as of the last `settle`.
@@ -73,19 +75,21 @@ impl Materializer {
         let mut holders = self.estate.graph.holders_above(touched.grants);
         holders.extend(self.readers.take(&touched.keys).into_iter().chain(recontrolled));
         self.revisited.keys.extend(touched.keys);
-        for holder in holders {
-            self.revisited.holders.push(self.estate.graph.id(holder));
-            let held_any = self.grants.count_from(holder) > 0;
-            self.regrant(holder, &mut changes.grants);
-            if held_any != (self.grants.count_from(holder) > 0) {
-                rerouted.insert(holder);
+        for batch in Vec::from_iter(holders).chunks(BATCH) {
+            for (&holder, (grants, keys)) in zip(batch, on_all_cores(batch, |&holder| self.derive_grants(holder))) {
+                self.revisited.holders.push(graph.id(holder));
+                self.readers.note(&holder, keys);
+                rerouted.extend((grants.is_empty() != (self.grants.count_from(holder) == 0)).then_some(holder));
+                self.grants.replace(graph, holder, grants, &mut changes.grants);
             }
         }
         // Searching the new graph is enough: the first broken step of an old route starts at a touched entity, and the
         // steps before it still stand.
-        for workload in self.estate.network().upstream(rerouted) {
-            self.revisited.origins.push(self.estate.graph.id(workload));
-            self.reroute(workload, &mut changes.routes);
+        for batch in Vec::from_iter(self.estate.network().upstream(rerouted)).chunks(BATCH) {
+            for (&origin, routes) in zip(batch, on_all_cores(batch, |&origin| self.derive_routes(origin))) {
+                self.revisited.origins.push(graph.id(origin));
+                self.routes.replace(graph, origin, routes, &mut changes.routes);
+            }
         }
         changes.routes.sort_unstable_by_key(|change| change.key);
         changes.grants.sort_unstable_by_key(|change| change.key);
@@ -93,7 +97,8 @@ impl Materializer {
         changes
     }
 
-    fn regrant(&mut self, holder: Node, changes: &mut Vec<Change<Grant>>) {
+    /// By destination, and with the keys that they rest on.
+    fn derive_grants(&self, holder: Node) -> (Vec<(Node, Grant)>, Vec<Box<str>>) {
         let graph = &self.estate.graph;
         let has_any = [Leg::Role, Leg::Permission].into_iter().any(|leg| graph.targets(holder, leg).next().is_some());
         let may_be_admitted = graph.reading(holder).is_some_and(|reading| reading.is_principal);
@@ -104,11 +109,11 @@ impl Materializer {
             let all = Offers::of(graph, holder).grants(&Question::default(), &around, |_| true).into_iter();
             grants.extend(all.filter_map(|grant| Some((graph.find(grant.destination_id)?, grant))));
         }
-        self.readers.note(&holder, around.take_keys());
-        self.grants.replace(graph, holder, grants, changes);
+        (grants, around.take_keys().collect())
     }
 
-    fn reroute(&mut self, node: Node, changes: &mut Vec<Change<Route>>) {
+    /// Those to store, by holder.
+    fn derive_routes(&self, node: Node) -> Vec<(Node, Route)> {
         let graph = &self.estate.graph;
         let mut routes = Vec::new();
         if graph.facts(node).is_some_and(|facts| facts.entity_type == EntityType::Workload) {
@@ -118,7 +123,7 @@ impl Materializer {
             let route = |holder| (holder, Route { has_more: !others.is_empty(), ..search.route(holder) });
             routes.extend(stored.into_iter().map(route));
         }
-        self.routes.replace(graph, node, routes, changes);
+        routes
     }
 
     fn count(&mut self, changes: &mut PathChanges) {

@@ -1,13 +1,17 @@
 //! The graph with the steps of routes as their systems judge them, and who is next to whom in it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::iter::repeat_with;
+use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 
 use crate::Step;
 use crate::graph::{Graph, Leg, Node, Presence};
 use crate::hubs::{HubId, Hubs};
+
+/// A search that has found one in this many entities is likely to share its way with many others.
+const LARGE: usize = 500;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Direction {
@@ -28,20 +32,24 @@ pub(crate) struct Network<'a> {
     pub(crate) uncalled: Option<&'a dyn Fn(Node) -> bool>,
 }
 
-/// Steps that stand in for the graph's own, or beside them. `None` is a step that is closed.
+/// One entity's, by where they lead. `None` is a step that is closed.
+pub(crate) type Steps = BTreeMap<Node, Option<Arc<Step>>>;
+
+/// Steps that stand in for the graph's own, or beside them.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Overrides {
-    from: foldhash::HashMap<Node, BTreeMap<Node, Option<Arc<Step>>>>,
+    from: foldhash::HashMap<Node, Steps>,
     to: HashMap<Node, BTreeSet<Node>>,
     pub(crate) hubs: Hubs,
     pub(crate) remembered: Remembered,
 }
 
-type Neighbours = Arc<[(Node, Arc<Step>)]>;
+type Neighbours = Box<[(Node, Arc<Step>)]>;
 
-/// Where entities' own steps lead, with and without those by code. It holds only while the graph stays as it is.
+/// Where each entity's own steps lead, without and with those by code. It holds only while the graph stays as it is, and
+/// only a large search makes room for it.
 #[derive(Debug, Default)]
-pub(crate) struct Remembered(Mutex<foldhash::HashMap<(Node, bool), Neighbours>>);
+pub(crate) struct Remembered(OnceLock<Vec<[OnceLock<Neighbours>; 2]>>);
 
 impl Clone for Remembered {
     fn clone(&self) -> Self {
@@ -81,13 +89,15 @@ impl<'a> Network<'a> {
         }
     }
 
-    /// The next entities on routes, worked out once for all searches. `None` where this one has steps of its own.
-    pub(crate) fn remembered_after(self, node: Node) -> Option<Neighbours> {
+    /// The next entities on routes, worked out once for all searches. `None` where this one has steps of its own, or has
+    /// `found` too small a part of the graph for that to pay.
+    pub(crate) fn remembered_after(self, node: Node, found: usize) -> Option<&'a [(Node, Arc<Step>)]> {
         let is_usual = self.uncalled.is_none() && self.shut.is_none_or(|(from, _)| from != node);
-        let mut known =
-            self.overrides.filter(|_| is_usual)?.remembered.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let (Remembered(known), size) = (&self.overrides.filter(|_| is_usual)?.remembered, self.graph.len());
+        let make_room = || known.get_or_init(|| repeat_with(Default::default).take(size).collect());
+        let known = known.get().or_else(|| (found * LARGE >= size).then(make_room))?;
         let find = || self.neighbours(node, Leg::Route, Direction::Forward).into();
-        Some(Arc::clone(known.entry((node, self.follows_code)).or_insert_with(find)))
+        Some(known.get(node as usize)?[usize::from(self.follows_code)].get_or_init(find))
     }
 
     /// The neighbours through the hubs that are not yet `spent`, by the steps that `admits` lets through. A search
@@ -96,7 +106,7 @@ impl<'a> Network<'a> {
         self,
         node: Node,
         direction: Direction,
-        spent: &mut HashSet<HubId>,
+        spent: &mut foldhash::HashSet<HubId>,
         mut admits: impl FnMut(&Step) -> bool,
     ) -> Vec<(Node, &'a Arc<Step>)> {
         let (Some(Overrides { hubs, .. }), mut found) = (self.overrides, Vec::new()) else { return Vec::new() };
@@ -114,10 +124,23 @@ impl<'a> Network<'a> {
 
     /// The seeds, and all that has a step towards one of them, whether that is open or not.
     pub(crate) fn upstream(self, seeds: impl IntoIterator<Item = Node>) -> HashSet<Node> {
-        let mut spent = HashSet::new();
+        let mut spent = Default::default();
         closure(seeds, |node| {
             let sharing = self.through_hubs(node, Direction::Backward, &mut spent, |_| true);
             self.sources(node, Leg::Route).chain(sharing.into_iter().map(|(from, _)| from))
+        })
+    }
+
+    /// The seeds, and all that open steps lead to from them.
+    pub(crate) fn downstream(self, seeds: impl IntoIterator<Item = Node>) -> HashSet<Node> {
+        let mut spent = Default::default();
+        closure(seeds, |node| {
+            let shared = self.through_hubs(node, Direction::Forward, &mut spent, |_| true).into_iter().map(|it| it.0);
+            let own = match self.remembered_after(node, 0) {
+                Some(own) => own.iter().map(|(to, _)| *to).collect_vec(),
+                None => self.neighbours(node, Leg::Route, Direction::Forward).into_iter().map(|(to, _)| to).collect(),
+            };
+            own.into_iter().chain(shared)
         })
     }
 
@@ -136,8 +159,12 @@ impl<'a> Network<'a> {
 }
 
 impl Overrides {
+    pub(crate) fn steps_from(&self, from: Node) -> Steps {
+        self.from.get(&from).cloned().unwrap_or_default()
+    }
+
     /// Returns whether anything changed.
-    pub(crate) fn replace(&mut self, from: Node, steps: BTreeMap<Node, Option<Arc<Step>>>) -> bool {
+    pub(crate) fn replace(&mut self, from: Node, steps: Steps) -> bool {
         let old = self.from.remove(&from).unwrap_or_default();
         old.keys().for_each(|to| _ = self.to.get_mut(to).map(|sources| sources.remove(&from)));
         steps.keys().for_each(|&to| _ = self.to.entry(to).or_default().insert(from));

@@ -92,8 +92,8 @@ impl Route {
     }
 
     /// Whether a workload with this route has stored paths for it. Past a step to a crowd, it has those only to an
-    /// administrator, and to holders outside the crowd's account. One that escalates to a great many has them to one
-    /// administrator of each account, and to holders in other systems.
+    /// administrator, and to holders outside the crowd's account. One that escalates to a great many has them as far as
+    /// its first call leads, to one administrator of each account, and to holders in other systems.
     #[doc(hidden)]
     pub fn is_stored(&self) -> bool {
         !self.is_left_out

@@ -137,7 +137,13 @@ impl Estate {
         let Some(origin) = self.live_node(origin) else { return Vec::new() };
         let search = Search::run(network, origin, Leg::Route, Direction::Forward);
         let ends = search.found().filter(|&node| wanted(self.graph.id(node)));
-        ends.map(|end| search.route(end)).sorted_by_key(|route| route.holder_id).collect()
+        ends.sorted_unstable_by_key(|&end| self.graph.id(end)).map(|end| search.best_route(end)).collect()
+    }
+
+    /// A live entity and all that it has a route to, in no order.
+    #[doc(hidden)]
+    pub fn downstream_of(&self, id: EntityId) -> Vec<EntityId> {
+        self.network().downstream(self.live_node(id)).into_iter().map(|node| self.graph.id(node)).collect()
     }
 
     /// The entities and all that have a route to one of them, in no order.

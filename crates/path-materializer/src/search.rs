@@ -4,8 +4,8 @@
 //! The best way to an entity need not extend the best way to the one before it. Once a later hop is weak, a weak and
 //! shorter prefix wins. So there is one breadth-first tree for each kind of step that may be taken, and not one in all.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::collections::HashSet;
 use std::collections::hash_map::Entry;
 use std::iter::successors;
 use std::sync::Arc;
@@ -17,27 +17,31 @@ use selvage_domain::{Assurance, EntityId};
 use crate::graph::{Leg, Node};
 use crate::network::{Direction, Network};
 use crate::step::weakest;
-use crate::stored::is_wide;
+use crate::stored::is_near;
 use crate::{Route, Step};
-
-/// A search that has found this many entities is likely to share its way with many others.
-const LARGE: usize = 16;
 
 pub(crate) struct Search<'a> {
     pub(crate) network: Network<'a>,
     pub(crate) root: Node,
     pub(crate) direction: Direction,
     /// The one to prefer comes first. The last has all that is found, and stands for all weaker floors too.
-    trees: Vec<Tree>,
+    trees: Vec<Tree<'a>>,
     without_code: OnceCell<Box<Search<'a>>>,
     pub(crate) sprawl: OnceCell<Option<foldhash::HashSet<Node>>>,
 }
 
-pub(crate) struct Tree {
+struct Parent<'a> {
+    node: Node,
+    step: Cow<'a, Arc<Step>>,
+    /// The step with its `to_id`, which many routes then share.
+    taken: OnceCell<Arc<Step>>,
+}
+
+pub(crate) struct Tree<'a> {
     pub(crate) floor: Assurance,
     may_escalate: bool,
     /// For each entity but the root, its neighbour on the root's side and the step between them.
-    parents: HashMap<Node, (Node, Arc<Step>)>,
+    parents: HashMap<Node, Parent<'a>>,
     met_weaker_step: bool,
     met_escalation: bool,
 }
@@ -72,13 +76,19 @@ impl<'a> Search<'a> {
     /// The best way between the root and a found entity, when nothing above `cap` is worth a longer way.
     pub(crate) fn way(&self, node: Node, cap: Assurance) -> Vec<Arc<Step>> {
         let mut trees = self.trees.iter().filter(|tree| tree.floor <= cap).chain(self.trees.last());
-        trees.find(|tree| tree.parents.contains_key(&node)).map(|tree| self.way_in(tree, node)).unwrap_or_default()
+        let tree = trees.find(|tree| tree.parents.contains_key(&node));
+        tree.into_iter().flat_map(|tree| self.way_in(tree, node)).map(|(_, step)| step).collect()
     }
 
     pub(crate) fn route(&self, node: Node) -> Route {
-        let best = self.tree_of(node, true).map(|best| self.own_way(best, node).unwrap_or(best));
-        let plain = best.filter(|tree| tree.may_escalate).and_then(|_| self.tree_of(node, false));
-        Route { without_escalation: plain.map(|_| Arc::new(self.route_in(plain, node))), ..self.route_in(best, node) }
+        let best = self.best_route(node);
+        let plain = best.escalates().then(|| self.plain_route(node)).flatten();
+        Route { without_escalation: plain.map(Arc::new), ..best }
+    }
+
+    /// The same for a caller that has no use for a second route.
+    pub(crate) fn best_route(&self, node: Node) -> Route {
+        self.route_in(self.tree_of(node, true).map(|best| self.own_way(best, node).unwrap_or(best)), node)
     }
 
     /// `None` for the root, and where every way takes an escalation.
@@ -87,7 +97,7 @@ impl<'a> Search<'a> {
     }
 
     /// The tree with an escalation that is as sure as a way by code, and calls none.
-    fn own_way(&self, best: &Tree, node: Node) -> Option<&Tree> {
+    fn own_way(&self, best: &Tree, node: Node) -> Option<&Tree<'a>> {
         let is_by_code = || self.lineage(best, node).any(|(_, step)| step.is_by_code());
         (self.trees.iter().any(|tree| tree.may_escalate) && is_by_code()).then_some(())?;
         let network = Network { follows_code: false, ..self.network };
@@ -95,7 +105,7 @@ impl<'a> Search<'a> {
         own.tree_of(node, true).filter(|tree| tree.may_escalate && tree.floor == best.floor)
     }
 
-    pub(crate) fn tree_of(&self, node: Node, may_escalate: bool) -> Option<&Tree> {
+    pub(crate) fn tree_of(&self, node: Node, may_escalate: bool) -> Option<&Tree<'a>> {
         self.trees.iter().find(|tree| (may_escalate || !tree.may_escalate) && tree.parents.contains_key(&node))
     }
 
@@ -107,17 +117,18 @@ impl<'a> Search<'a> {
     /// Each step with where it leads, from the entity towards the root.
     pub(crate) fn lineage<'t>(
         &self,
-        tree: &'t Tree,
+        tree: &'t Tree<'t>,
         node: Node,
     ) -> impl Iterator<Item = (Node, &'t Arc<Step>)> + use<'t> {
-        let is_forward = self.direction == Direction::Forward;
-        let entries = successors(tree.parents.get_key_value(&node), |(_, it)| tree.parents.get_key_value(&it.0));
-        entries.map(move |(&child, (parent, step))| (if is_forward { child } else { *parent }, step))
+        tree.parents_of(node, self.direction).map(|(to, parent)| (to, &*parent.step))
     }
 
-    fn way_in(&self, tree: &Tree, node: Node) -> Vec<Arc<Step>> {
-        let taken = |(to, step)| Step::towards(step, self.network.graph.id(to));
-        let mut steps = self.lineage(tree, node).map(taken).collect_vec();
+    /// Each step with where it leads, from the origin on.
+    fn way_in(&self, tree: &Tree, node: Node) -> Vec<(Node, Arc<Step>)> {
+        let taken = |(to, Parent { step, taken, .. }): (Node, &Parent<'_>)| {
+            (to, Arc::clone(taken.get_or_init(|| Step::towards(step, self.network.graph.id(to)))))
+        };
+        let mut steps = tree.parents_of(node, self.direction).map(taken).collect_vec();
         if self.direction == Direction::Forward {
             steps.reverse();
         }
@@ -127,8 +138,8 @@ impl<'a> Search<'a> {
     /// The root is in no tree.
     fn route_in(&self, tree: Option<&Tree>, node: Node) -> Route {
         let (graph, (origin, holder)) = (self.network.graph, self.ends(node));
-        let steps = tree.map(|tree| self.way_in(tree, node)).unwrap_or_default();
-        let nodes = [origin].into_iter().chain(steps.iter().filter_map(|step| graph.find(step.to_id)));
+        let way = tree.map(|tree| self.way_in(tree, node)).unwrap_or_default();
+        let nodes = [origin].into_iter().chain(way.iter().map(|&(to, _)| to));
         let (mut source_systems, mut stale) = (Vec::with_capacity(1), false);
         for facts in nodes.filter_map(|node| graph.facts(node)) {
             stale |= facts.stale;
@@ -136,12 +147,13 @@ impl<'a> Search<'a> {
                 source_systems.push(Arc::clone(&facts.system));
             }
         }
+        let steps = way.into_iter().map(|(_, step)| step).collect_vec();
         Route {
             origin_id: graph.id(origin),
             holder_id: graph.id(holder),
             assurance: weakest(&steps),
             has_more: false,
-            is_left_out: steps.iter().any(|step| is_wide(step)) && !self.is_stored(node),
+            is_left_out: !is_near(&steps) && !self.is_stored(node),
             without_escalation: None,
             steps,
             source_systems,
@@ -151,9 +163,9 @@ impl<'a> Search<'a> {
 
     /// Ids are compared from the origin's end. Going forward that is the order of discovery, with each entity's
     /// neighbours sorted. Going backward it is the id of the next entity, so each whole level is sorted.
-    fn grow(&self, leg: Leg, floor: Assurance, may_escalate: bool) -> Tree {
+    fn grow(&self, leg: Leg, floor: Assurance, may_escalate: bool) -> Tree<'a> {
         let Self { network, root, direction, .. } = *self;
-        let (graph, mut spent) = (network.graph, HashSet::new());
+        let (graph, mut spent) = (network.graph, Default::default());
         let id = |node: &Node| -> EntityId { graph.id(*node) };
         let mut tree =
             Tree { floor, may_escalate, parents: HashMap::default(), met_weaker_step: false, met_escalation: false };
@@ -166,19 +178,24 @@ impl<'a> Search<'a> {
                     Leg::Route => network.through_hubs(node, direction, &mut spent, |step| tree.admits(step)),
                     _ => Vec::new(),
                 };
-                let is_large = tree.parents.len() >= LARGE && (leg, direction) == (Leg::Route, Direction::Forward);
-                let remembered = is_large.then(|| network.remembered_after(node)).flatten();
-                let found = remembered.is_none().then(|| network.neighbours(node, leg, direction));
-                let own = remembered.as_deref().or(found.as_deref()).unwrap_or_default();
-                for (neighbour, step) in own.iter().map(|(neighbour, step)| (*neighbour, step)).chain(shared) {
-                    let Entry::Vacant(slot) = tree.parents.entry(neighbour) else { continue };
+                let is_onward = (leg, direction) == (Leg::Route, Direction::Forward);
+                let remembered = is_onward.then(|| network.remembered_after(node, tree.parents.len())).flatten();
+                let mut meet = |neighbour, step: Cow<'a, Arc<Step>>| {
+                    let Entry::Vacant(slot) = tree.parents.entry(neighbour) else { return };
                     if step.assurance() < floor {
                         tree.met_weaker_step = true;
                     } else if neighbour != root {
-                        slot.insert((node, Arc::clone(step)));
+                        slot.insert(Parent { node, step, taken: OnceCell::new() });
                         next.push(neighbour);
                     }
+                };
+                match remembered {
+                    Some(own) => own.iter().for_each(|(to, step)| meet(*to, Cow::Borrowed(step))),
+                    None => {
+                        network.neighbours(node, leg, direction).into_iter().for_each(|it| meet(it.0, Cow::Owned(it.1)))
+                    }
                 }
+                shared.into_iter().for_each(|(to, step)| meet(to, Cow::Borrowed(step)));
                 next[first..].sort_unstable_by_key(id);
             }
             if direction == Direction::Backward {
@@ -191,7 +208,13 @@ impl<'a> Search<'a> {
     }
 }
 
-impl Tree {
+impl<'a> Tree<'a> {
+    /// Each with where its step leads, from the entity towards the root.
+    fn parents_of(&self, node: Node, direction: Direction) -> impl Iterator<Item = (Node, &Parent<'a>)> {
+        let entries = successors(self.parents.get_key_value(&node), |(_, it)| self.parents.get_key_value(&it.node));
+        entries.map(move |(&child, parent)| (if direction == Direction::Forward { child } else { parent.node }, parent))
+    }
+
     /// Notes why it refuses a step, since a later tree has to take that.
     fn admits(&mut self, step: &Step) -> bool {
         let (is_barred, is_weak) = (step.escalation().is_some() && !self.may_escalate, step.assurance() < self.floor);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use selvage_authority::{CROWD, Escalation, Evaluator, Passage, Targets};
-use selvage_domain::{Assurance, EdgeType, EntityType};
+use selvage_domain::{Assurance, EdgeType, EntityId, EntityType};
 
 use crate::Step;
 use crate::graph::{Graph, Leg, Node};
@@ -15,68 +15,75 @@ use crate::lookups::Around;
 use crate::offers::{Chain, Offers};
 use crate::step::{Escalated, Judgement};
 
-/// Who has left out the targets that do not [leave](leaves) asks for this key, as if they were under it.
-pub(crate) const LEAVING: &str = "leaving";
+/// The hub of each key, and of those under it that [leave](leaves), while the graph stays as it is.
+pub(crate) type KnownHubs = HashMap<(String, bool), HubId>;
+
+/// One step from an entity to many, before it is known which hub those are.
+#[derive(Debug, Clone)]
+pub(crate) struct Fan {
+    targets: Targets,
+    pub(crate) is_leaving: bool,
+    edge_type: EdgeType,
+    doubt: Option<String>,
+    judgement: Judgement,
+}
 
 /// For one entity.
 pub(crate) struct Spoking<'a, 'h> {
-    pub(crate) offers: &'a Offers<'a>,
+    pub(crate) from: Node,
     pub(crate) around: &'a Around<'a>,
     /// The targets that are taken away on paper.
     pub(crate) barred: &'a [Node],
     pub(crate) hubs: &'h mut Hubs,
-    /// The hub of each key, and of those under it that leave, while the graph stays as it is.
-    pub(crate) known: &'h mut HashMap<(String, bool), HubId>,
+    pub(crate) known: &'h mut KnownHubs,
 }
 
-impl Spoking<'_, '_> {
-    pub(crate) fn spokes(
-        &mut self,
-        evaluator: &dyn Evaluator<'_>,
-        chains: &[&Chain<'_>],
-        escalates: bool,
-    ) -> Vec<Spoke> {
-        let mut spokes = Vec::new();
+impl Offers<'_> {
+    pub(crate) fn fans(&self, evaluator: &dyn Evaluator<'_>, chains: &[&Chain<'_>], escalates: bool) -> Vec<Fan> {
+        let mut fans = Vec::new();
         for (targets, edge_type, passage) in evaluator.crowds() {
             if let Passage::Open { doubt, by_code, rests_on, .. } = passage {
                 let judgement = Judgement { by_code, rests_on, ..Judgement::default() };
-                spokes.extend(self.spoke(targets, false, edge_type, doubt, judgement));
+                fans.push(Fan { targets, is_leaving: false, edge_type, doubt, judgement });
             }
         }
         for escalation in escalates.then(|| evaluator.escalations()).into_iter().flatten() {
             let Escalation { technique, targets, only_leaving, rights, offers, rests_on, doubt } = escalation;
-            let grants = offers.into_iter().unique().filter_map(|offer| self.grant(chains[offer])).collect();
+            let grants = offers.into_iter().unique().filter_map(|offer| self.ids_along(chains[offer])).collect();
             let escalation = Some(Escalated { technique: technique.id.to_owned(), rights, grants });
             let judgement = Judgement { rests_on, escalation, ..Judgement::default() };
-            spokes.extend(self.spoke(targets, only_leaving, EdgeType::ESCALATES_TO, doubt, judgement));
+            fans.push(Fan { targets, is_leaving: only_leaving, edge_type: EdgeType::ESCALATES_TO, doubt, judgement });
         }
-        spokes.sort_by_key(|spoke| Reverse(spoke.step.assurance()));
-        spokes
+        fans
     }
 
-    fn spoke(
-        &mut self,
-        targets: Targets,
-        is_leaving: bool,
-        edge_type: EdgeType,
-        doubt: Option<String>,
-        judgement: Judgement,
-    ) -> Option<Spoke> {
-        let (Offers { graph, holder, .. }, hub) = (self.offers, self.hub(targets, is_leaving));
+    /// `None` for what is held by control, which nobody can take away.
+    fn ids_along(&self, chain: &Chain<'_>) -> Option<Vec<EntityId>> {
+        let roles = self.roles.way(chain.granter, Assurance::Configured).into_iter().map(|step| step.to_id);
+        let ends = [chain.permission, chain.destination].map(|node| self.graph.id(node));
+        (chain.permission != self.holder).then(|| roles.chain(ends).collect())
+    }
+}
+
+impl Spoking<'_, '_> {
+    pub(crate) fn spokes(&mut self, fans: Vec<Fan>) -> Vec<Spoke> {
+        let spokes = fans.into_iter().filter_map(|fan| self.spoke(fan));
+        spokes.sorted_by_key(|spoke| Reverse(spoke.step.assurance())).collect()
+    }
+
+    fn spoke(&mut self, Fan { targets, is_leaving, edge_type, doubt, judgement }: Fan) -> Option<Spoke> {
+        let (graph, from, hub) = (self.around.graph, self.from, self.hub(targets, is_leaving));
         let size = self.hubs.members(hub).len();
         let step = Step {
             caveat: doubt.map(Arc::from),
             judgement: Some(Arc::new(Judgement { is_to_crowd: size > CROWD, ..judgement })),
-            ..Step::derived(graph.id(*holder), edge_type, graph.facts(*holder)?.reporter()?)
+            ..Step::derived(graph.id(from), edge_type, graph.facts(from)?.reporter()?)
         };
-        (size > 0 || is_leaving).then(|| Spoke { hub, step: graph.leaving(*holder, &Arc::new(step)), is_leaving })
+        (size > 0 || is_leaving).then(|| Spoke { hub, step: graph.leaving(from, &Arc::new(step)), is_leaving })
     }
 
     fn hub(&mut self, targets: Targets, only_leaving: bool) -> HubId {
-        let (graph, around, barred) = (self.offers.graph, self.around, self.barred);
-        if only_leaving {
-            around.depend_on(LEAVING);
-        }
+        let (graph, around, barred) = (self.around.graph, self.around, self.barred);
         let counts = |&node: &Node| {
             if only_leaving {
                 around.need_steps(graph.id(node));
@@ -97,14 +104,6 @@ impl Spoking<'_, '_> {
                 }
             }
         }
-    }
-
-    /// `None` for what is held by control, which nobody can take away.
-    fn grant(&self, chain: &Chain<'_>) -> Option<Vec<selvage_domain::EntityId>> {
-        let Offers { graph, holder, roles, .. } = self.offers;
-        let roles = roles.way(chain.granter, Assurance::Configured).into_iter().map(|step| step.to_id);
-        let ends = [chain.permission, chain.destination].map(|node| graph.id(node));
-        (chain.permission != *holder).then(|| roles.chain(ends).collect())
     }
 }
 

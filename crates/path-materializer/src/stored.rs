@@ -1,5 +1,6 @@
 //! Which of a workload's routes are stored as paths. Whoever can become an administrator can become nearly anyone, and
-//! storing each of those for each such workload would cost their product.
+//! storing each of those for each such workload would cost their product. So would the functions that they can call,
+//! and those that these can call in turn.
 
 use std::sync::Arc;
 
@@ -22,29 +23,33 @@ impl Search<'_> {
                 || self.tree_of(node, true).is_none_or(|tree| self.gets_past_crowds(tree, node));
         };
         let graph = self.network.graph;
-        let stays = |(to, step): (Node, &Arc<Step>)| is_wide(step) && system(graph, to) == system(graph, node);
-        self.is_near(node)
-            || administrators.contains(&node)
-            || self.tree_of(node, true).is_some_and(|tree| !self.lineage(tree, node).any(stays))
+        let is_within = |(to, _): &(Node, &Arc<Step>)| system(graph, *to) == system(graph, node);
+        let is_near_within = |tree| is_near(self.lineage(tree, node).filter(is_within).map(|(_, step)| step));
+        self.is_near(node) || administrators.contains(&node) || self.tree_of(node, true).is_some_and(is_near_within)
     }
 
     /// For a root that sprawls, the nearest administrator of each account.
     fn first_administrators(&self) -> Option<HashSet<Node>> {
         (self.direction == Direction::Forward && self.found().nth(SPRAWL).is_some()).then_some(())?;
-        let (graph, far) = (self.network.graph, self.found().filter(|&node| !self.is_near(node)).collect_vec());
+        self.found().filter(|&node| !self.is_plain(node)).nth(SPRAWL)?;
+        let graph = self.network.graph;
         let rank = |_: &_, &node: &Node| {
             let tree = self.tree_of(node, true);
             (tree.map(|it| std::cmp::Reverse(it.floor)), tree.map(|it| self.lineage(it, node).count()), graph.id(node))
         };
-        let administrators = far.iter().copied().filter(|&node| self.network.administers(node));
+        let administrators = self.found().filter(|&node| self.network.administers(node) && !self.is_near(node));
         let by_account = administrators.into_grouping_map_by(|&node| (system(graph, node), realm(graph, node)));
-        (far.len() > SPRAWL).then(|| by_account.min_by_key(rank).into_values().collect())
+        Some(by_account.min_by_key(rank).into_values().collect())
     }
 
     /// It takes no escalation and no crowd.
-    fn is_near(&self, node: Node) -> bool {
-        let is_plain = |tree: &Tree| !self.lineage(tree, node).any(|(_, step)| is_wide(step));
+    fn is_plain(&self, node: Node) -> bool {
+        let is_plain = |tree| !self.lineage(tree, node).any(|(_, step)| is_wide(step));
         node == self.root || self.tree_of(node, false).is_some_and(is_plain)
+    }
+
+    fn is_near(&self, node: Node) -> bool {
+        node == self.root || self.tree_of(node, false).is_some_and(|it| is_near(self.lineage(it, node).map(|it| it.1)))
     }
 
     fn gets_past_crowds(&self, tree: &Tree, node: Node) -> bool {
@@ -54,7 +59,16 @@ impl Search<'_> {
     }
 }
 
-pub(crate) fn is_wide(step: &Step) -> bool {
+/// Whether some steps take no escalation and no crowd, and make one call at most.
+pub(crate) fn is_near<'s>(steps: impl IntoIterator<Item = &'s Arc<Step>>) -> bool {
+    let mut calls = 0;
+    steps.into_iter().all(|step| {
+        calls += usize::from(step.is_by_code());
+        calls <= 1 && !is_wide(step)
+    })
+}
+
+fn is_wide(step: &Step) -> bool {
     step.is_to_crowd() || step.escalation().is_some()
 }
 

@@ -1,6 +1,6 @@
 //! Every permission that a grant or a step rests on, so that a caller can say what would take it away.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 use selvage_authority::{Award, Question};
@@ -9,7 +9,7 @@ use selvage_domain::{Assurance, EntityId};
 use crate::graph::Leg;
 use crate::hubs::Hubs;
 use crate::offers::{Chain, Offers};
-use crate::passages::judge_all;
+use crate::passages::Judged;
 use crate::spokes::Spoking;
 use crate::{Estate, Grant, Route};
 
@@ -62,15 +62,9 @@ impl Estate {
     pub fn steps_without(&self, from: EntityId, permissions: &BTreeSet<EntityId>) -> Vec<(EntityId, Vec<EntityId>)> {
         let (graph, Some(from)) = (&self.graph, self.live_node(from)) else { return Vec::new() };
         let is_kept = |chain: &Chain<'_>| !permissions.contains(&graph.id(chain.permission));
-        let (mut steps, mut spokes, hubs) = (BTreeMap::new(), Vec::new(), &mut Hubs::default());
-        if let Some(reading) = self.passages().acting(graph, from) {
-            let (offers, around) = (&Offers::of(graph, from), &self.around());
-            let (evaluator, chains) = offers.evaluator(reading.system, around, is_kept);
-            steps = judge_all(graph, from, &*evaluator);
-            let known = &mut HashMap::new();
-            let mut spoking = Spoking { offers, around, barred: &[], hubs, known };
-            spokes = spoking.spokes(&*evaluator, &chains, !self.passages().ignores_escalation);
-        }
+        let (around, hubs) = (&self.around(), &mut Hubs::default());
+        let Judged { mut steps, fans } = self.passages().judge(around, from, is_kept);
+        let spokes = Spoking { from, around, barred: &[], hubs, known: &mut HashMap::new() }.spokes(fans);
         graph.steps(from, Leg::Route).for_each(|(to, step)| _ = steps.entry(to).or_insert(Some(step)));
         let own = steps.iter().filter_map(|(&to, step)| Some((to, step.as_ref()?)));
         let shared = spokes.iter().flat_map(|spoke| hubs.members(spoke.hub).iter().map(|&to| (to, &spoke.step)));

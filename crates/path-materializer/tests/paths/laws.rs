@@ -103,6 +103,9 @@ proptest! {
             let moved = (after.difference(&before).count() as u64, before.difference(&after).count() as u64);
             prop_assert_eq!((changes.opened_and_closed(), changes.live_paths), (moved, after.len() as u64));
             prop_assert!(warm.settle().is_empty());
+            for name in ACTORS {
+                prop_assert_eq!(warm.estate().reach(id(name)), cold.estate().reach(id(name)));
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use selvage_authority::linking::Record;
 use selvage_authority::{CROWD, Controls, Surroundings, System};
 use selvage_wildcards::glob_matches;
 
-use crate::actions::{CATALOGUE, Set};
+use crate::actions::{CATALOGUE, Set, meet};
 use crate::facts::CALLABLE;
 use crate::filed::under;
 use crate::principal::{Allow, Principal};
@@ -68,5 +68,5 @@ pub(crate) fn is_crowded(account: &str, pattern: &str, around: &dyn Surroundings
 }
 
 fn has(allow: &Allow<'_>, actions: &Set) -> bool {
-    !actions.is_disjoint(&allow.rule.actions.known)
+    meet(actions, &allow.rule.actions.known)
 }

@@ -8,9 +8,8 @@ use serde_json::json;
 
 use crate::actions::{Actions, CATALOGUE};
 
-use crate::awards::Case;
 use crate::caller::Naming;
-use crate::inquiry::Inquiry;
+use crate::case::Case;
 use crate::layer::Layer;
 use crate::matching::Match;
 use crate::principal::Principal;
@@ -32,7 +31,7 @@ impl Principal<'_> {
         let wanted = &universe.set(asked);
 
         // The region in which it gets furthest is the one to explain.
-        let inquiry = Inquiry::new(case.context(), resource, universe, Ways::All, own());
+        let inquiry = case.inquiry(universe, Ways::All, own());
         let mut explained = Vec::new();
         for region in inquiry.regions(&case.parts[0], wanted) {
             inquiry.classes(&region.arn, wanted, true, |_, request| {
@@ -42,8 +41,7 @@ impl Principal<'_> {
         }
         let mut perhaps = None;
         if self.caller.has_unread_policies || (self.caller.arn.is_some() && !self.has_any_policy()) {
-            let hopeful =
-                Inquiry::new(case.context(), resource, universe, Ways::All, vec![self.benefit_of_the_doubt()]);
+            let hopeful = case.inquiry(universe, Ways::All, vec![self.benefit_of_the_doubt()]);
             hopeful.classes(&case.parts[0], wanted, false, |_, request| {
                 let is_open = !request.rule().ways_in.is_empty();
                 perhaps = is_open.then(|| "a policy of the holder that has not been read may allow it".to_owned());

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use itertools::Itertools;
 use selvage_aws_policy::Effect;
 
-use crate::actions::{CATALOGUE, Set, Universe};
+use crate::actions::{CATALOGUE, Set, Universe, meet};
 use crate::arns;
 use crate::caller::Caller;
 use crate::context::{self, Context};
@@ -15,6 +15,7 @@ use crate::matching::{Candidate, Match};
 use crate::protection::Protection;
 use crate::resource::Resource;
 use crate::ruling::{Request, Ways};
+use crate::statement::Rule;
 
 /// Only policies made to do so could give more.
 const MAX_REGIONS: usize = 500;
@@ -37,19 +38,20 @@ pub(crate) struct Region {
 }
 
 impl<'a> Inquiry<'a> {
-    /// `allows` are the holder's own that count.
+    /// `allows` are the holder's own that count. Of the other statements, those that do not `bear` are left out.
     pub(crate) fn new(
         context: Context<'a>,
         resource: &'a Resource<'a>,
         universe: &'a Universe<'a>,
         ways: Ways,
         allows: Vec<Candidate<'a>>,
+        bears: impl Fn(&Rule) -> bool,
     ) -> Self {
         let Context { caller, given, .. } = context;
         let under_controls = !caller.is_service_linked();
         let controls = [&caller.standing.scps, &resource.standing.rcps].into_iter().filter(|_| under_controls);
         let others = controls.flat_map(|it| &it.statements).chain(&caller.statements).chain(&resource.statements);
-        let context = Context { resource: Some(resource), ..context };
+        let (others, context) = (others.filter(|it| bears(it.rule)), Context { resource: Some(resource), ..context });
         let candidates = allows.into_iter().chain(others.map(|placed| Candidate::new(placed, &context))).collect();
         Self { caller, resource, given, universe, ways, candidates }
     }
@@ -57,8 +59,9 @@ impl<'a> Inquiry<'a> {
     /// `part` itself, and each piece of it that some statements open and others do not.
     pub(crate) fn regions(&self, part: &str, wanted: &Set) -> Vec<Region> {
         let mut regions = vec![Region { arn: part.to_owned(), is_narrowed: false, doubt: None }];
-        let bearing =
-            self.candidates.iter().filter(|it| !self.universe.set(&it.placed.rule.actions).is_disjoint(wanted));
+        let cuts = |it: &&Candidate<'_>| it.openings().any(|pattern| !arns::covers(pattern, part));
+        let bears = |it: &&Candidate<'_>| meet(&self.universe.set(&it.placed.rule.actions), wanted);
+        let bearing = self.candidates.iter().filter(cuts).filter(bears);
         // The Allows of one layer are alternatives, so they need not be cut by each other.
         let by_layer = bearing.into_group_map_by(|it| (it.placed.layer, it.effect(), it.placed.node));
         for (_, candidates) in by_layer.into_iter().sorted_by_key(|(key, _)| *key) {
@@ -104,6 +107,7 @@ impl<'a> Inquiry<'a> {
             .map(|it| it.actions().fold(Set::new(), |all, action| all | CATALOGUE.matching(action)));
         let special = special.chain(protected);
         let dividers = matches.iter().map(|(_, actions)| Cow::Borrowed(actions)).chain(special.map(Cow::Owned));
+        let dividers = dividers.take(if wanted.len() == 1 { 0 } else { usize::MAX });
         for class in dividers.fold(vec![wanted.clone()], |classes, divider| divide(classes, &divider)) {
             let Some(number) = class.min() else { continue };
             let action = &self.universe.name(number);
@@ -124,7 +128,9 @@ impl<'a> Inquiry<'a> {
         context: &Context<'_>,
         among: &Set,
     ) -> Option<(Match<'s>, Set)> {
-        let mut actions = among & &*self.universe.set(&candidate.placed.rule.actions);
+        let listed = self.universe.set(&candidate.placed.rule.actions);
+        let mut actions =
+            if among.len() == 1 { meet(among, &listed).then(|| among.clone())? } else { among & &*listed };
         if candidate.placed.layer == Layer::Rcp {
             actions &= &CATALOGUE.under_rcps;
         }
@@ -151,7 +157,7 @@ impl Region {
 fn divide(classes: Vec<Set>, divider: &Set) -> Vec<Set> {
     let mut divided = Vec::with_capacity(classes.len() + 1);
     for class in classes {
-        match class.is_subset(divider) || class.is_disjoint(divider) {
+        match class.len() == 1 || class.is_subset(divider) || !meet(&class, divider) {
             true => divided.push(class),
             false => divided.extend([&class & divider, class - divider]),
         }

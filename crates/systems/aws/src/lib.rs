@@ -9,6 +9,7 @@ mod arns;
 mod awards;
 mod caller;
 mod calls;
+mod case;
 mod conditions;
 mod context;
 mod escalation;

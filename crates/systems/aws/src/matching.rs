@@ -56,6 +56,14 @@ impl<'a> Candidate<'a> {
         patterns.into_iter().flatten().filter_map(Resolved::pattern)
     }
 
+    /// The match of a resource's statement with the caller, whatever the action and the part of the resource.
+    pub(crate) fn admits(&'a self, caller: &Caller<'_>, values: &dyn Values) -> Option<Match<'a>> {
+        let mut found = Match { candidate: self, naming: None, doubts: Doubts::new(), parts: Vec::new() };
+        found.check_principals(caller)?;
+        found.check_conditions(values, false)?;
+        Some(found)
+    }
+
     /// Its match with the caller and with most of `region`. Conditions that differ by action are left for later.
     pub(crate) fn matches(&'a self, caller: &Caller<'_>, region: &str, values: &dyn Values) -> Option<Match<'a>> {
         let mut found = Match { candidate: self, naming: None, doubts: Doubts::new(), parts: Vec::new() };

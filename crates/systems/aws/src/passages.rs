@@ -1,20 +1,26 @@
 //! The steps that a principal can take: assuming a role, and calling a function or an agent.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use itertools::Itertools;
 use selvage_authority::{Known, Passage, Question, Via};
 use selvage_aws_policy::ASSUME_ROLE;
 use selvage_domain::{EdgeType, EntityId};
 
 use crate::actions::{Actions, CATALOGUE};
-use crate::awards::Case;
-use crate::facts::{Facts, Kind};
+use crate::case::Case;
+use crate::facts::{CALLABLE, Facts, Kind};
 use crate::filed::facts;
-use crate::inquiry::Inquiry;
 use crate::linking::TRUST_RULE_ID;
 use crate::principal::{Allow, Principal};
-use crate::ruling::Ways;
-use crate::tally::{Tally, Wording};
+use crate::tally::Wording;
 use crate::{arns, keys};
+
+/// The action of each kind of step, compiled.
+static STEPPING: LazyLock<HashMap<&str, Actions>> = LazyLock::new(|| {
+    CALLABLE.iter().map(|(_, call, _)| *call).chain([ASSUME_ROLE]).map(|it| (it, Actions::one(it))).collect()
+});
 
 impl Principal<'_> {
     pub(crate) fn judge(&self, to: Known<'_>, via: Via<'_>) -> Option<Passage> {
@@ -40,7 +46,6 @@ impl Principal<'_> {
             return Vec::new();
         }
         let (leading, sweeping) = self.calling();
-        let admitting = if sweeping.is_empty() { Vec::new() } else { self.admitting(true) };
         let open = |known: Known<'_>, facts: &Facts, among: Option<&[Allow<'_>]>| {
             let Kind::Callable(action) = facts.kind else { return None };
             self.passage_by(among, known.id, facts, action).filter(|passage| *passage != Passage::Closed)
@@ -48,7 +53,7 @@ impl Principal<'_> {
         // A statement that sweeps makes no step, but it counts towards one that is there for another reason.
         let leads_on = |&(known, facts): &(Known<'_>, &Facts)| {
             sweeping.is_empty()
-                || facts.arn.as_deref().is_some_and(|arn| admitting.contains(&arn))
+                || facts.arn.as_ref().is_some_and(|arn| self.admitting(true).binary_search(arn).is_ok())
                 || open(known, facts, Some(&leading)).is_some()
         };
         let callables = self.real_things(leading.iter().copied(), !sweeping.is_empty(), keys::callables);
@@ -73,17 +78,17 @@ impl Principal<'_> {
         target: &Facts,
         action: &str,
     ) -> Option<Passage> {
-        let (question, asked, is_final) = (&Question::default(), &Actions::one(action), self.is_final());
+        let (question, asked, is_final) = (&Question::default(), &STEPPING[action], self.is_final());
         let resource = &self.resource(target.arn.as_ref()?, None);
-        let fits = |part: &String| !CATALOGUE.fitting(part).is_disjoint(&asked.known);
-        let parts = arns::meant_by(&resource.arn).into_iter().filter(fits).collect_vec();
-        let case = Case { parts, ..Case::new(self, question, Some(asked), resource) };
-        let mut allows = case.allows();
+        let mut parts = arns::meant_by(&resource.arn);
+        parts.retain(|part| CATALOGUE.fits(part, &asked.known));
+        let case = Case { principal: self, question, asked: Some(asked), resource, parts, is_as_written: false };
+        let mut allows = case.allows_of(&asked.known);
         allows.retain(|allow| among.is_none_or(|among| among.iter().any(|it| it.index == allow.index)));
         let own = allows.iter().map(|&allow| self.candidate(allow, &case.context()));
         let candidates = if is_final { own.collect() } else { vec![self.benefit_of_the_doubt()] };
-        let (universe, mut tally) = (&case.universe([].into_iter()), Tally::default());
-        case.count(&mut tally, &Inquiry::new(case.context(), resource, universe, Ways::All, candidates));
+        let universe = &case.universe([].into_iter());
+        let tally = case.tally(universe, candidates);
 
         let limits = tally.limits.keys().map(|limit| limit.entity_id).collect_vec();
         let Some(award) =

@@ -1,5 +1,6 @@
 //! A holder with its own Allow statements, and the resources that bear on it.
 
+use std::cell::OnceCell;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
@@ -27,6 +28,9 @@ pub(crate) struct Principal<'a> {
     pub(crate) holder: Holder<'a>,
     pub(crate) around: &'a dyn Surroundings,
     pub(crate) caller: Caller<'a>,
+    /// The position and statement of each offer that [`Self::allows`] gives.
+    rules: Vec<(usize, &'a Rule)>,
+    admitting: [OnceCell<Vec<String>>; 2],
 }
 
 /// One of the holder's offers.
@@ -40,15 +44,16 @@ pub(crate) struct Allow<'a> {
 
 impl<'a> Principal<'a> {
     pub(crate) fn new(holder: Holder<'a>, around: &'a dyn Surroundings) -> Self {
-        Self { caller: Caller::new(&holder, around), holder, around }
+        let stated = holder.offers.iter().enumerate().filter(|(_, offer)| !offer.permit.is_unstated());
+        let rules = stated.filter_map(|(index, offer)| Some((index, Rule::of(offer.permit)?))).collect();
+        Self { caller: Caller::new(&holder, around), holder, around, rules, admitting: Default::default() }
     }
 
     /// A permission that states no actions, or whose conditions are not IAM's, is left out.
     pub(crate) fn allows(&self) -> impl Iterator<Item = Allow<'_>> {
-        let stated = self.holder.offers.iter().enumerate().filter(|(_, offer)| !offer.permit.is_unstated());
-        stated.filter_map(|(index, offer)| {
-            let pattern = offer.address.map_or("*", |address| &address.text);
-            Some(Allow { index, offer, rule: Rule::of(offer.permit)?, pattern })
+        self.rules.iter().map(|&(index, rule)| {
+            let offer = &self.holder.offers[index];
+            Allow { index, offer, rule, pattern: offer.address.map_or("*", |address| &address.text) }
         })
     }
 
@@ -106,8 +111,12 @@ impl<'a> Principal<'a> {
     }
 
     /// The ARNs of the resources whose policies may give it something that no statement of its own names. With
-    /// `crowds`, also those in other accounts that admit it only as one of many.
-    pub(crate) fn admitting(&self, crowds: bool) -> Vec<&'a str> {
+    /// `crowds`, also those in other accounts that admit it only as one of many. They are sorted.
+    pub(crate) fn admitting(&self, crowds: bool) -> &[String] {
+        self.admitting[usize::from(crowds)].get_or_init(|| self.find_admitting(crowds))
+    }
+
+    fn find_admitting(&self, crowds: bool) -> Vec<String> {
         let Caller { key, account, audience, standing, .. } = &self.caller;
         let mut wanted = Vec::new();
         if let Some(audience) = audience {
@@ -123,7 +132,7 @@ impl<'a> Principal<'a> {
                 .extend(organization.into_iter().chain([Audience::Anyone]).filter(|_| crowds).map(keys::sharing_with));
         }
         let policies = wanted.iter().flat_map(|key| under(self.around, key));
-        policies.filter_map(|(_, facts)| facts.text("policy_of")).sorted().dedup().collect()
+        policies.filter_map(|(_, facts)| facts.text("policy_of")).sorted().dedup().map(str::to_owned).collect()
     }
 
     /// False for an outsider whose account has been scanned. Its principals then speak for themselves.
@@ -141,7 +150,8 @@ impl<'a> Principal<'a> {
     ) -> Vec<(Known<'a>, &'a Facts)> {
         let (wide, named): (Vec<_>, Vec<_>) = allows.partition(|allow| arns::is_wide(allow.pattern));
         let accounts = wide.iter().filter_map(|allow| allow.offer.address?.realm.as_deref());
-        let named = named.iter().map(|allow| allow.pattern).chain(self.admitting(crowds || !wide.is_empty()));
+        let admitting = self.admitting(crowds || !wide.is_empty()).iter().map(String::as_str);
+        let named = named.iter().map(|allow| allow.pattern).chain(admitting);
         let wanted = accounts.map(among).chain(named.map(|arn| keys::at(&arns::whole(arn)))).sorted().dedup();
         let found = wanted
             .flat_map(|key| under(self.around, &key))

@@ -33,10 +33,10 @@ async fn passing_any_role_stores_no_route_to_each(world: World) {
     assert_eq!(reached.iter().filter(|item| item["escalation"] == true).count(), 39);
 }
 
-/// Each function can take over `count` roles, in sets that are too small to be crowds.
+/// The function can take over `count` roles, in sets that are too small to be crowds. It calls one that calls another.
 #[tokio::test]
-async fn a_workload_that_can_become_a_great_many_stores_its_own_paths_and_says_so() {
-    for (count, paths) in [(100, 101), (101, 1)] {
+async fn a_workload_that_can_become_a_great_many_stores_its_nearest_paths_and_says_so() {
+    for (count, paths) in [(100, 103), (101, 2)] {
         let world = World::start(crate::harness::Backend::InMemory).await.unwrap();
         let name = |number: usize| format!("r{}-{number}", number / 20);
         let taking = |set: usize| {
@@ -46,18 +46,26 @@ async fn a_workload_that_can_become_a_great_many_stores_its_own_paths_and_says_s
         };
         let own =
             |number| role(&name(number), "ec2", json!([allow("s3:GetObject", &format!("arn:aws:s3:::b{number}/*"))]));
-        let roles = (0..count).map(own).chain([role("taker", "lambda", (0..6).map(taking).collect())]);
-        let arn = format!("arn:aws:lambda:{REGION}:{PROD}:function:f");
-        let functions = json!({"Functions": [{"FunctionName": "f", "FunctionArn": arn, "Role": iam("role/taker")}]});
+        let arn = |name: &str| format!("arn:aws:lambda:{REGION}:{PROD}:function:{name}");
+        let calling = |name| allow("lambda:InvokeFunction", &arn(name));
+        let roles = (0..count).map(own).chain([
+            role("f-role", "lambda", (0..6).map(taking).chain([calling("g")]).collect()),
+            role("g-role", "lambda", json!([calling("h")])),
+            role("h-role", "lambda", json!([allow("s3:GetObject", "arn:aws:s3:::far/*")])),
+        ]);
+        let function =
+            |it| json!({"FunctionName": it, "FunctionArn": arn(it), "Role": iam(&format!("role/{it}-role"))});
+        let functions = json!({"Functions": (["f", "g", "h"].map(function))});
         let company = Company::new([]).file(&format!("{PROD}/iam.json"), dump(roles));
         world.import(&company.file(&format!("{PROD}/{REGION}/f.json"), functions).files()).await;
 
         let stored = world.get("/authority-paths?workload=f&limit=1000").await;
         let holders = stored["items"].as_array().unwrap().iter().map(|path| path["identity_id"].to_string());
         assert_eq!(holders.collect::<std::collections::BTreeSet<_>>().len(), paths);
-        assert_eq!(stored["not_evaluated"].to_string().contains("not all their paths are stored"), paths == 1);
+        assert_eq!(stored["not_evaluated"].to_string().contains("not all their paths are stored"), paths == 2);
         let reached = world.items("/entities/f/reach").await;
         assert_eq!(reached.iter().filter(|item| item["escalation"] == true).count(), count);
+        assert!(reached.iter().any(|item| item.to_string().contains("arn:aws:s3:::far/*")));
     }
 }
 

@@ -18,6 +18,12 @@ const SELF_CONTAINED: [&str; 9] = ["s3", "kms", "secretsmanager", "sqs", "sns", 
 /// Actions, by number.
 pub(crate) type Set = RoaringBitmap;
 
+/// Whether two sets share an action. One is often a single action and the other thousands, which are not walked.
+pub(crate) fn meet(one: &Set, other: &Set) -> bool {
+    let (few, many) = if one.len() <= other.len() { (one, other) } else { (other, one) };
+    if few.len() * 16 <= many.len() { few.iter().any(|number| many.contains(number)) } else { !few.is_disjoint(many) }
+}
+
 pub(crate) static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::read(include_str!("table.txt")));
 
 #[derive(Default)]
@@ -26,6 +32,8 @@ pub(crate) struct Catalogue {
     services: Vec<(&'static str, Range<u32>)>,
     /// By the service in their ARNs: each type of resource, and the actions on it.
     types: HashMap<&'static str, Vec<([&'static str; 6], Set)>>,
+    /// By the same: all that [`Self::fitting`] can give.
+    by_service: HashMap<&'static str, Set>,
     by_level: [Set; 4],
     pub(crate) all: Set,
     /// The actions to which resource control policies apply.
@@ -59,6 +67,7 @@ impl Catalogue {
         for (arns, actions) in types {
             let is_own = |arn: &[&str; 6]| !SELF_CONTAINED.contains(&arn[2]) || arn[2] == service || service == "sts";
             for arn in arns.split(' ').map(arns::segments).filter(is_own) {
+                *self.by_service.entry(arn[2]).or_default() |= &actions;
                 let types = self.types.entry(arn[2]).or_default();
                 match types.iter_mut().find(|(known, _)| *known == arn) {
                     Some((_, known)) => *known |= &actions,
@@ -69,7 +78,9 @@ impl Catalogue {
         if section.starts_with(" rcp") {
             self.under_rcps.insert_range(start..self.len());
         }
-        self.services.push((service, start..self.len()));
+        let own = start..self.len();
+        self.by_service.entry(service).or_default().insert_range(own.clone());
+        self.services.push((service, own));
     }
 
     pub(crate) fn len(&self) -> u32 {
@@ -121,15 +132,32 @@ impl Catalogue {
     /// lacks, those of its service.
     pub(crate) fn fitting(&self, arn: &str) -> Set {
         let Some(service) = arns::service(arn) else { return self.all.clone() };
-        // A bucket's name has no slash, though its pattern would match one.
+        let fitting = self.types_of(arn).fold(Set::new(), |all, actions| all | actions);
+        if fitting.is_empty() { self.matching(&format!("{service}:*")) } else { fitting }
+    }
+
+    /// Whether any of the actions is among the [fitting](Self::fitting) ones.
+    pub(crate) fn fits(&self, arn: &str, actions: &Set) -> bool {
+        self.may_fit(arn, actions)
+            && (self.types_of(arn).any(|fitting| meet(fitting, actions)) || meet(&self.fitting(arn), actions))
+    }
+
+    /// The same for any resource of the ARN's service, which is far quicker to tell.
+    pub(crate) fn may_fit(&self, arn: &str, actions: &Set) -> bool {
+        let possible = arns::service(arn).map_or(Some(&self.all), |service| self.by_service.get(service));
+        possible.is_some_and(|possible| meet(possible, actions))
+    }
+
+    /// The actions of each type of resource that the ARN or pattern may be.
+    fn types_of(&self, arn: &str) -> impl Iterator<Item = &Set> {
         let asked = arns::segments(arn);
+        // A bucket's name has no slash, though its pattern would match one.
         let is_object = asked[5].contains('/');
-        let fits = |known: &[&str; 6]| {
+        let fits = move |known: &[&str; 6]| {
             arns::segments_overlap(known, &asked) && !(is_object && known[2..] == ["s3", "", "", "*"])
         };
-        let types = self.types.get(service).into_iter().flatten().filter(|(known, _)| fits(known));
-        let fitting = types.fold(Set::new(), |all, (_, actions)| all | actions);
-        if fitting.is_empty() { self.matching(&format!("{service}:*")) } else { fitting }
+        let types = arns::service(arn).and_then(|service| self.types.get(service)).into_iter().flatten();
+        types.filter(move |(known, _)| fits(known)).map(|(_, actions)| actions)
     }
 
     /// The known actions that are spelt most like this one, the likeliest first.

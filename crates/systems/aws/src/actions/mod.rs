@@ -5,6 +5,6 @@ mod levels;
 mod sets;
 mod spelling;
 
-pub(crate) use catalogue::{CATALOGUE, Set};
+pub(crate) use catalogue::{CATALOGUE, Set, meet};
 pub(crate) use sets::{Actions, Pattern, Universe};
 pub(crate) use spelling::Speller;

@@ -9,7 +9,7 @@ use selvage_authority::{Level, Levels};
 use selvage_wildcards::{glob_covers, has_wildcard};
 use strum::VariantArray;
 
-use super::catalogue::{CATALOGUE, Set};
+use super::catalogue::{CATALOGUE, Set, meet};
 use crate::arns;
 
 #[derive(Debug)]
@@ -97,6 +97,11 @@ impl<'a> Universe<'a> {
         self.extended(&pattern.known, |action| glob_covers(&pattern.folded, &action.folded))
     }
 
+    /// Whether a statement is about any action that the table lacks.
+    pub(crate) fn has_unlisted(&self, actions: &Actions) -> bool {
+        self.0.iter().any(|action| actions.has_unlisted(action))
+    }
+
     /// The set with those of the unlisted actions that pass a test.
     pub(crate) fn extended<'s>(&self, known: &'s Set, has: impl Fn(&Pattern) -> bool) -> Cow<'s, Set> {
         let mut set = Cow::Borrowed(known);
@@ -123,7 +128,7 @@ impl<'a> Universe<'a> {
     }
 
     pub(crate) fn levels(&self, set: &Set) -> Levels {
-        let known = Level::VARIANTS.iter().copied().filter(|&level| !CATALOGUE.at_level(level).is_disjoint(set));
+        let known = Level::VARIANTS.iter().copied().filter(|&level| meet(CATALOGUE.at_level(level), set));
         let unlisted = set.range(CATALOGUE.len()..).filter_map(|number| self.unlisted(number));
         unlisted.map(|action| Levels::by_verb(&action.text)).chain([known.collect()]).collect()
     }

@@ -1,26 +1,25 @@
 //! Asks the evaluator about a technique's rights, once for all the targets that its statements cannot tell apart.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use itertools::Itertools;
 use selvage_authority::{Escalation, Known, Question, Targets};
+use selvage_aws_policy::Effect;
 use selvage_domain::EntityId;
 
 use super::table::{Entry, Gives, Needs, PASS_ROLE, TABLE};
-use crate::actions::{Actions, CATALOGUE, Set};
-use crate::awards::Case;
+use crate::actions::{Actions, CATALOGUE, Set, meet};
+use crate::case::Case;
 use crate::conditions::resolve;
 use crate::facts::Facts;
 use crate::filed::under;
-use crate::inquiry::Inquiry;
 use crate::matching::Candidate;
 use crate::principal::Principal;
-use crate::ruling::Ways;
-use crate::statement::Rule;
-use crate::tally::Tally;
+use crate::statement::{Document, Rule};
 use crate::{arns, keys};
 
 /// The table's actions, compiled.
@@ -99,7 +98,15 @@ impl<'p> Asker<'p> {
 
     /// Whether its statements list one action of each list, whatever they are on.
     pub(super) fn lists(&self, needs: &[&[&str]]) -> bool {
-        needs.iter().all(|any| any.iter().any(|action| !self.offered.is_disjoint(&ACTIONS[action].known)))
+        self.lists_with(needs, &[])
+    }
+
+    /// The same where some resources' policies may list them in its place.
+    pub(super) fn lists_with(&self, needs: &[&[&str]], policies: &[&Document]) -> bool {
+        let theirs = policies.iter().flat_map(|policy| policy.rules()).filter(|rule| rule.effect() == Effect::Allow);
+        let listed = [&self.offered].into_iter().chain(theirs.map(|rule| &rule.actions.known));
+        let is_listed = |wanted: &Set| listed.clone().any(|listed| meet(listed, wanted));
+        needs.iter().all(|any| any.iter().any(|action| is_listed(&ACTIONS[action].known)))
     }
 
     /// `SERVICE:RESOURCE` in its own account.
@@ -214,13 +221,12 @@ impl<'p> Asker<'p> {
         let own = Some(self.account).filter(|_| arns::is_wide(arn) || arns::service(arn) == Some("sso"));
         let resource = &principal.resource(arn, own);
         let case = Case::new(principal, question, Some(asked), resource);
-        let allows = case.allows().into_iter().filter(|allow| !allow.rule.actions.known.is_disjoint(&asked.known));
+        let allows = case.allows_of(&asked.known).into_iter();
         let candidates = match self.is_granted_all {
             true => vec![principal.benefit_of_the_doubt()],
             false => allows.map(|allow| principal.candidate(allow, &case.context())).collect(),
         };
-        let (universe, mut tally) = (&case.universe([].into_iter()), Tally::default());
-        case.count(&mut tally, &Inquiry::new(case.context(), resource, universe, Ways::All, candidates));
+        let tally = case.tally(&case.universe([].into_iter()), candidates);
         let (doubt, offers) = tally.surest()?;
         let is_other =
             |id: &EntityId| *id != principal.holder.id && (!resource.is_role || resource.policy_id != Some(*id));
@@ -237,7 +243,7 @@ impl<'p> Asker<'p> {
         let Principal { caller, .. } = self.principal;
         let make = || {
             let (context, wanted) = (&self.principal.context(&[]), &ACTIONS[action].known);
-            let bears = |rule: &Rule| !rule.actions.known.is_disjoint(wanted);
+            let bears = |rule: &Rule| meet(&rule.actions.known, wanted);
             let own =
                 self.principal.allows().filter(|it| bears(it.rule)).map(|it| self.principal.candidate(it, context));
             let limits = [&caller.statements, &caller.standing.scps.statements, &caller.standing.rcps.statements];
@@ -285,7 +291,7 @@ fn all_of(needs: &[&[&'static str]], ask: impl Fn(&'static str) -> Option<Allowe
 }
 
 fn fits(action: &str, arn: &str) -> bool {
-    !CATALOGUE.fitting(arn).is_disjoint(&ACTIONS[action].known)
+    CATALOGUE.fits(arn, &ACTIONS[action].known)
 }
 
 fn reads_tags(text: &str) -> bool {

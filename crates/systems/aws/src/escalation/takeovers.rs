@@ -41,10 +41,11 @@ impl<'p> Asker<'p> {
     pub(super) fn admitted_takeovers(&self) -> Vec<Escalation> {
         let mut found = Vec::new();
         for arn in self.principal.admitting(false) {
-            let of_service = TABLE.iter().filter(|entry| entry.on.split(':').next() == arns::service(arn));
-            let there = || under(self.principal.around, &keys::at(&arns::whole(arn)));
-            for entry in of_service {
-                let target = there().find(|(known, facts)| match entry.gives {
+            let there = under(self.principal.around, &keys::at(&arns::whole(arn))).collect_vec();
+            let (service, policies) = (arns::service(arn), there.iter().map(|(_, facts)| &facts.policy).collect_vec());
+            let of_service = TABLE.iter().filter(|entry| entry.on.split(':').next() == service);
+            for entry in of_service.filter(|entry| self.lists_with(entry.needs, &policies)) {
+                let target = there.iter().copied().find(|(known, facts)| match entry.gives {
                     Gives::Running { subtype, .. } => {
                         facts.text("subtype") == Some(subtype) && facts.kind != Kind::Resource
                     }
