@@ -1,5 +1,5 @@
-//! What a scan or an operator's action would do, were it run now. One that changes the graph derives the whole tenant
-//! in memory, so it takes as long as a full rescan.
+//! What a scan or an operator's action would do, were it run now. One that changes the graph derives all the
+//! tenant's paths in memory.
 
 use selvage_path_materializer::{Materializer, PathChanges};
 use selvage_queries::changes::documents::AccessChanges;
@@ -80,7 +80,7 @@ async fn impact(premise: &Premise, update: &GraphUpdate, breaker_applies: bool) 
         return Ok(impact);
     }
 
-    let mut engine = Engine::settled(snapshot, premise.rules_enabled).await?;
+    let mut engine = Engine::with_paths(snapshot, premise.rules_enabled).await?;
     let live_before = engine.materializer.live_paths();
     let mut names: BTreeMap<EntityId, EntitySummary> = BTreeMap::new();
     for change in update.entities() {
@@ -88,7 +88,7 @@ async fn impact(premise: &Premise, update: &GraphUpdate, breaker_applies: bool) 
         names.insert(change.after.id, (&change.after).into());
     }
     engine.stage_edges(update.edges());
-    let paths = engine.settle().paths;
+    let (_, paths) = engine.settle_paths();
 
     let (_, closed) = paths.opened_and_closed();
     impact.path_breaker =

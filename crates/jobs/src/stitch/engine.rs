@@ -68,6 +68,13 @@ impl Engine {
         Ok(engine)
     }
 
+    /// The same for a caller that goes on with [`Self::settle_paths`].
+    pub async fn with_paths(snapshot: &Snapshot, rules_enabled: bool) -> Result<Self> {
+        let mut engine = Self::load(snapshot, &Basis::load(snapshot, rules_enabled).await?).await?;
+        engine.settle_paths();
+        Ok(engine)
+    }
+
     pub fn stage_entities(&mut self, entities: &[Entity]) {
         self.linker.stage(entities);
         for entity in entities {
@@ -87,6 +94,15 @@ impl Engine {
     }
 
     pub fn settle(&mut self) -> Derived {
+        let (links, paths) = self.settle_paths();
+        let changes = self.assessor.settle(&self.materializer);
+        let findings = Assessment { changes, sensitive_paths: Some(self.assessor.sensitive_paths()) };
+        let extent = std::mem::replace(&mut self.extent, Extent::Changed);
+        Derived { links, paths, findings, extent, census: self.census }
+    }
+
+    /// Leaves out the findings, which are then behind for good.
+    pub fn settle_paths(&mut self) -> (LinkChanges, PathChanges) {
         let links = self.linker.settle();
         let estate = self.materializer.estate_mut();
         for change in &links.links {
@@ -99,11 +115,7 @@ impl Engine {
                 self.assessor.stage_link(link, change.after.is_some());
             }
         }
-        let extent = std::mem::replace(&mut self.extent, Extent::Changed);
-        let paths = self.materializer.settle();
-        let changes = self.assessor.settle(&self.materializer);
-        let findings = Assessment { changes, sensitive_paths: Some(self.assessor.sensitive_paths()) };
-        Derived { links, paths, findings, extent, census: self.census }
+        (links, self.materializer.settle())
     }
 }
 

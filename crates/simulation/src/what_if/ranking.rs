@@ -21,6 +21,9 @@ use crate::what_if::removal::{Removals, Simulation};
 const DEFAULT_FIXES: usize = 10;
 /// How many steps are tried beyond those that are asked for.
 const SPARE_TRIALS: usize = 200;
+/// None of those is tried once the trials have looked at this many entities' findings again. Where most of an estate
+/// leads to a step, trying it costs as much as deriving that part twice.
+const SPARE_EFFORT: usize = 20_000;
 
 struct Candidate {
     from: EntitySummary,
@@ -38,8 +41,10 @@ pub async fn fixes(premise: &Premise, limit: Option<Limit>) -> Result<FixList> {
 
     let mut items: Vec<Fix> = Vec::new();
     let is_out = |items: &[Fix], bound| items.get(wanted - 1).is_some_and(|last| last.sensitive_paths_closed >= bound);
-    for candidate in candidates(snapshot, traffic).await? {
-        if is_out(&items, candidate.bound) {
+    let (mut next_bound, most_effort) = (untried.first().map(|&(_, bound)| bound), simulation.effort() + SPARE_EFFORT);
+    for (tried, candidate) in candidates(snapshot, traffic).await?.into_iter().enumerate() {
+        if is_out(&items, candidate.bound) || (tried >= wanted && simulation.effort() >= most_effort) {
+            next_bound = Some(candidate.bound);
             break;
         }
         let fix = try_out(snapshot, &mut simulation, candidate, now).await?;
@@ -48,7 +53,7 @@ pub async fn fixes(premise: &Premise, limit: Option<Limit>) -> Result<FixList> {
             items.truncate(wanted);
         }
     }
-    let exhaustive = untried.first().is_none_or(|&(_, bound)| is_out(&items, bound));
+    let exhaustive = next_bound.is_none_or(|bound| is_out(&items, bound));
     Ok(FixList { revision: snapshot.revision, sensitive_paths: simulation.sensitive_paths(), items, exhaustive })
 }
 

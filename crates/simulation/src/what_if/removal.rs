@@ -61,6 +61,11 @@ impl Simulation {
         self.engine.assessor.sensitive_paths()
     }
 
+    /// It grows with the work done, and is the same on any machine.
+    pub(crate) fn effort(&self) -> usize {
+        self.engine.assessor.observed()
+    }
+
     pub(crate) fn traffic(&self) -> Vec<((EntityId, EntityId), u64)> {
         self.engine.assessor.traffic(self.paths()).into_iter().collect()
     }
