@@ -6,6 +6,7 @@ use itertools::Itertools as _;
 use selvage_domain::{Assurance, EntityId, Revision};
 use selvage_path_materializer::{Grant, Overlap, Route};
 use selvage_revisions::error::Result;
+use selvage_storage::{Page, Select};
 
 use crate::paths::{GrantRow, Half, HalfRow, RouteRow, half_key};
 use crate::stored::Snapshot;
@@ -29,10 +30,14 @@ impl HolderDeltas {
         routes: Vec<RouteRow>,
         grants: Vec<GrantRow>,
     ) -> Result<BTreeMap<EntityId, Self>> {
-        let mut old_routes = before.get_many(keys(&routes)).await?;
-        old_routes.extend(before.by_index("holder", holder_ids(&grants)).await?);
-        let mut old_grants = before.get_many(keys(&grants)).await?;
-        old_grants.extend(before.by_prefix(holder_ids(&routes)).await?);
+        let (mut old_routes, mut old_grants) = (Vec::new(), Vec::new());
+        // No route is stored without a grant. A first load has neither, and asking for each would be most of its cost.
+        if !before.read::<GrantRow>(&Select::All, &Page::first(1)).await?.is_empty() {
+            old_routes.extend(before.get_many(keys(&routes)).await?);
+            old_routes.extend(before.by_index("holder", holder_ids(&grants)).await?);
+            old_grants.extend(before.get_many(keys(&grants)).await?);
+            old_grants.extend(before.by_prefix(holder_ids(&routes)).await?);
+        }
 
         let mut holders: BTreeMap<EntityId, Self> = BTreeMap::new();
         for route in pair(before.revision, old_routes, routes) {
@@ -119,7 +124,7 @@ fn keys<T: Half>(rows: &[HalfRow<T>]) -> Vec<String> {
 }
 
 fn holder_ids<T: Half>(rows: &[HalfRow<T>]) -> Vec<EntityId> {
-    rows.iter().map(|row| row.value.holder_id()).dedup().collect()
+    rows.iter().map(|row| row.value.holder_id()).unique().collect()
 }
 
 fn pair<T: Half>(since: Revision, old: Vec<HalfRow<T>>, new: Vec<HalfRow<T>>) -> impl Iterator<Item = Delta<T>> {

@@ -10,7 +10,7 @@ use selvage_rows::journal::entries_since;
 use selvage_rows::links::CorrelationRow;
 use selvage_rows::path_deltas::HolderDeltas;
 use selvage_rows::paths::{GrantRow, Half, HalfRow, RouteRow};
-use selvage_rows::stitch_runs::{StitchRunRow, StitchTrigger};
+use selvage_rows::stitch_runs::{StitchRunRow, StitchState, StitchTrigger};
 use selvage_rows::stored::{Snapshot, Stored};
 use selvage_storage::Boundary;
 
@@ -32,6 +32,12 @@ pub(crate) struct Comparison {
 impl Comparison {
     pub(crate) fn covers(&self, cause: Option<&SyncId>) -> bool {
         cause.is_none_or(|id| !self.outside.contains(id))
+    }
+
+    /// Whether anything that the list covers changed an entity's own steps or grants.
+    pub(crate) fn tells_of(&self, origin: &EntityId) -> bool {
+        let mut causes = self.steps.get(origin).into_iter().flat_map(HashMap::values).chain(self.regranted.get(origin));
+        causes.any(|cause| self.covers(cause.as_ref()))
     }
 
     pub(crate) async fn between(before: &Snapshot, after: &Snapshot) -> Result<Self> {
@@ -73,7 +79,10 @@ impl Comparison {
     }
 
     async fn note_steps(&mut self, after: &Snapshot, since: Revision, upgrades: &HashSet<Revision>) -> Result<()> {
-        let entries = entries_since(after, since).await?;
+        // The period's first stitch run may cover syncs from before it.
+        let stitched = StitchState::load(&after.at(since)).await?.through;
+        let mut entries = entries_since(after, stitched).await?;
+        entries.retain(|entry| entry.revision > since || entry.calls_for_stitch);
         let syncs: HashMap<_, _> =
             entries.iter().filter_map(|entry| Some((entry.revision, entry.task.sync_id()?))).collect();
         // A correlation is written by a stitch run, which does not say for which of its syncs. It is put down to the last
@@ -84,7 +93,7 @@ impl Comparison {
         let only_sync = syncs.values().copied().all_equal_value().ok();
         if only_sync.is_none() && !syncs.is_empty() && !links.is_empty() {
             let note = |it: Versioned<Entity>| _ = written.get_mut(&it.row.id).map(|all| all.push(it.valid_from));
-            after.each_version(Boundary::Opened, since, note).await?;
+            after.each_version(Boundary::Opened, stitched, note).await?;
         }
         for version in links {
             let is_upgrade = upgrades.contains(&version.valid_from);

@@ -13,10 +13,10 @@ use selvage_rows::stored::Snapshot;
 
 use crate::changes::comparison::Comparison;
 use crate::changes::documents::{AccessChanges, AccessTotals, ChangesQuery};
-use crate::changes::indirect::After;
+use crate::changes::indirect::Graphs;
 use crate::changes::page::{ChangePage, Effort, Totals};
 use crate::changes::period::Period;
-use crate::changes::{indirect, stored};
+use crate::changes::stored;
 use crate::listings::Listings;
 
 /// A comparison, with the totals that all its pages share.
@@ -68,7 +68,7 @@ pub async fn changes_by(
         (origins().map(|id| (id, Default::default())).collect(), origins().map(|id| (id, None)).collect());
     let whole = Totalled::new(Comparison { holders, steps, regranted, ..Comparison::default() });
     let mut page = ChangePage::new(&ChangesQuery::default(), Effort { pairs: usize::MAX, ..Effort::PAGE })?;
-    let totals = whole.fill(snapshot, After::OnPaper(paths.estate()), &mut page).await?;
+    let totals = whole.fill(Graphs::on_paper(snapshot, paths.estate()), &mut page).await?;
     Ok(AccessChanges { next_cursor: None, ..page.finish(totals, snapshot.revision, snapshot, names).await? })
 }
 
@@ -77,14 +77,14 @@ impl Totalled {
         Self { stored: stored::totals(&comparison), comparison, indirect: OnceLock::new() }
     }
 
-    async fn fill(&self, before: &Snapshot, after: After<'_>, page: &mut ChangePage) -> Result<Totals> {
+    async fn fill(&self, mut graphs: Graphs<'_>, page: &mut ChangePage) -> Result<Totals> {
         stored::list(&self.comparison, page);
-        indirect::list(before, after, &self.comparison, page).await?;
+        graphs.list(&self.comparison, page).await?;
         let counted = match (self.indirect.get(), page.counted()) {
             (Some(&counted), _) | (None, counted @ (_, false)) => counted,
             (None, _) => {
                 let mut counting = ChangePage::counting();
-                indirect::list(before, after, &self.comparison, &mut counting).await?;
+                graphs.list(&self.comparison, &mut counting).await?;
                 counting.counted()
             }
         };
@@ -99,7 +99,7 @@ impl Totalled {
         effort: Effort,
     ) -> Result<AccessChanges> {
         let mut page = ChangePage::new(query, effort)?;
-        let totals = self.fill(before, After::Stored(until), &mut page).await?;
+        let totals = self.fill(Graphs::between(before, until), &mut page).await?;
         page.finish(totals, before.revision, until, BTreeMap::new()).await
     }
 }

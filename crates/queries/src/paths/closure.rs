@@ -21,13 +21,15 @@ pub(crate) struct Closure<'a> {
     followed: HashSet<(EntityId, Leg)>,
     /// The live edges to each entity whose edges have been read.
     incoming: HashMap<EntityId, Vec<(EdgeType, EntityId)>>,
+    /// The hops of the active links of each entity whose links have been read.
+    hops: HashMap<EntityId, Vec<[EntityId; 2]>>,
     supplied: HashSet<Need>,
 }
 
 impl<'a> Closure<'a> {
     pub(crate) fn new(snapshot: &'a Snapshot) -> Self {
-        let (references, met, followed, incoming, supplied) = Default::default();
-        Self { snapshot, estate: Estate::on_demand(), references, met, followed, incoming, supplied }
+        let (references, met, followed, incoming, hops, supplied) = Default::default();
+        Self { snapshot, estate: Estate::on_demand(), references, met, followed, incoming, hops, supplied }
     }
 
     pub(crate) fn following(snapshot: &'a Snapshot, escalation: bool) -> Self {
@@ -113,8 +115,10 @@ impl<'a> Closure<'a> {
             self.meet(level.clone()).await?;
             level.retain(|id| self.is_live(*id));
             let mut callers = self.sources(&level, Leg::Route).await?;
-            let linked = self.link(&level).await?.into_iter().filter(|[_, to]| level.contains(to));
-            callers.extend(linked.map(|[from, _]| from));
+            self.link(&level).await?;
+            callers.extend(
+                level.iter().flat_map(|id| self.hops[id].iter().filter(move |it| it[1] == *id).map(|it| it[0])),
+            );
             let (entrants, needs) = self.ask(|estate| estate.entrances_to(&level)).await?;
             self.holders_on(&needs).await?;
             // A resource has steps only once somebody is known to take control of it, so it is searched from first.
@@ -132,6 +136,12 @@ impl<'a> Closure<'a> {
         self.meet(ids.clone()).await?;
         ids.retain(|&id| self.estate.reading(id).is_some_and(|it| it.is_principal || it.holds_for_groups));
         self.follow(ids, &[Leg::Role, Leg::Permission]).await
+    }
+
+    /// Loads all that bears on the steps that leave these entities, and nothing beyond.
+    pub(crate) async fn own_steps(&mut self, ids: Vec<EntityId>) -> Result<()> {
+        self.follow(ids.clone(), &[Leg::Role, Leg::Permission]).await?;
+        self.first_steps(ids).await
     }
 
     /// Loads all that bears on these steps.
@@ -152,7 +162,8 @@ impl<'a> Closure<'a> {
 
     /// Loads the steps of routes that leave these entities, and nothing beyond.
     async fn first_steps(&mut self, ids: Vec<EntityId>) -> Result<()> {
-        let mut ends = self.link(&ids).await?.into_flattened();
+        self.link(&ids).await?;
+        let mut ends = ids.iter().flat_map(|id| self.hops[id].as_flattened()).copied().collect_vec();
         let edges: Vec<Edge> = self.snapshot.by_prefix(ids).await?;
         for edge in edges.iter().filter(|edge| edge.is_live() && edge.edge_type.is_forwarding()) {
             self.estate.stage_edge(edge);
@@ -225,22 +236,27 @@ impl<'a> Closure<'a> {
                 }
             }
             self.meet(destinations).await?;
-            let hops = self.link(&on(Some(Leg::Route))).await?.into_iter();
-            let linked = hops.filter(|[from, _]| level.contains(&(*from, Leg::Route))).map(|[_, to]| to);
+            let on_routes = on(Some(Leg::Route));
+            self.link(&on_routes).await?;
+            let linked =
+                on_routes.iter().flat_map(|id| self.hops[id].iter().filter(move |it| it[0] == *id).map(|it| it[1]));
             next.extend(linked.cartesian_product(onward(Leg::Route).iter().copied()));
         }
         self.define(permissions).await
     }
 
-    /// Stages the links of these entities, and gives their hops.
-    async fn link(&mut self, ids: &[EntityId]) -> Result<Vec<[EntityId; 2]>> {
-        let rows = correlations_of(self.snapshot, ids.to_vec()).await?;
-        let links = rows.iter().filter(|row| row.is_active()).map(|row| &row.link);
-        Ok(links
-            .inspect(|link| self.estate.stage_link(link))
-            .flat_map(|link| &link.hops)
-            .map(|it| [it.from_id, it.to_id])
-            .collect())
+    /// Stages the links of these entities, and notes their hops.
+    async fn link(&mut self, ids: &[EntityId]) -> Result<()> {
+        let new = ids.iter().filter(|id| !self.hops.contains_key(id));
+        let mut new: HashMap<_, Vec<_>> = new.map(|&id| (id, Vec::new())).collect();
+        let rows = correlations_of(self.snapshot, new.keys().copied().collect_vec()).await?;
+        for link in rows.iter().filter(|row| row.is_active()).map(|row| &row.link) {
+            self.estate.stage_link(link);
+            let hops = || link.hops.iter().map(|hop| [hop.from_id, hop.to_id]);
+            link.entity_ids.iter().for_each(|id| _ = new.get_mut(id).map(|known| known.extend(hops())));
+        }
+        self.hops.extend(new);
+        Ok(())
     }
 
     /// A role definition lies aside from the path, whichever way the search went.

@@ -67,8 +67,7 @@ async fn own_hops(snapshot: &Snapshot, witness: &Witness) -> Result<Option<Vec<H
     closure.steps(&pairs).await?;
     closure.complete(witness.entity_ids().collect()).await?;
     let tell = |estate: &Estate| {
-        let step = |&[from, to]: &[EntityId; 2]| estate.steps_from(from).into_iter().find(|step| step.to_id == to);
-        let steps: Vec<_> = pairs.iter().map(step).collect::<Option<_>>()?;
+        let steps: Vec<_> = open_steps(estate, &pairs).into_iter().collect::<Option<_>>()?;
         let (holder, mut hops) = (witness.holder_id()?, trail::hops(*witness.route.first()?, &steps));
         if let Some(destination) = witness.destination_id() {
             let grant = estate.own_grants(holder).into_iter().find(|grant| grant.destination_id == destination)?;
@@ -94,10 +93,11 @@ pub async fn judged_steps(snapshot: &Snapshot, steps: &[[EntityId; 2]]) -> Resul
     // A resource has steps only once somebody is known to take control of it.
     let controlled = steps.iter().map(|[from, _]| *from).filter(|&id| closure.estate.is_controllable(id)).collect();
     closure.routes_to(controlled).await?;
-    let judge = |estate: &Estate| {
-        let leaving: HashMap<_, _> =
-            steps.iter().map(|[from, _]| *from).unique().map(|id| (id, estate.steps_from(id))).collect();
-        steps.iter().map(|[from, to]| leaving[from].iter().find(|step| step.to_id == *to).cloned()).collect()
-    };
-    closure.ask(judge).await
+    closure.ask(|estate| open_steps(estate, steps)).await
+}
+
+fn open_steps(estate: &Estate, steps: &[[EntityId; 2]]) -> Vec<Option<Arc<Step>>> {
+    let starts = steps.iter().map(|[from, _]| *from).unique();
+    let leaving: HashMap<_, _> = starts.map(|id| (id, estate.steps_from(id))).collect();
+    steps.iter().map(|[from, to]| leaving[from].iter().find(|step| step.to_id == *to).cloned()).collect()
 }
