@@ -89,11 +89,15 @@ async fn changes_between_two_imports_revisions_are_the_second_s_alone() {
 async fn a_sync_counts_only_its_own_access_when_one_run_stitches_several() {
     let site = Site::empty().await;
     site.world.post("/ingest/normalized-graph", site.world.scan_of(&payroll())).await;
+    // Their links open indirect access in the same run.
+    for scan in crate::harness::lab2::scans() {
+        site.world.post("/ingest/normalized-graph", scan).await;
+    }
     site.world.send(&Graph::of("other").node("identity", "clerk").grant("clerk", "ledger")).await;
     assert_eq!(site.world.items("/stitch-runs").await.len(), 1);
     let visit = site.admin().await;
     for path in ["/syncs/s2", "/changes?sync=s2"] {
-        visit.page(path).await.assert_reads("Access opened 1 1 grant");
+        visit.page(path).await.assert_reads("Access opened 1 1 grant Access closed");
     }
     visit.page("/syncs/s1").await.assert_reads("Access opened 12");
 }
@@ -216,4 +220,30 @@ async fn a_long_list_has_an_order_and_a_total() {
         assert!(total > 50, "{list}");
         visit.page(list).await.assert_reads(&format!("{total} {noun}, "));
     }
+}
+
+/// Each step that its 1,000 workloads share has a way round it, and trying one looks at them all again.
+#[tokio::test]
+async fn a_costly_ranking_waits_to_be_asked_for_and_says_where_it_stopped() {
+    let graph = Graph::of("c").node_with("resource", "payroll", json!({"sensitivity": "restricted"}));
+    let fork = |graph: Graph, number: usize| {
+        let [here, next, left, right] = [("at", number), ("at", number + 1), ("left", number), ("right", number)]
+            .map(|(name, number)| format!("{name}-{number}"));
+        let side = |graph: Graph, side: &String| {
+            graph.node("identity", side).edge(&here, "TRUSTED_BY", side).edge(side, "TRUSTED_BY", &next)
+        };
+        [left, right].iter().fold(graph.node("identity", &next), side)
+    };
+    let graph = (0..6).fold(graph.node("identity", "at-0"), fork).grant("at-6", "payroll");
+    let graph =
+        graph.node("permission", "spare").edge("at-6", "GRANTS", "spare").edge("spare", "APPLIES_TO", "payroll");
+    let graph = (0..100).fold(graph, |graph, number| graph.grant("at-6", &format!("data-{number}")));
+    let site = Site::empty().await;
+    site.world.send(&(0..1000).fold(graph, |graph, number| graph.workload(&format!("job-{number}"), "at-0"))).await;
+
+    let visit = site.admin().await;
+    visit.page("/what-if").await.assert_reads("Rank the changes");
+    let ranked = visit.page("/what-if?rank=true").await;
+    ranked.assert_reads("The search stopped at its limit");
+    assert!(!ranked.text().contains("No single change"));
 }

@@ -19,6 +19,8 @@ use crate::view::impact::{Tense, access_changes, access_totals};
 use crate::view::{badge, block, field, finding, text};
 
 const ITEMS_SHOWN: usize = 20;
+/// A ranking derives the tenant, and then a part of it again for each change that it tries.
+const MOST_PATHS_RANKED_UNASKED: u64 = 100_000;
 
 #[derive(Deserialize)]
 pub(super) struct Trial {
@@ -27,6 +29,8 @@ pub(super) struct Trial {
     without: String,
     /// The name of one more entity to take away.
     entity: Option<String>,
+    #[serde(default)]
+    rank: bool,
 }
 
 pub(super) async fn show(visitor: Visitor, Params(trial): Params<Trial>) -> Result<Page> {
@@ -43,12 +47,15 @@ pub(super) async fn show(visitor: Visitor, Params(trial): Params<Trial>) -> Resu
     let mut request = WhatIfRequest::default();
     (request.remove, request.limit) = (removals.iter().map(|&it| it.into()).collect(), ITEMS_SHOWN.try_into().ok());
     let result = if removals.is_empty() { None } else { Some(service.what_if(tenant, request).await?) };
-    let fixes = service.fixes(tenant, FixQuery::default()).await?;
+    let ranked = match trial.rank || service.posture(tenant, None).await?.paths <= MOST_PATHS_RANKED_UNASKED {
+        true => ranking(&service.fixes(tenant, FixQuery::default()).await?, &removals),
+        false => unranked(&removals),
+    };
 
     let body = html! {
         (chosen(&removals, &names, failure.as_ref().and(trial.entity.as_deref())))
         @if let Some(result) = &result { (outcome(result)) }
-        (block::card_with("What to fix first", "Each change on its own", ranking(&fixes, &removals)))
+        (block::card_with("What to fix first", "Each change on its own", ranked))
     };
     let page = Page::new(Section::WhatIf, "What if", body)
         .lead("Take things away on paper and see what would close. Nothing is changed.");
@@ -153,8 +160,22 @@ fn paths(title: &str, list: &Counted<PaperPath>, names: &Names) -> Markup {
     })
 }
 
+fn unranked(removals: &[Removal]) -> Markup {
+    html! {
+        form.padded.stack {
+            input type="hidden" name="without" value=(removals.iter().join(","));
+            input type="hidden" name="rank" value="true";
+            p {
+                "Ranking tries each change in turn, which can take minutes on an estate of this size. "
+                a href="/risks" { "Risks" } " has a fix for each risk already."
+            }
+            div { button { "Rank the changes" } }
+        }
+    }
+}
+
 fn ranking(fixes: &FixList, removals: &[Removal]) -> Markup {
-    if fixes.items.is_empty() {
+    if fixes.items.is_empty() && fixes.exhaustive {
         return block::empty(
             Icon::Check,
             "Nothing to rank",
