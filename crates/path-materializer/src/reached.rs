@@ -18,19 +18,21 @@ pub(crate) enum Breadth {
     WithResources(Option<Level>),
 }
 
+/// Sorted by destination.
+type Grants = Arc<[Arc<Grant>]>;
+
 #[derive(Debug, Default)]
 pub(crate) struct Reached(Mutex<Known>);
 
 #[derive(Debug, Default)]
 struct Known {
     /// Only for the breadth that was asked last.
-    grants: HashMap<Node, (Breadth, Arc<[Arc<Grant>]>)>,
+    grants: HashMap<Node, (Breadth, Grants)>,
     readers: Readers<Node>,
 }
 
 impl Reached {
-    /// Sorted by destination.
-    pub(crate) fn grants(&self, around: &Around<'_>, holder: Node, breadth: Breadth) -> Arc<[Arc<Grant>]> {
+    pub(crate) fn grants(&self, around: &Around<'_>, holder: Node, breadth: Breadth) -> Grants {
         if let Some((_, grants)) = self.lock().grants.get(&holder).filter(|(asked, _)| *asked == breadth) {
             return Arc::clone(grants);
         }
