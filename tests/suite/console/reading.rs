@@ -120,6 +120,28 @@ async fn who_can_has_one_row_for_a_person_and_a_search_has_a_total() {
     let visit = site.visit(Role::Read).await;
     let page = visit.page("/who-can?resource=ledger").await;
     page.assert_says("Best of 2 ways");
+    page.assert_reads("4 paths in 1 row");
     assert_eq!(page.html.matches("class=\"path\"").count(), 1);
     visit.page("/entities?q=example.com+ANN").await.assert_says("2 entities match");
+}
+
+#[tokio::test]
+async fn a_drawing_tells_namesakes_apart_and_so_does_a_ranking() {
+    let site = Site::empty().await;
+    let graph = Graph::of("one").node_with("resource", "ledger", json!({"sensitivity": "restricted"}));
+    let graph = graph.node("identity", "clerk").node("role", "books").node("permission", "reading");
+    let graph = graph.workload("job", "clerk").edge("clerk", "HAS_ROLE", "books").edge("books", "GRANTS", "reading");
+    let mut scan = site.world.scan_of(&graph.edge("reading", "APPLIES_TO", "ledger").workload("twin", "clerk"));
+    for node in scan["nodes"].as_array_mut().unwrap() {
+        match node["nodeId"].as_str().unwrap() {
+            "job" | "twin" => node["displayName"] = "export".into(),
+            "books" | "reading" => node["displayName"] = "Ledger ACL".into(),
+            _ => {}
+        }
+    }
+    site.world.post("/ingest/normalized-graph?wait=true", scan).await;
+    let visit = site.admin().await;
+    let page = visit.page("/who-can?resource=ledger").await;
+    ["job", "twin"].iter().for_each(|id| page.assert_reads(&format!("export Workload · {id} · 1 path")));
+    visit.page("/what-if").await.assert_reads("Remove Ledger ACL (permission) from Ledger ACL (role)");
 }

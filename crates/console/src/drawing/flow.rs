@@ -131,6 +131,7 @@ impl Stack {
         let account = names.get(&members[0]).and_then(|entity| entity.account_name.as_deref());
         match bundle {
             // The only box of a column has nothing to narrow, so it leads to its entity.
+            Bundle::One(_) if self.bundles.len() == 1 && first.detail.ends_with(&format!("· {system_name}")) => first,
             Bundle::One(_) if self.bundles.len() == 1 => {
                 Node { detail: format!("{} · {system_name}", first.detail), ..first }
             }

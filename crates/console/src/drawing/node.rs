@@ -1,5 +1,6 @@
 //! The box that stands for an entity, or for a bundle of them.
 
+use itertools::Itertools as _;
 use maud::{Markup, html};
 use selvage_domain::{EntityId, EntityStatus};
 
@@ -10,9 +11,9 @@ use crate::view::{system, text};
 
 pub(super) const HEIGHT: i32 = 46;
 const TEXT_LEFT: i32 = 44;
-/// The server cannot measure text, so these are generous averages, in tenths of a pixel. The box clips the rest.
-const NAME_LETTER: i32 = 70;
-const DETAIL_LETTER: i32 = 60;
+/// The server cannot measure text, so these are averages in a usual font and in a wide one, in tenths of a pixel.
+const NAME_LETTER: [i32; 2] = [70, 85];
+const DETAIL_LETTER: [i32; 2] = [58, 64];
 
 #[derive(Debug, Clone)]
 pub(super) struct Node {
@@ -40,7 +41,8 @@ impl Node {
         let Some(entity) = names.get(&id) else {
             return Self { detail: format!("{id:.12}"), ..Self::unscanned(entity::UNKNOWN) };
         };
-        let kind = itertools::join([entity::kind(entity)].iter().chain(&entity.account_name), " · ");
+        let traits = [Some(entity::kind(entity)), entity.account_name.clone(), entity::distinction(entity, names)];
+        let kind = traits.into_iter().flatten().unique().join(" · ");
         let (look, detail) = match entity.status {
             EntityStatus::Active => (Look::Single, kind),
             status => (Look::Faded, format!("{} · {kind}", text::label(status))),
@@ -80,8 +82,13 @@ impl Node {
     }
 
     pub(super) fn draw(&self, left: i32, top: i32, width: i32) -> Markup {
-        let fitted =
-            |words: &str, letter: i32| text::shortened(words, ((width - TEXT_LEFT - 8) * 10 / letter) as usize);
+        let room = width - TEXT_LEFT - 8;
+        // What a wide font would overflow is held to the box, since its end tells it from others.
+        let line = |class: &str, y: i32, words: &str, [usual, wide]: [i32; 2]| {
+            let words = text::shortened(words, (room * 10 / usual) as usize);
+            let length = (words.chars().count() as i32 * wide > room * 10).then_some(room);
+            html! { text class=(class) y=(y) textLength=[length] lengthAdjust=[length.map(|_| "spacingAndGlyphs")] { (words) } }
+        };
         html! {
             a.node.(self.system).(self.look) href=[&self.url] {
                 title { (self.full_name.as_ref().unwrap_or(&self.name)) " (" (self.detail) ")" }
@@ -92,8 +99,7 @@ impl Node {
                 rect.tile x=(left + 8) y=(top + 9) width="28" height="28" rx="6" {}
                 (self.icon.at(left + 14, top + 15))
                 svg x=(left + TEXT_LEFT) y=(top) width=(width - TEXT_LEFT - 4) height=(HEIGHT) {
-                    text.name y="20" { (fitted(&self.name, NAME_LETTER)) }
-                    text.detail y="36" { (fitted(&self.detail, DETAIL_LETTER)) }
+                    (line("name", 20, &self.name, NAME_LETTER)) (line("detail", 36, &self.detail, DETAIL_LETTER))
                 }
             }
         }

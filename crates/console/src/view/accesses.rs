@@ -60,12 +60,12 @@ impl<'a> Graph<'a> {
                 div.card { (block::empty(Icon::Path, "No paths", "Nothing in the scans so far gives such access.")) }
             } @else {
                 figure.card.drawing { (flow::draw(shown, &self.names, self.here)) (legend()) }
-                div #list { (self.table(rows, page)) }
+                div #list { (self.table(rows, shown.len(), page)) }
             }
         }
     }
 
-    fn table(&self, rows: &[(&Access, Markup)], page: usize) -> Markup {
+    fn table(&self, rows: &[(&Access, Markup)], paths: usize, page: usize) -> Markup {
         let (here, pages) = (self.here, rows.len().div_ceil(ROWS_PER_PAGE));
         let page = page.clamp(1, pages);
         let cells = html! {
@@ -80,7 +80,9 @@ impl<'a> Graph<'a> {
             @if pages > 1 { span { "Page " (page) " of " (pages) } }
             @if page < pages { a rel="next" href={ (here.with("page", page + 1)) "#list" } { "Next" } }
         };
-        block::card_with(text::counted(rows.len(), "path", "paths"), pager, block::table(&trail::COLUMNS, cells))
+        let mut title = text::counted(paths, "path", "paths");
+        title.extend((rows.len() < paths).then(|| format!(" in {}", text::counted(rows.len(), "row", "rows"))));
+        block::card_with(title, pager, block::table(&trail::COLUMNS, cells))
     }
 }
 

@@ -41,7 +41,7 @@ fn bare_link(id: EntityId, names: &Names) -> Markup {
 }
 
 /// The first of its account, its system, its kind and its source id that no namesake shares. `None` if it has none.
-fn distinction(entity: &EntitySummary, names: &Names) -> Option<String> {
+pub(crate) fn distinction(entity: &EntitySummary, names: &Names) -> Option<String> {
     let traits = |it: &EntitySummary| {
         let system = system::name(&it.source_system).to_owned();
         [it.account_name.clone(), Some(system), Some(kind(it)), Some(text::shortened(&it.source_id, 36))]

@@ -101,8 +101,9 @@ async fn try_out(
 }
 
 fn title(from: &EntitySummary, edge_type: Option<&EdgeType>, to: &EntitySummary) -> String {
-    // Linked records often share a name.
+    // Linked records often share a name, and so do a policy and its one statement.
     let [from, to] = [from, to].map(|entity| match from.display_name == to.display_name {
+        true if from.source_system == to.source_system => format!("{} ({})", entity.display_name, entity.entity_type),
         true => format!("{} ({})", entity.display_name, entity.source_system),
         false => entity.display_name.clone(),
     });
