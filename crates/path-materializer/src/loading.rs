@@ -48,8 +48,8 @@ impl Estate {
     pub fn steps_from(&self, id: EntityId) -> Vec<Arc<Step>> {
         let (Some(node), network) = (self.graph.find(id), self.network()) else { return Vec::new() };
         let own = network.neighbours(node, Leg::Route, Direction::Forward).into_iter().map(|(_, step)| step);
-        let shared = network.through_hubs(node, Direction::Forward, &mut Default::default(), |_| true).into_iter();
-        let shared = shared.filter(|&(to, _)| to != node).map(|(to, step)| Step::towards(step, self.graph.id(to)));
+        let shared = network.all_through_hubs(node).filter(|&(to, _)| to != node);
+        let shared = shared.map(|(to, step)| Step::towards(step, self.graph.id(to)));
         own.chain(shared).collect()
     }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::iter::repeat_with;
 use std::sync::{Arc, OnceLock};
 
+use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
 use crate::Step;
@@ -42,6 +43,13 @@ pub(crate) struct Overrides {
     to: HashMap<Node, BTreeSet<Node>>,
     pub(crate) hubs: Hubs,
     pub(crate) remembered: Remembered,
+}
+
+/// What one search has already got from hubs. Their members overlap so much that most need no second look.
+#[derive(Default)]
+pub(crate) struct Spent {
+    hubs: foldhash::HashSet<HubId>,
+    members: FixedBitSet,
 }
 
 type Neighbours = Box<[(Node, Arc<Step>)]>;
@@ -100,19 +108,21 @@ impl<'a> Network<'a> {
         Some(known.get(node as usize)?[usize::from(self.follows_code)].get_or_init(find))
     }
 
-    /// The neighbours through the hubs that are not yet `spent`, by the steps that `admits` lets through. A search
-    /// goes through each hub once. The steps have no `to_id`.
+    /// The neighbours through hubs that are not yet `spent`, by the steps that `admits` lets through. A search goes
+    /// through each hub once, and forward to each member once. The steps have no `to_id`.
     pub(crate) fn through_hubs(
         self,
         node: Node,
         direction: Direction,
-        spent: &mut foldhash::HashSet<HubId>,
+        Spent { hubs: spent, members: met }: &mut Spent,
         mut admits: impl FnMut(&Step) -> bool,
     ) -> Vec<(Node, &'a Arc<Step>)> {
         let (Some(Overrides { hubs, .. }), mut found) = (self.overrides, Vec::new()) else { return Vec::new() };
         if direction == Direction::Forward {
             for spoke in hubs.spokes(node).iter().filter(|spoke| admits(&spoke.step) && spent.insert(spoke.hub)) {
-                found.extend(hubs.members(spoke.hub).iter().map(|&member| (member, &spoke.step)));
+                met.grow(self.graph.len());
+                let new = hubs.members(spoke.hub).iter().filter(|&&member| !met.put(member as usize));
+                found.extend(new.map(|&member| (member, &spoke.step)));
             }
         } else {
             for from in hubs.having(node).iter().filter(|&&hub| spent.insert(hub)).flat_map(|&hub| hubs.sources(hub)) {
@@ -120,6 +130,14 @@ impl<'a> Network<'a> {
             }
         }
         found
+    }
+
+    /// Every step that an entity has through hubs, with where it leads.
+    pub(crate) fn all_through_hubs(self, from: Node) -> impl Iterator<Item = (Node, &'a Arc<Step>)> {
+        self.overrides.into_iter().flat_map(move |Overrides { hubs, .. }| {
+            let spokes = hubs.spokes(from).iter().unique_by(|spoke| spoke.hub);
+            spokes.flat_map(|spoke| hubs.members(spoke.hub).iter().map(|&member| (member, &spoke.step)))
+        })
     }
 
     /// The seeds, and all that has a step towards one of them, whether that is open or not.
