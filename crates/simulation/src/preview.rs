@@ -80,7 +80,8 @@ async fn impact(premise: &Premise, update: &GraphUpdate, breaker_applies: bool) 
         return Ok(impact);
     }
 
-    let mut engine = Engine::with_paths(snapshot, premise.rules_enabled).await?;
+    let mut engine = Engine::staged(snapshot, premise.rules_enabled).await?;
+    engine.settle_paths();
     let live_before = engine.materializer.live_paths();
     let mut names: BTreeMap<EntityId, EntitySummary> = BTreeMap::new();
     for change in update.entities() {

@@ -61,17 +61,15 @@ impl Engine {
         Ok(engine)
     }
 
-    /// An engine that has settled on the graph, ready to be asked what a change would do.
-    pub async fn settled(snapshot: &Snapshot, rules_enabled: bool) -> Result<Self> {
-        let mut engine = Self::load(snapshot, &Basis::load(snapshot, rules_enabled).await?).await?;
-        engine.settle();
-        Ok(engine)
+    /// The same under the snapshot's own settings.
+    pub async fn staged(snapshot: &Snapshot, rules_enabled: bool) -> Result<Self> {
+        Self::load(snapshot, &Basis::load(snapshot, rules_enabled).await?).await
     }
 
-    /// The same for a caller that goes on with [`Self::settle_paths`].
-    pub async fn with_paths(snapshot: &Snapshot, rules_enabled: bool) -> Result<Self> {
-        let mut engine = Self::load(snapshot, &Basis::load(snapshot, rules_enabled).await?).await?;
-        engine.settle_paths();
+    /// An engine that has settled on the graph, ready to be asked what a change would do.
+    pub async fn settled(snapshot: &Snapshot, rules_enabled: bool) -> Result<Self> {
+        let mut engine = Self::staged(snapshot, rules_enabled).await?;
+        engine.settle();
         Ok(engine)
     }
 

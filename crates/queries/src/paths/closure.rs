@@ -116,9 +116,7 @@ impl<'a> Closure<'a> {
             level.retain(|id| self.is_live(*id));
             let mut callers = self.sources(&level, Leg::Route).await?;
             self.link(&level).await?;
-            callers.extend(
-                level.iter().flat_map(|id| self.hops[id].iter().filter(move |it| it[1] == *id).map(|it| it[0])),
-            );
+            callers.extend(self.across_links(&level, |[from, to]| [to, from]));
             let (entrants, needs) = self.ask(|estate| estate.entrances_to(&level)).await?;
             self.holders_on(&needs).await?;
             // A resource has steps only once somebody is known to take control of it, so it is searched from first.
@@ -238,9 +236,7 @@ impl<'a> Closure<'a> {
             self.meet(destinations).await?;
             let on_routes = on(Some(Leg::Route));
             self.link(&on_routes).await?;
-            let linked =
-                on_routes.iter().flat_map(|id| self.hops[id].iter().filter(move |it| it[0] == *id).map(|it| it[1]));
-            next.extend(linked.cartesian_product(onward(Leg::Route).iter().copied()));
+            next.extend(self.across_links(&on_routes, |hop| hop).cartesian_product(onward(Leg::Route).iter().copied()));
         }
         self.define(permissions).await
     }
@@ -257,6 +253,16 @@ impl<'a> Closure<'a> {
         }
         self.hops.extend(new);
         Ok(())
+    }
+
+    /// Where the hops of linked entities lead, once each hop is turned the way that the search goes.
+    fn across_links(
+        &self,
+        ids: &[EntityId],
+        turn: fn([EntityId; 2]) -> [EntityId; 2],
+    ) -> impl Iterator<Item = EntityId> {
+        let hops = ids.iter().flat_map(move |id| self.hops[id].iter().map(move |&hop| (*id, turn(hop))));
+        hops.filter_map(|(id, [near, far])| (near == id).then_some(far))
     }
 
     /// A role definition lies aside from the path, whichever way the search went.

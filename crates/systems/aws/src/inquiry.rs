@@ -157,7 +157,7 @@ impl Region {
 fn divide(classes: Vec<Set>, divider: &Set) -> Vec<Set> {
     let mut divided = Vec::with_capacity(classes.len() + 1);
     for class in classes {
-        match class.len() == 1 || class.is_subset(divider) || !meet(&class, divider) {
+        match class.is_subset(divider) || !meet(&class, divider) {
             true => divided.push(class),
             false => divided.extend([&class & divider, class - divider]),
         }

@@ -1,26 +1,19 @@
 //! The steps that a principal can take: assuming a role, and calling a function or an agent.
 
-use std::collections::HashMap;
-use std::sync::LazyLock;
-
 use itertools::Itertools;
 use selvage_authority::{Known, Passage, Question, Via};
 use selvage_aws_policy::ASSUME_ROLE;
 use selvage_domain::{EdgeType, EntityId};
 
-use crate::actions::{Actions, CATALOGUE};
+use crate::actions::CATALOGUE;
 use crate::case::Case;
-use crate::facts::{CALLABLE, Facts, Kind};
+use crate::escalation::ACTIONS;
+use crate::facts::{Facts, Kind};
 use crate::filed::facts;
 use crate::linking::TRUST_RULE_ID;
 use crate::principal::{Allow, Principal};
 use crate::tally::Wording;
 use crate::{arns, keys};
-
-/// The action of each kind of step, compiled.
-static STEPPING: LazyLock<HashMap<&str, Actions>> = LazyLock::new(|| {
-    CALLABLE.iter().map(|(_, call, _)| *call).chain([ASSUME_ROLE]).map(|it| (it, Actions::one(it))).collect()
-});
 
 impl Principal<'_> {
     pub(crate) fn judge(&self, to: Known<'_>, via: Via<'_>) -> Option<Passage> {
@@ -78,7 +71,7 @@ impl Principal<'_> {
         target: &Facts,
         action: &str,
     ) -> Option<Passage> {
-        let (question, asked, is_final) = (&Question::default(), &STEPPING[action], self.is_final());
+        let (question, asked, is_final) = (&Question::default(), &ACTIONS[action], self.is_final());
         let resource = &self.resource(target.arn.as_ref()?, None);
         let mut parts = arns::meant_by(&resource.arn);
         parts.retain(|part| CATALOGUE.fits(part, &asked.known));

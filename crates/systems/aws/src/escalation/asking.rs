@@ -15,18 +15,21 @@ use super::table::{Entry, Gives, Needs, PASS_ROLE, TABLE};
 use crate::actions::{Actions, CATALOGUE, Set, meet};
 use crate::case::Case;
 use crate::conditions::resolve;
-use crate::facts::Facts;
+use crate::facts::{CALLABLE, Facts};
 use crate::filed::under;
 use crate::matching::Candidate;
 use crate::principal::Principal;
 use crate::statement::{Document, Rule};
 use crate::{arns, keys};
 
-/// The table's actions, compiled.
-static ACTIONS: LazyLock<HashMap<&str, Actions>> = LazyLock::new(|| {
+/// The actions of every technique and every plain step, compiled.
+pub(crate) static ACTIONS: LazyLock<HashMap<&str, Actions>> = LazyLock::new(|| {
     let needed = TABLE.iter().flat_map(|entry| entry.needs.iter().copied().flatten().copied());
     let gained = TABLE.iter().filter_map(|it| if let Gives::Resource(action) = it.gives { Some(action) } else { None });
-    let all = needed.chain(gained).chain([PASS_ROLE[0], selvage_aws_policy::ASSUME_ROLE]);
+    let all = needed
+        .chain(gained)
+        .chain(CALLABLE.map(|(_, call, _)| call))
+        .chain([PASS_ROLE[0], selvage_aws_policy::ASSUME_ROLE]);
     all.map(|action| (action, Actions::one(action))).collect()
 });
 

@@ -9,6 +9,7 @@ mod mesh;
 mod table;
 mod takeovers;
 
+pub(crate) use asking::ACTIONS;
 pub(crate) use filing::{control, file};
 pub(crate) use finding::escalators;
 pub(crate) use mesh::entrants;
