@@ -220,6 +220,18 @@ async fn a_long_list_has_an_order_and_a_total() {
         assert!(total > 50, "{list}");
         visit.page(list).await.assert_reads(&format!("{total} {noun}, "));
     }
+    site.world.send(&graph).await;
+    site.world.send(&graph).await;
+    visit.page("/syncs?limit=2").await.assert_reads("3 syncs, the newest first");
+    visit.page("/paths?assurance=configured").await.assert_reads("More than 50 paths, ");
+}
+
+#[tokio::test]
+async fn a_request_about_an_id_is_answered_with_the_resource_s_name() {
+    let site = Site::empty().await;
+    site.world.send(&payroll()).await;
+    let asked = format!("/can?who=role&action=read&resource={}", site.world.id("payroll").await);
+    site.admin().await.page(&asked).await.assert_reads("read on payroll");
 }
 
 /// Each step that its 1,000 workloads share has a way round it, and trying one looks at them all again.

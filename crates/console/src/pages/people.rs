@@ -107,7 +107,7 @@ fn account(account: &PersonAccount, person: &Person, reason: Option<&str>, now: 
     let body = html! {
         @if let Some(reason) = reason { p.padded { (text::sentence(reason)) } }
         @if account.state.is_live() { (reachable::table(&account.access, total, &person.entities)) }
-        @else { p.padded.muted { "Enabling it would give back " (text::counted(total, "resource", "resources")) "." } }
+        @else if total > 0 { p.padded.muted { "Enabling it would give back " (text::counted(total, "resource", "resources")) "." } }
     };
     block::card_with(title, aside, body)
 }

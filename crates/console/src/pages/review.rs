@@ -53,7 +53,9 @@ async fn page(visitor: &Visitor, mut query: ReviewQuery, typed: Option<&Ruling>)
     query.limit = query.limit.or(block::page_limit());
     let (service, tenant) = (&visitor.service, visitor.tenant());
     let here = &if typed.is_some() { Address::new(HERE) } else { visitor.here.clone() };
-    let queue = service.review_queue(tenant, query).await?;
+    let queue = service.review_queue(tenant, query.clone()).await?;
+    (query.limit, query.cursor) = (Some(Limit::MAX), None);
+    let all = block::length(&service.review_queue(tenant, query).await?);
     let context = Context {
         names: service
             .entity_summaries(tenant, queue.items.iter().flat_map(|it| it.setback.entity_ids.clone()).collect())
@@ -77,7 +79,7 @@ async fn page(visitor: &Visitor, mut query: ReviewQuery, typed: Option<&Ruling>)
                 ))
             }
         }
-        (block::page_total(here, &queue, None, ["match", "matches"], "by id"))
+        (block::page_total(here, &queue, all, ["match", "matches"], "by id"))
         @for item in &queue.items { (card(visitor, item, &context)) }
         (block::pager(here, queue.next_cursor.as_ref()))
     };

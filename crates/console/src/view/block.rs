@@ -25,8 +25,13 @@ pub(crate) fn page_total<T>(here: &Address, page: &List<T>, all: Option<u64>, no
     match (all, here.get("cursor").is_none() && page.next_cursor.is_none()) {
         (_, true) => total(shown, nouns, order),
         (Some(all), _) => total(all, nouns, order),
-        (None, _) => html! { p.muted { (shown) " of more " (nouns[1]) ", " (order) "." } },
+        (None, _) => html! { p.muted { "More than " (text::counted(shown, nouns[0], nouns[1])) ", " (order) "." } },
     }
+}
+
+/// The length of a list, if its first page at the largest size is all of it.
+pub(crate) fn length<T>(first: &List<T>) -> Option<u64> {
+    first.next_cursor.is_none().then_some(first.items.len() as u64)
 }
 
 /// Items of a list, with all but the first few folded away.

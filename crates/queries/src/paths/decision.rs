@@ -129,12 +129,14 @@ async fn decide(
     let [access, otherwise] = ways.map(|way| way.map(|(route, grant)| legend.trail(route, grant)));
     let crossed = route.source_systems.iter().map(AsRef::as_ref).collect_vec();
     let deciding = explanation.layers.iter().flat_map(|layer| &layer.statements).map(|it| it.entity_id);
+    let typed = query.resource.trim();
+    let by_id = subject.entity.as_ref().filter(|entity| entity.id.to_string().starts_with(typed));
     Ok(AccessDecision {
         decision,
         origin_id: origin.id,
         identity_id: route.holder_id,
         action: action.to_owned(),
-        resource: query.resource.trim().to_owned(),
+        resource: by_id.map_or(typed, |entity| &entity.display_name).to_owned(),
         conditions,
         entities: summaries(snapshot, route.entity_ids().chain(deciding).collect_vec()).await?,
         layers: explanation.layers,

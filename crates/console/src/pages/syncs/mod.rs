@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use maud::{Markup, html};
 use selvage_domain::Time;
-use selvage_pipeline::{ConnectorSync, SyncQuery};
+use selvage_pipeline::{ConnectorSync, Limit, SyncQuery};
 
 pub(super) use self::decision::{decide, preview_decision};
 pub(super) use self::detail::show;
@@ -24,14 +24,16 @@ const COLUMNS: [&str; 8] = ["Connector", "Received", "Outcome", "Health", "Entit
 pub(super) async fn list(visitor: Visitor, Params(mut query): Params<SyncQuery>) -> Result<Page> {
     query.limit = query.limit.or(block::page_limit());
     let (here, connector) = (&visitor.here, query.connector_id.clone());
-    let syncs = visitor.service.syncs(visitor.tenant(), query).await?;
+    let syncs = visitor.service.syncs(visitor.tenant(), query.clone()).await?;
+    (query.limit, query.cursor) = (Some(Limit::MAX), None);
+    let all = block::length(&visitor.service.syncs(visitor.tenant(), query).await?);
     let body = html! {
         div.filters {
             (block::choices(here, "waiting_for_review", &[(None, "All"), (Some("true"), "Held for review")]))
             (block::choices(here, "status", &[(None, "Any outcome"), (Some("failed"), "Failed")]))
             @if let Some(connector) = connector { (block::lifted_filter(here, "connector_id", connector.as_str())) }
         }
-        (block::page_total(here, &syncs, None, ["sync", "syncs"], "the newest first"))
+        (block::page_total(here, &syncs, all, ["sync", "syncs"], "the newest first"))
         div.card {
             @if syncs.items.is_empty() {
                 (block::empty(
