@@ -117,11 +117,8 @@ fn config(store: &str) -> Result<(Config, SigningArgs)> {
         let complaint = complaint.lines().next().unwrap_or_default().trim_start_matches("error: ");
         Failure::bad_input(format_args!("a variable in the environment has an {complaint}"))
     })?;
-    let (given, mut config) = (environment.pipeline.config(), Config::standalone());
-    config.stitcher_enabled = given.stitcher_enabled;
-    config.limits = given.limits;
-    config.lease = given.lease;
-    config.patience = given.patience;
+    let (mut config, standalone) = (environment.pipeline.config(), Config::standalone());
+    (config.debounce, config.runs_own_jobs) = (standalone.debounce, standalone.runs_own_jobs);
     config.courier =
         environment.pipeline.courier(store).map_err(|error| Failure::bad_input(format_args!("{error:#}")))?;
     Ok((config, environment.pipeline.signing))

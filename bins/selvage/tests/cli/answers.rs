@@ -118,3 +118,10 @@ fn csv_has_a_line_for_each_item_and_its_notes_on_stderr() {
         assert_eq!(csv.stdout.lines().count(), 1 + desk.items(command).len(), "{command:?}");
     }
 }
+
+#[test]
+fn the_variable_that_a_refused_search_names_moves_its_limit() {
+    let desk = Desk::with_lab_2().with("SELVAGE_MAX_SEARCH_ROWS", "5");
+    desk.run(&["who-can", "s3-mcp-cache"]).complains("more than the 5 rows").complains("SELVAGE_MAX_SEARCH_ROWS");
+    desk.with("SELVAGE_MAX_SEARCH_ROWS", "5000").run(&["who-can", "s3-mcp-cache"]).exits(0);
+}
