@@ -13,6 +13,7 @@
 //! [`System::escalators`]: crate::System::escalators
 
 use selvage_domain::EntityId;
+use serde::{Deserialize, Serialize};
 
 /// A step to more entities than this is power over a crowd. It is searched, but not stored for each of them.
 pub const CROWD: usize = 25;
@@ -43,7 +44,7 @@ pub struct Escalation {
 }
 
 /// Holders with the same targets share one list of them, so a right on everything does not cost holders times targets.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Targets {
     /// All that is filed under a key. The evaluator need not list them.
     Under(String),

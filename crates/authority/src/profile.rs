@@ -117,7 +117,7 @@ pub struct Manager {
 }
 
 /// Whether the customer can change what a policy or role allows.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Editing {
     #[default]
     Own,
@@ -151,7 +151,7 @@ pub enum Openness {
 }
 
 /// Whom a role trusts.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[schemars(rename = "TrustedParty")]
 #[non_exhaustive]

@@ -18,7 +18,7 @@ pub struct Rights {
 }
 
 /// Which of a grant's actions are sure, and what limits them.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Terms {
     #[serde(skip_serializing_if = "Levels::is_empty")]
@@ -37,7 +37,7 @@ pub struct Terms {
     pub parts: Vec<String>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ActionList {
     /// They may hold wildcards.
@@ -48,7 +48,7 @@ pub struct ActionList {
 }
 
 /// Actions that rest on something. A wildcard here may also match sure actions, which stay sure.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ConditionalActions {
     pub condition: String,
@@ -57,7 +57,7 @@ pub struct ConditionalActions {
 }
 
 /// A statement, or a policy's lack of one, that takes something from a grant.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "AccessLimit")]
 #[non_exhaustive]
 pub struct Limit {

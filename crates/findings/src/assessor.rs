@@ -6,7 +6,7 @@ use std::mem::take;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use itertools::{EitherOrBoth, Itertools};
+use itertools::Itertools;
 use selvage_authority::linking::Record;
 use selvage_domain::{Edge, EdgeType, Entity, EntityId, EntityType, Link};
 use selvage_path_materializer::{Estate, Materializer, on_all_cores};
@@ -14,6 +14,7 @@ use selvage_path_materializer::{Estate, Materializer, on_all_cores};
 use crate::assertions::Rulebook;
 use crate::assets::Assets;
 use crate::bundles::{Lists, MOST_UNBUNDLED};
+use crate::conclusions::{Conclusion, differences};
 use crate::groups::Groups;
 use crate::holding::Holding;
 use crate::joins::Joins;
@@ -29,10 +30,10 @@ const OBSERVED_TOGETHER: usize = 256;
 
 /// Stage on it what is staged on a [`Materializer`], and settle it after each time that the materializer settles.
 /// What it concludes never depends on the order or the batches in which changes came. Other settings need a new one.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Assessor {
     pub(crate) profiles: Profiles,
-    pub(crate) holdings: HashMap<EntityId, Holding>,
+    pub(crate) holdings: HashMap<EntityId, Arc<Holding>>,
     pub(crate) roster: Roster,
     pub(crate) rulebook: Rulebook,
     pub(crate) territory: Territory,
@@ -43,28 +44,35 @@ pub struct Assessor {
     /// For each identity, how many others' findings tell of its access.
     pub(crate) served: HashMap<EntityId, usize>,
     /// For each target, how many starts reach it.
-    crowds: BTreeMap<Arc<Detail>, usize>,
+    pub(crate) crowds: BTreeMap<Arc<Detail>, usize>,
     /// The entities whose every permission may bear on a cause. It forgets none.
-    seats: HashSet<EntityId>,
+    pub(crate) seats: HashSet<EntityId>,
     /// The groups whose findings depend on what each member reaches, and the agents whose findings depend on all callers.
-    borrowing: HashSet<EntityId>,
-    leaking: HashSet<EntityId>,
+    pub(crate) borrowing: HashSet<EntityId>,
+    pub(crate) leaking: HashSet<EntityId>,
     marker: Marker,
     assets: Assets,
     reprofiled: HashSet<EntityId>,
     /// Roles whose admissions have changed.
     readmitting: Vec<EntityId>,
-    conclusions: HashMap<EntityId, Conclusion>,
-    sensitive_paths: u64,
+    pub(crate) conclusions: HashMap<EntityId, Conclusion>,
+    pub(crate) sensitive_paths: u64,
     observed: usize,
+    /// Itself as it was when it resumed, but for its conclusions.
+    pub(crate) resumed: Option<Arc<Self>>,
 }
 
-#[derive(Debug, Default)]
-struct Conclusion {
-    /// Sorted by id.
-    observations: Vec<(FindingId, Arc<Observation>)>,
-    /// With its observations taken out.
-    survey: Survey,
+/// What was staged comes to.
+pub(crate) struct Staged {
+    reprofiled: HashSet<EntityId>,
+    /// To be observed again.
+    subjects: HashSet<EntityId>,
+    /// So is all that leads to one of these.
+    ends: Vec<EntityId>,
+    /// Those that have become agents or ceased to be.
+    turned: Vec<EntityId>,
+    /// Their grants may expose other things than before.
+    destinations: Vec<EntityId>,
 }
 
 /// One observation that came, went or differs.
@@ -105,6 +113,7 @@ impl Assessor {
             conclusions: HashMap::default(),
             sensitive_paths: 0,
             observed: 0,
+            resumed: None,
         }
     }
 
@@ -143,23 +152,13 @@ impl Assessor {
 
     /// Looks again only at the entities that lead to something that changed. The changes are sorted by id.
     pub fn settle(&mut self, paths: &Materializer) -> Vec<Change> {
-        let (estate, reprofiled) = (paths.estate(), take(&mut self.reprofiled));
-        let mut subjects: HashSet<_> = self.groups.settle(&self.profiles, &reprofiled).into_iter().collect();
-        let [retold, turned] = self.roster.settle();
-        let repicked = self.rulebook.settle(&self.roster, &turned);
-        let mut ends = self.resurvey(paths, &reprofiled);
-        // What a scope's administrators break depends on where the scope is.
-        ends.extend(repicked.iter().flat_map(|&id| paths.grants_on(id)).map(|grant| grant.holder_id));
-        ends.extend(repicked.iter().filter(|id| self.profiles.contains_key(id)));
+        let (estate, staged) = (paths.estate(), self.take_staged(paths));
+        let Staged { reprofiled, mut subjects, mut ends, turned, destinations } = staged;
+        ends.extend(self.resurvey(paths, reprofiled, destinations));
         ends.extend(paths.revisited().holders.iter().filter(|id| self.seats.contains(id)));
-        for id in self.territory.take_affected().into_iter().chain(reprofiled) {
-            ends.push(id);
-            subjects.extend(self.admissions.targets(id).chain([id]));
-        }
         // A member that holds its group's grants itself has no route to it.
         subjects.extend(ends.iter().flat_map(|&id| self.groups.members(id)));
-        subjects.extend(take(&mut self.readmitting));
-        subjects.extend(retold.into_iter().chain(estate.upstream_of(ends.into_iter().chain(turned))));
+        subjects.extend(estate.upstream_of(ends.into_iter().chain(turned)));
         subjects.extend(&paths.revisited().origins);
         let groups = subjects.iter().flat_map(|&id| self.groups.joined_by(id)).filter(|id| self.borrowing.contains(id));
         subjects.extend(groups.chain(self.leaking.iter().copied()).collect_vec());
@@ -176,8 +175,8 @@ impl Assessor {
                 for (&id, survey) in zip(batch, on_all_cores(batch, |&id| self.observe(estate, id, &pass))) {
                     let (old, after) = (self.conclusions.remove(&id).unwrap_or_default(), lists.conclude(survey));
                     has_crossed |= self.recount(&old.survey, &after.survey, &mut subjects);
-                    if !(old.observations.is_empty() && after.observations.is_empty()) {
-                        before.entry(id).or_insert(old.observations);
+                    if !(old.observed.is_empty() && after.observed.is_empty()) {
+                        before.entry(id).or_insert(old.observed);
                     }
                     self.keep(id, after);
                 }
@@ -187,9 +186,27 @@ impl Assessor {
             let all = self.conclusions.iter().take_while(|_| has_crossed);
             subjects.extend(all.filter(|(_, it)| it.survey.targets.iter().any(is_outdated)).map(|(id, _)| *id));
         }
-        let after = |id| self.conclusions.get(&id).map(|it| it.observations.clone()).unwrap_or_default();
-        let changes = before.into_iter().flat_map(|(id, before)| differences(before, after(id)));
-        changes.sorted_unstable_by_key(|change| change.id).collect()
+        let pairs = self.before_and_after(paths, before, &mut lists).into_iter();
+        pairs.flat_map(|[before, after]| differences(before, after)).sorted_unstable_by_key(|it| it.id).collect()
+    }
+
+    /// Brings up to date all that observing reads, but for the holdings and what other entities have concluded.
+    pub(crate) fn take_staged(&mut self, paths: &Materializer) -> Staged {
+        let reprofiled = take(&mut self.reprofiled);
+        let mut subjects: HashSet<_> = self.groups.settle(&self.profiles, &reprofiled).into_iter().collect();
+        let [retold, turned] = self.roster.settle();
+        let repicked = self.rulebook.settle(&self.roster, &turned);
+        let assets = self.rulebook.guards.iter_mut().map(|guard| &mut guard.assets).chain([&mut self.assets]);
+        let destinations = assets.flat_map(|assets| assets.settle(paths.estate(), &paths.revisited().keys)).collect();
+        // What a scope's administrators break depends on where the scope is.
+        let mut ends = repicked.iter().flat_map(|&id| paths.holders_on(id)).collect_vec();
+        ends.extend(repicked.iter().filter(|id| self.profiles.contains_key(id)));
+        for id in self.territory.take_affected().into_iter().chain(reprofiled.iter().copied()) {
+            ends.push(id);
+            subjects.extend(self.admissions.targets(id).chain([id]));
+        }
+        subjects.extend(take(&mut self.readmitting).into_iter().chain(retold));
+        Staged { reprofiled, subjects, ends, turned, destinations }
     }
 
     /// Observes a few entities with nothing bundled, on an estate that need hold only what they reach. It finds what is
@@ -200,8 +217,8 @@ impl Assessor {
         let routes = ids.iter().flat_map(|&id| estate.routes_from(id, |_| true));
         for holder in routes.map(|route| route.holder_id).unique() {
             let grants = estate.own_grants(holder).into_iter().map(Arc::new).collect_vec();
-            self.holdings
-                .extend(Holding::of(&grants, estate, (&self.assets, &[]), &self.profiles).map(|it| (holder, it)));
+            let holding = Holding::of(&grants, estate, (&self.assets, &[]), &self.profiles);
+            self.holdings.extend(holding.map(|it| (holder, Arc::new(it))));
         }
         let pass = Pass::default();
         ids.iter().flat_map(|&id| self.observe(estate, id, &pass).observations).collect()
@@ -247,7 +264,7 @@ impl Assessor {
     }
 
     fn set_profile(&mut self, id: EntityId, profile: Option<Profile>) {
-        if self.profiles.get(&id).map(Box::as_ref) == profile.as_ref() {
+        if self.profiles.get(&id).map(Arc::as_ref) == profile.as_ref() {
             return;
         }
         let before = self.profiles.remove(&id);
@@ -258,23 +275,26 @@ impl Assessor {
         if let Some(profile) = profile {
             profile.places.iter().for_each(|place| self.territory.occupy(place));
             profile.dependencies().for_each(|place| self.territory.depend(id, place));
-            self.profiles.insert(id, Box::new(profile));
+            self.profiles.insert(id, Arc::new(profile));
         }
         self.reprofiled.insert(id);
     }
 
     /// Gives the holders whose holdings differ.
-    fn resurvey(&mut self, paths: &Materializer, reprofiled: &HashSet<EntityId>) -> Vec<EntityId> {
-        let assets = self.rulebook.guards.iter_mut().map(|guard| &mut guard.assets).chain([&mut self.assets]);
-        let destinations = assets.flat_map(|assets| assets.settle(paths.estate(), &paths.revisited().keys));
-        let grants = destinations.flat_map(|destination| paths.grants_on(destination));
-        let mut holders: HashSet<_> = grants.map(|grant| grant.holder_id).collect();
+    fn resurvey(
+        &mut self,
+        paths: &Materializer,
+        reprofiled: HashSet<EntityId>,
+        destinations: Vec<EntityId>,
+    ) -> Vec<EntityId> {
+        let mut holders: HashSet<_> = destinations.into_iter().flat_map(|id| paths.holders_on(id)).collect();
         holders.extend(&paths.revisited().holders);
         let is_held = |id: &EntityId| self.holdings.contains_key(id);
-        holders.extend(paths.estate().holders_of(reprofiled.iter().copied()).into_iter().filter(is_held));
+        holders.extend(paths.estate().holders_of(reprofiled).into_iter().filter(is_held));
 
         let (holders, protected) = (Vec::from_iter(holders), (&self.assets, self.rulebook.guards.as_slice()));
-        let holding = |&id: &EntityId| Holding::of(&paths.grants_of(id), paths.estate(), protected, &self.profiles);
+        let holding =
+            |&id: &EntityId| Holding::of(&paths.grants_of(id), paths.estate(), protected, &self.profiles).map(Arc::new);
         let mut changed = Vec::new();
         for (&holder, holding) in zip(&holders, on_all_cores(&holders, holding)) {
             if self.holdings.remove(&holder) != holding {
@@ -286,12 +306,12 @@ impl Assessor {
     }
 
     fn keep(&mut self, id: EntityId, conclusion: Conclusion) {
-        let Conclusion { observations, survey } = &conclusion;
+        let Conclusion { observed, survey } = &conclusion;
         let sets = [(&mut self.borrowing, survey.depends_on_members), (&mut self.leaking, survey.depends_on_callers)];
         for (set, is_in) in sets {
             _ = if is_in { set.insert(id) } else { set.remove(&id) };
         }
-        if !(observations.is_empty() && survey.serves.is_empty()) {
+        if !(observed.is_empty() && survey.serves.is_empty()) {
             self.conclusions.insert(id, conclusion);
         }
     }
@@ -328,27 +348,8 @@ impl Assessor {
     }
 }
 
-impl Lists {
-    fn conclude(&mut self, mut survey: Survey) -> Conclusion {
-        let keyed = take(&mut survey.observations).into_iter().map(|it| (it.id(), Arc::new(self.share(it))));
-        Conclusion { observations: keyed.sorted_by_key(|(id, _)| *id).collect(), survey }
-    }
-}
-
 /// Returns whether nothing is left.
 fn lower(count: &mut usize) -> bool {
     *count -= 1;
     *count == 0
-}
-
-/// Both are sorted by id.
-fn differences(
-    before: Vec<(FindingId, Arc<Observation>)>,
-    after: Vec<(FindingId, Arc<Observation>)>,
-) -> impl Iterator<Item = Change> {
-    before.into_iter().merge_join_by(after, |a, b| a.0.cmp(&b.0)).filter_map(|pair| match pair {
-        EitherOrBoth::Both((id, a), (_, b)) => (a != b).then_some(Change { id, before: Some(a), after: Some(b) }),
-        EitherOrBoth::Left((id, before)) => Some(Change { id, before: Some(before), after: None }),
-        EitherOrBoth::Right((id, after)) => Some(Change { id, before: None, after: Some(after) }),
-    })
 }

@@ -15,7 +15,7 @@ use selvage_path_materializer::{Estate, Readers, Target};
 use crate::marks::Mark;
 use crate::{Detail, Sensitivity};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Assets {
     /// By the name of the asset, as `assets` is, and then by entity. A mark from the settings alone has none.
     marks: BTreeMap<String, BTreeMap<Option<EntityId>, Mark>>,

@@ -9,7 +9,7 @@ selvage_domain::hex_id!(
     16
 );
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Cause {
     pub risk_id: RiskId,
     /// Together they leave no way, the witness's first. Never empty.

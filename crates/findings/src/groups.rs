@@ -9,7 +9,7 @@ use selvage_domain::{Edge, EdgeType, EntityId};
 use crate::joins::Joins;
 use crate::profile::{Actor, Profile, Profiles};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Groups {
     memberships: Joins,
     /// People sign in to a permission set, and to much else that is no group.

@@ -10,6 +10,7 @@ use selvage_authority::{Editing, Exposure, Level, Levels, Question};
 use selvage_domain::{Assurance, EntityId};
 use selvage_path_materializer::{Estate, Grant, Probe, Support};
 use selvage_wildcards::glob_covers;
+use serde::{Deserialize, Serialize};
 
 use crate::assertions::Guard;
 use crate::assets::{Asset, Assets};
@@ -17,7 +18,7 @@ use crate::observation::LISTED;
 use crate::profile::Profiles;
 use crate::{Coverage, Detail};
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Holding {
     /// Its surest grant, to show that it has access at all.
     pub any: Access,
@@ -28,7 +29,7 @@ pub(crate) struct Holding {
 }
 
 /// A grant that makes its holder an administrator, leads to something sensitive, or is an outsider's.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Stake {
     pub detail: Arc<Detail>,
     pub access: Access,
@@ -41,7 +42,7 @@ pub(crate) struct Stake {
 }
 
 /// What a finding keeps of a grant.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Access {
     pub destination_id: EntityId,
     pub chain: Vec<EntityId>,

@@ -9,7 +9,7 @@ use selvage_domain::{ConnectorId, Edge, EdgeType, EntityId};
 /// The other end of an edge, and what tells it from others between the same two.
 type End = (EntityId, EdgeType, ConnectorId);
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Joins {
     by_target: HashMap<EntityId, BTreeSet<End>>,
     by_source: HashMap<EntityId, Vec<EntityId>>,

@@ -8,6 +8,7 @@ mod assessor;
 mod assets;
 mod bundles;
 mod cause;
+mod conclusions;
 mod coverage;
 mod dormancy;
 mod exits;
@@ -24,6 +25,7 @@ mod observation;
 mod observe;
 mod profile;
 mod remedies;
+mod resume;
 mod risks;
 mod roster;
 mod selector;
@@ -57,6 +59,7 @@ pub use {
     holding::administration,
     marks::Marker,
     observation::{Part, Parts, Presumption, Vendor},
+    resume::FindingIndexes,
     risks::{Fold, Risk, group_into_risks},
     roster::{ACTING, Accounts, KnownAgent, Owner, Roster},
     traits::Units,

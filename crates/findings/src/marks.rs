@@ -11,12 +11,12 @@ use crate::{FindingSettings, Sensitivity, tags};
 pub(crate) const TAG: &str = "tag:";
 
 #[doc(hidden)]
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Marker {
     patterns: Vec<Pattern>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Pattern {
     written: String,
     /// In lower case: itself, and the addresses that it may be short for, as a bucket's name is.

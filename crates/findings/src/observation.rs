@@ -2,6 +2,7 @@
 //! changes no finding.
 
 use std::collections::BTreeSet;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -21,7 +22,7 @@ selvage_domain::hex_id!(
     16
 );
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Observation {
     pub entity_id: EntityId,
@@ -76,7 +77,7 @@ pub struct Observation {
 }
 
 /// Who set up what a finding is about, if that is as they leave it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Vendor {
     pub name: String,
     /// Set when that holds only if the account that it trusts plays a part that nothing confirms.
@@ -84,7 +85,7 @@ pub struct Vendor {
     pub presumption: Option<Presumption>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Presumption {
     pub part: String,
     pub account: String,
@@ -111,12 +112,16 @@ impl PartialEq for Parts {
     }
 }
 
+impl Hash for Parts {
+    fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
+}
+
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
 /// The surest way that shows a finding to be true.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Witness {
     /// From the finding's entity to the holder, or to the connection. Both ends are included.
@@ -131,7 +136,7 @@ pub struct Witness {
     pub escalations: Vec<Escalation>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "WitnessEscalation")]
 #[non_exhaustive]
 pub struct Escalation {
@@ -143,7 +148,7 @@ pub struct Escalation {
 }
 
 /// What a finding is about.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[schemars(rename = "FindingDetail")]
 #[non_exhaustive]
@@ -237,7 +242,7 @@ pub enum Detail {
     },
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Excuse {
     pub reason: String,

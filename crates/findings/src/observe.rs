@@ -28,7 +28,7 @@ pub(crate) struct Pass {
 }
 
 /// What there is to say about one entity.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Survey {
     pub observations: Vec<Observation>,
     pub sensitive_paths: u64,

@@ -1,5 +1,7 @@
 //! The little that findings need to know about a live entity that is not a destination.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use selvage_authority::linking::Record;
 use selvage_authority::{Editing, Exposure, Outsider, People, Setup, Trust};
@@ -7,7 +9,7 @@ use selvage_domain::{ConnectorId, EntityId, EntityType, Time};
 
 use crate::territory::{Endpoint, Place};
 
-pub(crate) type Profiles = HashMap<EntityId, Box<Profile>>;
+pub(crate) type Profiles = HashMap<EntityId, Arc<Profile>>;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Profile {

@@ -12,7 +12,7 @@ use crate::FindingSettings;
 pub(crate) type Tag = (String, String);
 
 /// The settings' patterns, in lower case.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct TagRules {
     owner_keys: Vec<String>,
     marks: Vec<(String, AgentKind)>,

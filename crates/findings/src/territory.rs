@@ -21,7 +21,7 @@ pub(crate) struct Endpoint {
 }
 
 /// The places that live entities are in, and the entities whose findings depend on each.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Territory {
     own_domains: Vec<String>,
     occupants: HashMap<Place, u64>,

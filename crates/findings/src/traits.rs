@@ -12,7 +12,7 @@ use crate::{Exposure, Traits};
 const MAX_DEPTH: usize = 8;
 
 /// Accounts and the units above them, each with its name and its parent.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Units(HashMap<String, (String, Option<String>)>);
 
 impl Traits {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use selvage_domain::{EdgeType, EntityId, EntityType};
 
 use crate::facts::Facts;
-use crate::{Evidence, Step};
+use crate::{Evidence, Salt, Step};
 
 /// An entity's place in the graph. It depends on the order of staging, so no result may.
 pub(crate) type Node = u32;
@@ -106,6 +106,11 @@ impl Graph {
 
     pub(crate) fn under(&self, key: &str) -> impl Iterator<Item = Node> + use<'_> {
         self.filed.get(key).into_iter().flat_map(BTreeMap::values).copied()
+    }
+
+    /// A fingerprint of what is under each key.
+    pub(crate) fn filing(&self, salt: Salt) -> u64 {
+        self.filed.iter().filter(|(_, filed)| !filed.is_empty()).fold(0, |all, entry| all ^ salt.fingerprint(&entry))
     }
 
     pub(crate) fn reading(&self, node: Node) -> Option<&Reading> {

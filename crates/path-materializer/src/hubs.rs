@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use serde::{Deserialize, Serialize};
+
 use crate::Step;
 use crate::graph::{Graph, Node};
 
@@ -12,7 +14,7 @@ use crate::graph::{Graph, Node};
 pub(crate) type HubId = u64;
 
 /// The same step from one entity to each member of a hub.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Spoke {
     pub(crate) hub: HubId,
     /// Its `to_id` is filled in when it is taken.
@@ -21,17 +23,19 @@ pub(crate) struct Spoke {
     pub(crate) is_leaving: bool,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Hubs {
     /// The one to prefer comes first.
     spokes: HashMap<Node, Vec<Spoke>>,
     hubs: HashMap<HubId, Hub>,
+    #[serde(skip)]
     ids: HashMap<Arc<[Node]>, HubId>,
+    #[serde(skip)]
     of_member: HashMap<Node, Vec<HubId>>,
     last_id: HubId,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 struct Hub {
     /// Sorted.
     members: Arc<[Node]>,
@@ -52,6 +56,14 @@ impl Hubs {
         self.ids.insert(Arc::clone(&members), id);
         self.hubs.insert(id, Hub { members, sources: BTreeSet::new() });
         id
+    }
+
+    /// Works out what is not saved.
+    pub(crate) fn reindex(&mut self) {
+        for (&id, Hub { members, .. }) in &self.hubs {
+            members.iter().for_each(|&member| self.of_member.entry(member).or_default().push(id));
+            self.ids.insert(Arc::clone(members), id);
+        }
     }
 
     /// Returns whether anything changed.

@@ -8,6 +8,7 @@ mod audience;
 mod changes;
 mod cores;
 mod decision;
+mod derive;
 mod estate;
 mod facts;
 mod grants;
@@ -25,6 +26,7 @@ mod passages;
 mod path;
 mod probe;
 mod reached;
+mod resume;
 mod search;
 mod spokes;
 mod step;
@@ -52,6 +54,7 @@ pub use {
     decision::Decided,
     loading::shelves,
     lookups::{Need, Readers},
+    resume::{PathIndexes, Salt},
     step::{Escalated, Judgement},
     supports::Support,
 };

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 use selvage_authority::{Known, Surroundings, shelf};
+use serde::{Deserialize, Serialize};
 
 use selvage_domain::EntityId;
 
@@ -34,8 +35,8 @@ pub enum Need {
 pub(crate) struct Needs(Option<Arc<Mutex<HashSet<Need>>>>);
 
 /// Who has asked for each key. It forgets nobody, which costs at worst a needless derivation.
-#[derive(Debug, Clone)]
-pub struct Readers<T>(HashMap<Box<str>, HashSet<T>>);
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Readers<T: Eq + Hash>(HashMap<Box<str>, HashSet<T>>);
 
 impl<'a> Around<'a> {
     pub(crate) fn new(graph: &'a Graph, needs: &'a Needs) -> Self {
@@ -92,7 +93,7 @@ impl Needs {
     }
 }
 
-impl<T> Default for Readers<T> {
+impl<T: Eq + Hash> Default for Readers<T> {
     fn default() -> Self {
         Self(HashMap::default())
     }

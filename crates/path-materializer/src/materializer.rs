@@ -5,31 +5,30 @@ use std::iter::zip;
 use std::mem::take;
 use std::sync::Arc;
 
-use selvage_authority::Question;
 use selvage_domain::{EntityId, EntityType};
 
 use crate::cores::{BATCH, on_all_cores};
-use crate::graph::{Leg, Node};
+use crate::graph::Node;
 use crate::halves::Halves;
 use crate::lookups::Readers;
-use crate::network::Direction;
-use crate::offers::Offers;
-use crate::search::Search;
-use crate::{Estate, Grant, HolderSize, PathChanges, Route};
+use crate::resume::Resumed;
+use crate::{Estate, Grant, HolderSize, PathChanges, Route, Salt};
 
 /// Stage any number of changes on its [`Estate`], then [`settle`](Self::settle). A full run is everything staged on a
 /// new one. The getters answer as of the last `settle`.
 #[derive(Debug, Clone, Default)]
 pub struct Materializer {
-    estate: Estate,
+    pub(crate) estate: Estate,
     /// By workload and holder. Only routes to a holder with a grant are kept.
-    routes: Halves<Route>,
+    pub(crate) routes: Halves<Route>,
     /// By holder and destination.
-    grants: Halves<Grant>,
-    live_paths: u64,
-    revisited: Revisited,
+    pub(crate) grants: Halves<Grant>,
+    pub(crate) live_paths: u64,
+    pub(crate) revisited: Revisited,
     /// The holders whose grants rest on what is under each key.
-    readers: Readers<Node>,
+    pub(crate) readers: Readers<Node>,
+    pub(crate) salt: Salt,
+    pub(crate) resumed: Arc<Resumed>,
 }
 
 /// What one `settle` had to look at again, whether or not a half changed. Each list is in no order.
@@ -76,17 +75,27 @@ impl Materializer {
         holders.extend(self.readers.take(&touched.keys).into_iter().chain(recontrolled));
         self.revisited.keys.extend(touched.keys);
         for batch in Vec::from_iter(holders).chunks(BATCH) {
-            for (&holder, (grants, keys)) in zip(batch, on_all_cores(batch, |&holder| self.derive_grants(holder))) {
+            let derived = on_all_cores(batch, |&holder| {
+                let (grants, keys) = self.estate.derive_grants(holder);
+                self.grants.compare(holder, &grants, self.salt, &|it| self.resumed.grants(it));
+                (grants, keys)
+            });
+            for (&holder, (grants, keys)) in zip(batch, derived) {
                 self.revisited.holders.push(graph.id(holder));
                 self.readers.note(&holder, keys);
-                rerouted.extend((grants.is_empty() != (self.grants.count_from(holder) == 0)).then_some(holder));
+                rerouted.extend((grants.is_empty() == self.grants.has_from(holder)).then_some(holder));
                 self.grants.replace(graph, holder, grants, &mut changes.grants);
             }
         }
         // Searching the new graph is enough: the first broken step of an old route starts at a touched entity, and the
         // steps before it still stand.
         for batch in Vec::from_iter(self.estate.network().upstream(rerouted)).chunks(BATCH) {
-            for (&origin, routes) in zip(batch, on_all_cores(batch, |&origin| self.derive_routes(origin))) {
+            let derived = on_all_cores(batch, |&origin| {
+                let routes = self.estate.derive_routes(origin, |holder| self.grants.has_from(holder));
+                self.routes.compare(origin, &routes, self.salt, &|it| self.resumed.routes(it));
+                routes
+            });
+            for (&origin, routes) in zip(batch, derived) {
                 self.revisited.origins.push(graph.id(origin));
                 self.routes.replace(graph, origin, routes, &mut changes.routes);
             }
@@ -95,35 +104,6 @@ impl Materializer {
         changes.grants.sort_unstable_by_key(|change| change.key);
         self.count(&mut changes);
         changes
-    }
-
-    /// By destination, and with the keys that they rest on.
-    fn derive_grants(&self, holder: Node) -> (Vec<(Node, Grant)>, Vec<Box<str>>) {
-        let graph = &self.estate.graph;
-        let has_any = [Leg::Role, Leg::Permission].into_iter().any(|leg| graph.targets(holder, leg).next().is_some());
-        let may_be_admitted = graph.reading(holder).is_some_and(|reading| reading.is_principal);
-        let around = self.estate.around();
-        let mut grants = Vec::new();
-        if (has_any || may_be_admitted || self.estate.passages().controlled.contains(&holder)) && graph.can_hold(holder)
-        {
-            let all = Offers::of(graph, holder).grants(&Question::default(), &around, |_| true).into_iter();
-            grants.extend(all.filter_map(|grant| Some((graph.find(grant.destination_id)?, grant))));
-        }
-        (grants, around.take_keys().collect())
-    }
-
-    /// Those to store, by holder.
-    fn derive_routes(&self, node: Node) -> Vec<(Node, Route)> {
-        let graph = &self.estate.graph;
-        let mut routes = Vec::new();
-        if graph.facts(node).is_some_and(|facts| facts.entity_type == EntityType::Workload) {
-            let search = Search::run(self.estate.network(), node, Leg::Route, Direction::Forward);
-            let holders = search.found().filter(|&holder| self.grants.count_from(holder) > 0);
-            let (stored, others): (Vec<_>, Vec<_>) = holders.partition(|&holder| search.is_stored(holder));
-            let route = |holder| (holder, Route { has_more: !others.is_empty(), ..search.route(holder) });
-            routes.extend(stored.into_iter().map(route));
-        }
-        routes
     }
 
     fn count(&mut self, changes: &mut PathChanges) {
@@ -150,22 +130,33 @@ impl Materializer {
 
     /// Sorted by holder.
     pub fn routes_of(&self, workload: EntityId) -> Vec<Arc<Route>> {
-        self.node(workload).map(|node| self.routes.starting_at(&self.estate.graph, node)).unwrap_or_default()
+        let routes = |node| self.routes.starting_at(&self.estate.graph, node, &|it| self.resumed.routes(it));
+        self.node(workload).map(routes).unwrap_or_default()
     }
 
     /// Sorted by workload.
     pub fn routes_to(&self, holder: EntityId) -> Vec<Arc<Route>> {
-        self.node(holder).map(|node| self.routes.ending_at(&self.estate.graph, node)).unwrap_or_default()
+        let routes = |node| self.routes.ending_at(&self.estate.graph, node, &|it| self.resumed.routes(it));
+        self.node(holder).map(routes).unwrap_or_default()
     }
 
     /// Sorted by destination.
     pub fn grants_of(&self, holder: EntityId) -> Vec<Arc<Grant>> {
-        self.node(holder).map(|node| self.grants.starting_at(&self.estate.graph, node)).unwrap_or_default()
+        let grants = |node| self.grants.starting_at(&self.estate.graph, node, &|it| self.resumed.grants(it));
+        self.node(holder).map(grants).unwrap_or_default()
     }
 
     /// Sorted by holder.
     pub fn grants_on(&self, destination: EntityId) -> Vec<Arc<Grant>> {
-        self.node(destination).map(|node| self.grants.ending_at(&self.estate.graph, node)).unwrap_or_default()
+        let grants = |node| self.grants.ending_at(&self.estate.graph, node, &|it| self.resumed.grants(it));
+        self.node(destination).map(grants).unwrap_or_default()
+    }
+
+    /// The holders of those, which takes no deriving.
+    #[doc(hidden)]
+    pub fn holders_on(&self, destination: EntityId) -> impl Iterator<Item = EntityId> {
+        let graph = &self.estate.graph;
+        self.node(destination).into_iter().flat_map(|node| self.grants.starts_of(graph, node)).map(|it| graph.id(it))
     }
 
     fn node(&self, id: EntityId) -> Option<Node> {

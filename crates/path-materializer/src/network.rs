@@ -7,6 +7,8 @@ use std::sync::{Arc, OnceLock};
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Step;
 use crate::graph::{Graph, Leg, Node, Presence};
 use crate::hubs::{HubId, Hubs};
@@ -37,11 +39,13 @@ pub(crate) struct Network<'a> {
 pub(crate) type Steps = BTreeMap<Node, Option<Arc<Step>>>;
 
 /// Steps that stand in for the graph's own, or beside them.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Overrides {
     from: foldhash::HashMap<Node, Steps>,
+    #[serde(skip)]
     to: HashMap<Node, BTreeSet<Node>>,
     pub(crate) hubs: Hubs,
+    #[serde(skip)]
     pub(crate) remembered: Remembered,
 }
 
@@ -177,6 +181,14 @@ impl<'a> Network<'a> {
 }
 
 impl Overrides {
+    /// Works out what is not saved.
+    pub(crate) fn reindex(&mut self) {
+        for (&from, steps) in &self.from {
+            steps.keys().for_each(|&to| _ = self.to.entry(to).or_default().insert(from));
+        }
+        self.hubs.reindex();
+    }
+
     pub(crate) fn steps_from(&self, from: Node) -> Steps {
         self.from.get(&from).cloned().unwrap_or_default()
     }

@@ -7,6 +7,7 @@ use std::mem::take;
 use itertools::Itertools;
 use selvage_authority::Reading;
 use selvage_domain::EntityType;
+use serde::{Deserialize, Serialize};
 
 use crate::cores::{BATCH, on_all_cores};
 use crate::graph::{Graph, Leg, Node};
@@ -17,7 +18,7 @@ use crate::offers::{Chain, Offers};
 use crate::reached::Reached;
 use crate::spokes::{Fan, KnownHubs, Spoking, leaves};
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Passages {
     pub(crate) overrides: Overrides,
     pub(crate) ignores_escalation: bool,
@@ -38,6 +39,7 @@ pub(crate) struct Passages {
     /// The fans of those that have one to only the entities that [leave](leaves).
     leaving_fans: HashMap<Node, Vec<Fan>>,
     readers: Readers<Node>,
+    #[serde(skip)]
     pub(crate) reached: Reached,
 }
 

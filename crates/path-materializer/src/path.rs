@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::Step;
 
 /// The best way from a workload, or from wherever a search began, to a holder.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Route {
     pub origin_id: EntityId,
@@ -39,7 +39,7 @@ pub struct Route {
 }
 
 /// What one holder may do to one destination, over all the chains of roles and permissions between them.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Grant {
     pub holder_id: EntityId,

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use selvage_authority::{CROWD, Escalation, Evaluator, Passage, Targets};
 use selvage_domain::{Assurance, EdgeType, EntityId, EntityType};
+use serde::{Deserialize, Serialize};
 
 use crate::Step;
 use crate::graph::{Graph, Leg, Node};
@@ -19,7 +20,7 @@ use crate::step::{Escalated, Judgement};
 pub(crate) type KnownHubs = HashMap<(String, bool), HubId>;
 
 /// One step from an entity to many, before it is known which hub those are.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Fan {
     targets: Targets,
     pub(crate) is_leaving: bool,

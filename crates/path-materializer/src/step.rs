@@ -8,7 +8,7 @@ use selvage_domain::{Assurance, ConnectorId, CorrelationId, EdgeType, EntityId};
 use serde::{Deserialize, Serialize};
 
 /// It starts where the step before it ended.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Step {
     pub to_id: EntityId,
@@ -24,7 +24,7 @@ pub struct Step {
 }
 
 #[doc(hidden)]
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Judgement {
     /// The caller gets only what the code at the other end chooses to do.
     pub by_code: bool,
@@ -39,7 +39,7 @@ pub struct Judgement {
 
 /// How a step gains rights by using them.
 #[doc(hidden)]
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Escalated {
     pub technique: String,
     /// The actions or roles that it takes.
@@ -61,7 +61,7 @@ impl Escalated {
 }
 
 /// One reason to believe that a step can be taken.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Evidence {
     /// A connector reports the edge.
@@ -76,7 +76,7 @@ pub enum Evidence {
     Correlation(Box<CorrelationEvidence>),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CorrelationEvidence {
     pub correlation_id: CorrelationId,

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 use selvage_authority::{Award, Question};
 use selvage_domain::{Assurance, EntityId};
+use serde::{Deserialize, Serialize};
 
 use crate::graph::Leg;
 use crate::hubs::Hubs;
@@ -14,7 +15,7 @@ use crate::spokes::Spoking;
 use crate::{Estate, Grant, Route};
 
 /// One permission on one destination, as a holder has it.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Support {
     pub permission_id: EntityId,
     pub destination_id: EntityId,

@@ -92,6 +92,7 @@ catalogue! {
         crate::deliveries::Delivery,
         crate::monitor::MonitorState,
         crate::schedule::StoredSchedule,
+        crate::stitch_indexes::IndexPart,
         crate::submission::Receipt,
         crate::sweeps::SweepMark,
         crate::uploads::Upload,

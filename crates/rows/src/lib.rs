@@ -35,6 +35,7 @@ pub mod safety_settings;
 pub mod schedule;
 pub mod settings_row;
 pub mod stitch_audit;
+pub mod stitch_indexes;
 pub mod stitch_runs;
 pub mod stored;
 pub mod submission;

@@ -1,5 +1,4 @@
-//! What a scan or an operator's action would do, were it run now. One that changes the graph derives all the
-//! tenant's paths in memory.
+//! What a scan or an operator's action would do, were it run now.
 
 use selvage_path_materializer::{Materializer, PathChanges};
 use selvage_queries::changes::documents::AccessChanges;
@@ -16,7 +15,7 @@ use selvage_jobs::paths::reconcile::{PathPlan, reconcile};
 use selvage_jobs::review::decide::rule_on_sync;
 use selvage_jobs::review::ruling::Settled;
 use selvage_jobs::review::rulings;
-use selvage_jobs::stitch::engine::Engine;
+use selvage_jobs::stitch::engine::{Depth, Engine};
 use selvage_queries::changes::list::changes_by;
 use selvage_queries::impact::{ActionResult, Impact, SyncImpact};
 use selvage_revisions::boxed;
@@ -80,8 +79,7 @@ async fn impact(premise: &Premise, update: &GraphUpdate, breaker_applies: bool) 
         return Ok(impact);
     }
 
-    let mut engine = Engine::staged(snapshot, premise.rules_enabled).await?;
-    engine.settle_paths();
+    let mut engine = Engine::settled(snapshot, premise.rules_enabled, Depth::Paths).await?;
     let live_before = engine.materializer.live_paths();
     let mut names: BTreeMap<EntityId, EntitySummary> = BTreeMap::new();
     for change in update.entities() {
@@ -89,7 +87,7 @@ async fn impact(premise: &Premise, update: &GraphUpdate, breaker_applies: bool) 
         names.insert(change.after.id, (&change.after).into());
     }
     engine.stage_edges(update.edges());
-    let (_, paths) = engine.settle_paths();
+    let paths = engine.settle().paths;
 
     let (_, closed) = paths.opened_and_closed();
     impact.path_breaker =

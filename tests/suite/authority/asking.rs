@@ -12,7 +12,7 @@ use crate::harness::World;
 
 impl World {
     /// The files as scans made a second from now.
-    pub(super) fn scans_of(&self, files: &[Input]) -> Vec<Value> {
+    pub(crate) fn scans_of(&self, files: &[Input]) -> Vec<Value> {
         self.clock.advance(Duration::from_secs(1));
         let mut options = ImportOptions::new(self.clock.now());
         (options.complete, options.instance) = (true, Some("111111111111".to_owned()));

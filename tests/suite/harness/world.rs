@@ -102,6 +102,13 @@ impl World {
         Self { router: router(service.clone(), ApiOptions::default()), service, ..self.clone() }
     }
 
+    /// So that a history has runs that resume from the saved indexes among its warm ones.
+    pub(crate) fn restart_now_and_then(&mut self, round: usize) {
+        if round % 3 == 2 {
+            *self = self.restarted(|_| {});
+        }
+    }
+
     /// The same tenant and key, as another store has them.
     pub(crate) fn on_store(&self, store: Arc<dyn Store>) -> Self {
         Self { store, ..self.clone() }.restarted(|_| {})

@@ -143,11 +143,12 @@ async fn a_selector_that_matches_nothing_is_warned_of(world: World) {
 
 #[tokio::test]
 async fn breaches_follow_every_change_as_a_cold_engine_would() {
-    let (world, rng) = (World::start(Backend::Embedded).await.unwrap(), &mut Rng::with_seed(18));
+    let (mut world, rng) = (World::start(Backend::Embedded).await.unwrap(), &mut Rng::with_seed(18));
     let rule = json!({"name": "apart", "from": ["tag:zone=dev"], "to": ["tag:zone=prod", "type:resource"], "allow": ["tag:gate"]});
     world.assert_that(rule).await;
     let (mut flags, mut sizes) = ([false; 15], BTreeSet::new());
     for round in 0..25 {
+        world.restart_now_and_then(round);
         (0..4).for_each(|_| flags[rng.usize(..15)] = rng.usize(..3) > 0);
         let zone = |is_so: bool, zone| json!({"tags": {"zone": if is_so { zone } else { "other" }}});
         let (mut graph, mut expected) = (Graph::of("a").many("resource", 40), Vec::new());

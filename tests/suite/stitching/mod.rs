@@ -13,6 +13,7 @@ mod naive;
 mod purges;
 mod recordings;
 mod replay;
+mod resuming;
 mod runs;
 
 use itertools::Itertools as _;

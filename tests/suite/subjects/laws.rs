@@ -36,10 +36,11 @@ fn graphs(people: &[Person], team_calls: bool, agent_reads: bool) -> [Graph; 2] 
 
 #[tokio::test]
 async fn findings_and_answers_follow_every_change_as_a_cold_engine_would() {
-    let (world, rng) = (World::start(Backend::Embedded).await.unwrap(), &mut Rng::with_seed(17));
+    let (mut world, rng) = (World::start(Backend::Embedded).await.unwrap(), &mut Rng::with_seed(17));
     let draw = |rng: &mut Rng| Person([70, 30, 40, 15, 30].map(|chance| rng.usize(..100) < chance));
     let (mut people, mut seen) = (Vec::from_iter((0..PEOPLE).map(|_| draw(rng))), BTreeSet::new());
     for round in 0..20 {
+        world.restart_now_and_then(round);
         people[rng.usize(..PEOPLE)] = draw(rng);
         let (team_calls, agent_reads) = (rng.usize(..4) > 0, rng.usize(..4) > 0);
         // What one scan lacks is only stale.

@@ -21,7 +21,7 @@ use crate::roster::Roster;
 use crate::traits::Units;
 use crate::{Selector, Traits};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Rulebook {
     pub(crate) guards: Vec<Guard>,
     known: HashMap<EntityId, Known>,
@@ -32,7 +32,7 @@ pub(crate) struct Rulebook {
     have_units_changed: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Guard {
     pub(crate) assertion: Assertion,
     pub(crate) assets: Assets,
@@ -40,7 +40,7 @@ pub(crate) struct Guard {
     actors: HashSet<EntityId>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Known {
     traits: Traits,
     /// How many of its types it has by itself. Tags may add more.

@@ -26,7 +26,7 @@ pub enum AccountState {
     Removed,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Accounts {
     /// The source systems that people come from and leave by, the first preferred.
     directories: Vec<String>,
@@ -38,7 +38,7 @@ pub struct Accounts {
     closed: HashSet<EntityId>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 struct Account {
     /// A place in `directories`. A guest's home is elsewhere.
     directory: Option<usize>,

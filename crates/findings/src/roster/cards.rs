@@ -10,7 +10,7 @@ use selvage_domain::{EntityId, EntityType};
 use crate::tags::{TagRules, Tagged};
 
 /// Of live entities only. A listing of functions has no tags, and a listing of tags makes resources.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Cards {
     rules: TagRules,
     known: HashMap<EntityId, Card>,
@@ -20,7 +20,7 @@ pub(super) struct Cards {
     marked: HashSet<EntityId>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 struct Card {
     entity_type: EntityType,
     is_stand_in: bool,

@@ -27,7 +27,7 @@ use crate::tags::TagRules;
 /// The edges by which something is, for every purpose, an identity.
 pub const ACTING: [EdgeType; 2] = [EdgeType::RUNS_AS, EdgeType::AUTHENTICATES_AS];
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Roster {
     pub accounts: Accounts,
     cards: Cards,

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use selvage_domain::{ConnectorId, Edge, Entity, EntityId};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Ownership {
     /// By owned entity: whether each connector's edge to each owner is live.
     edges: HashMap<EntityId, BTreeMap<(EntityId, ConnectorId), bool>>,

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use selvage_correlation_rules::{CorrelationSettings, LinkChanges, Linker, rule_set_hash};
 use selvage_domain::{Digest, Edge, Entity, EntityId, Hasher, TenantId};
-use selvage_findings::{Assessor, FindingSettings};
-use selvage_path_materializer::{Materializer, PathChanges};
+use selvage_findings::{Assessor, FindingIndexes, FindingSettings};
+use selvage_path_materializer::{Materializer, PathChanges, PathIndexes, Revisited};
 use selvage_revisions::error::{Error, Result};
 use selvage_rows::stitch_runs::Census;
 use selvage_rows::stored::Snapshot;
@@ -20,8 +20,18 @@ pub struct Engine {
     pub materializer: Materializer,
     pub assessor: Assessor,
     live: HashSet<EntityId>,
-    census: Census,
+    pub(crate) census: Census,
     extent: Extent,
+    depth: Depth,
+    /// How many entities it has derived again since its indexes were saved. `None` if they never were.
+    pub(crate) unsaved_work: Option<u64>,
+}
+
+/// How far an engine derives.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    Paths,
+    Findings,
 }
 
 /// What an engine concluded from the changes staged on it.
@@ -34,7 +44,7 @@ pub struct Derived {
 }
 
 impl Engine {
-    pub(crate) fn empty(tenant: &TenantId, basis: &Basis) -> Self {
+    pub(crate) fn empty(tenant: &TenantId, basis: &Basis, depth: Depth) -> Self {
         let linker =
             if basis.rules_enabled { Linker::new(tenant, &basis.settings) } else { Linker::without_rules(tenant) };
         Self {
@@ -44,40 +54,42 @@ impl Engine {
             live: HashSet::new(),
             census: Census::default(),
             extent: Extent::Whole,
+            depth,
+            unsaved_work: None,
         }
     }
 
-    /// An engine with the whole graph staged on it.
-    pub(crate) async fn load(snapshot: &Snapshot, basis: &Basis) -> Result<Self> {
-        let mut engine = Self::empty(&snapshot.tenant, basis);
-        let mut entities = snapshot.batches(Select::All);
-        while let Some(batch) = entities.next().await? {
-            engine.stage_entities(&batch);
+    /// An engine that has settled on the graph under its own settings, ready to be asked what a change would do.
+    pub async fn settled(graph: &Snapshot, rules_enabled: bool, depth: Depth) -> Result<Self> {
+        let basis = Basis::load(graph, rules_enabled).await?;
+        if let Some(engine) = Self::resume(graph, &basis, depth).await? {
+            return Ok(engine);
         }
-        let mut edges = snapshot.batches(Select::All);
-        while let Some(batch) = edges.next().await? {
-            engine.stage_edges(&batch);
-        }
-        Ok(engine)
-    }
-
-    /// The same under the snapshot's own settings.
-    pub async fn staged(snapshot: &Snapshot, rules_enabled: bool) -> Result<Self> {
-        Self::load(snapshot, &Basis::load(snapshot, rules_enabled).await?).await
-    }
-
-    /// An engine that has settled on the graph, ready to be asked what a change would do.
-    pub async fn settled(snapshot: &Snapshot, rules_enabled: bool) -> Result<Self> {
-        let mut engine = Self::staged(snapshot, rules_enabled).await?;
+        let mut engine = Self::empty(&graph.tenant, &basis, depth);
+        engine.stage_all(graph).await?;
         engine.settle();
         Ok(engine)
+    }
+
+    pub(crate) async fn stage_all(&mut self, graph: &Snapshot) -> Result<()> {
+        let mut entities = graph.batches(Select::All);
+        while let Some(batch) = entities.next().await? {
+            self.stage_entities(&batch);
+        }
+        let mut edges = graph.batches(Select::All);
+        while let Some(batch) = edges.next().await? {
+            self.stage_edges(&batch);
+        }
+        Ok(())
     }
 
     pub fn stage_entities(&mut self, entities: &[Entity]) {
         self.linker.stage(entities);
         for entity in entities {
             self.materializer.estate_mut().stage_entity(entity);
-            self.assessor.stage_entity(entity);
+            if self.depth == Depth::Findings {
+                self.assessor.stage_entity(entity);
+            }
             let came_or_went =
                 if entity.is_live() { self.live.insert(entity.id) } else { self.live.remove(&entity.id) };
             if came_or_went {
@@ -88,19 +100,34 @@ impl Engine {
 
     pub fn stage_edges(&mut self, edges: &[Edge]) {
         edges.iter().for_each(|edge| self.materializer.estate_mut().stage_edge(edge));
-        edges.iter().for_each(|edge| self.assessor.stage_edge(edge));
+        if self.depth == Depth::Findings {
+            edges.iter().for_each(|edge| self.assessor.stage_edge(edge));
+        }
     }
 
     pub fn settle(&mut self) -> Derived {
-        let (links, paths) = self.settle_paths();
-        let changes = self.assessor.settle(&self.materializer);
-        let findings = Assessment { changes, sensitive_paths: Some(self.assessor.sensitive_paths()) };
+        let (links, paths, observed) = (self.settle_links(), self.materializer.settle(), self.assessor.observed());
+        let mut findings = Assessment::default();
+        if self.depth == Depth::Findings {
+            let changes = self.assessor.settle(&self.materializer);
+            findings = Assessment { changes, sensitive_paths: Some(self.assessor.sensitive_paths()) };
+        }
+        let Revisited { holders, origins, .. } = self.materializer.revisited();
+        let work = holders.len() + origins.len() + self.assessor.observed() - observed;
+        self.unsaved_work = self.unsaved_work.map(|earlier| earlier + work as u64);
         let extent = std::mem::replace(&mut self.extent, Extent::Changed);
         Derived { links, paths, findings, extent, census: self.census }
     }
 
-    /// Leaves out the findings, which are then behind for good.
-    pub fn settle_paths(&mut self) -> (LinkChanges, PathChanges) {
+    /// Stands in for the first settling. `None` if the indexes are not of the graph that was staged.
+    pub(crate) fn take_up(mut self, paths: PathIndexes<'_>, findings: Option<FindingIndexes<'_>>) -> Option<Self> {
+        self.settle_links();
+        self.materializer = self.materializer.resume(paths)?;
+        findings.into_iter().for_each(|findings| self.assessor.resume(&self.materializer, findings));
+        Some(Self { extent: Extent::Changed, unsaved_work: Some(0), ..self })
+    }
+
+    fn settle_links(&mut self) -> LinkChanges {
         let links = self.linker.settle();
         let estate = self.materializer.estate_mut();
         for change in &links.links {
@@ -113,7 +140,7 @@ impl Engine {
                 self.assessor.stage_link(link, change.after.is_some());
             }
         }
-        (links, self.materializer.settle())
+        links
     }
 }
 

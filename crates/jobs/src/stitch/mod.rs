@@ -1,6 +1,7 @@
 //! The stitch job. Start at [`run`].
 
 pub mod engine;
+mod resume;
 pub(crate) mod reviews;
 pub(crate) mod run;
 pub mod stitcher;

@@ -5,23 +5,25 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use selvage_domain::{Digest, Revision, TenantId};
 use selvage_path_materializer::PathChanges;
+use selvage_revisions::boxed;
 use selvage_revisions::error::Result;
-use selvage_rows::journal;
+use selvage_rows::stitch_indexes::SavedIndexes;
 use selvage_rows::stitch_runs::StitchMode;
 use selvage_rows::stored::Snapshot;
 use selvage_rows::task::Task;
 
 use crate::causes::{Causes, Extent};
-use crate::stitch::engine::{Basis, Derived, Engine};
-use crate::stitch::window;
+use crate::stitch::engine::{Basis, Depth, Derived, Engine};
+use crate::stitch::resume::changes_since;
 use crate::stitch::window::Window;
 
 /// Past this many entities in all, the tenants that were stitched longest ago are dropped from memory.
 const WARM_ENTITIES: u64 = 2_000_000;
 
-/// Whether it is warm or cold changes how long a run takes, and nothing that the run writes.
+/// Whether it is warm, resumes or is cold changes how long a run takes, and nothing that the run writes.
 pub struct Stitcher {
     rules_enabled: bool,
+    may_resume: bool,
     warm: Option<Warm>,
 }
 
@@ -34,8 +36,15 @@ struct Warm {
 }
 
 impl Stitcher {
+    /// One that derives the whole tenant, and so rests on nothing outside the record.
     pub fn cold(rules_enabled: bool) -> Self {
-        Self { rules_enabled, warm: None }
+        Self { rules_enabled, may_resume: false, warm: None }
+    }
+
+    #[boxed(?Send)]
+    pub async fn indexes_to_save(&mut self, latest: &Snapshot) -> Result<Vec<SavedIndexes>> {
+        let Some(warm) = &mut self.warm else { return Ok(Vec::new()) };
+        warm.engine.indexes_to_save(&latest.at(warm.revision), warm.basis).await
     }
 
     pub fn rules_enabled(&self) -> bool {
@@ -64,20 +73,26 @@ impl Stitcher {
         }
 
         let warm = self.warm.take().filter(|warm| is_incremental && warm.basis == basis.hash());
-        let engine = match warm {
-            Some(warm) => warm.catch_up(&snapshot.at(window.state.through)).await?,
-            None if is_incremental && window.state.through == Revision(0) => {
-                Some(Engine::empty(&snapshot.tenant, basis))
-            }
-            None => None,
+        let (stitched, empty) =
+            (snapshot.at(window.state.through), || Engine::empty(&snapshot.tenant, basis, Depth::Findings));
+        let mut engine = match warm {
+            Some(warm) => warm.catch_up(&stitched).await?,
+            None => (is_incremental && stitched.revision == Revision(0)).then(empty),
         };
+        if engine.is_none() && is_incremental && self.may_resume {
+            engine = Engine::resume(&stitched, basis, Depth::Findings).await?;
+        }
         tracing::debug!(warm = engine.is_some(), "stitching");
         let (mut engine, causes) = match engine {
             Some(mut engine) => {
                 let causes = window.causes(snapshot, Some(&mut engine)).await?;
                 (engine, causes)
             }
-            None => (Engine::load(snapshot, basis).await?, window.causes(snapshot, None).await?),
+            None => {
+                let mut engine = empty();
+                engine.stage_all(snapshot).await?;
+                (engine, window.causes(snapshot, None).await?)
+            }
         };
         let derived = engine.settle();
         self.warm =
@@ -87,17 +102,10 @@ impl Stitcher {
 }
 
 impl Warm {
-    /// Takes in what other workers have stitched meanwhile. A purge or a prune leaves no rows to catch up from.
+    /// Takes in what other workers have stitched meanwhile.
     async fn catch_up(mut self, stitched: &Snapshot) -> Result<Option<Engine>> {
-        let entries = journal::entries_since(stitched, self.revision).await?;
-        let is_whole = self.revision.0 + entries.len() as u64 == stitched.revision.0;
-        if !is_whole || entries.iter().any(window::is_purge) {
-            return Ok(None);
-        }
-        for entry in &entries {
-            window::stage_revision(stitched, entry, &mut self.engine).await?;
-        }
-        self.engine.settle();
+        let Some(entries) = changes_since(stitched, self.revision).await? else { return Ok(None) };
+        self.engine.catch_up(stitched, &entries).await?;
         Ok(Some(self.engine))
     }
 }
@@ -110,7 +118,7 @@ impl Stitchers {
     pub fn take_for(&self, task: &Task, tenant: &TenantId, rules_enabled: bool) -> Stitcher {
         let mut all = self.lock();
         let position = all.iter().position(|(owner, _)| owner == tenant).filter(|_| matches!(task, Task::Stitch(_)));
-        Stitcher { rules_enabled, warm: position.and_then(|at| all.remove(at)).map(|(_, warm)| warm) }
+        Stitcher { rules_enabled, may_resume: true, warm: position.and_then(|at| all.remove(at)).map(|(_, warm)| warm) }
     }
 
     pub fn keep(&self, tenant: &TenantId, stitcher: Stitcher) {

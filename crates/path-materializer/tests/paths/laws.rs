@@ -83,11 +83,16 @@ proptest! {
     }
 
     #[test]
-    fn incremental_runs_equal_a_full_run(rounds in history(true)) {
+    fn incremental_runs_equal_a_full_run(rounds in history(true), restarts: [bool; 8]) {
         let (mut world, mut warm) = (World::default(), Materializer::default());
         let (mut routes, mut grants) = (BTreeMap::new(), BTreeMap::new());
-        for round in rounds {
+        for (round, restarts) in rounds.into_iter().zip(restarts) {
             let before: BTreeSet<_> = joined(&warm).into_keys().collect();
+            if restarts {
+                let indexes = serde_json::from_value(json!(warm.indexes())).unwrap();
+                warm = staged(Materializer::awaiting(&indexes), &world).resume(indexes).unwrap();
+                prop_assert_eq!(&joined(&warm.clone()).into_keys().collect::<BTreeSet<_>>(), &before);
+            }
             for edit in round {
                 edit.record(&mut world);
                 edit.stage(warm.estate_mut());
@@ -171,14 +176,18 @@ impl Edit {
     }
 }
 
-/// Stages in another order than the history did: backwards, and entities last.
 fn full_run(world: &World) -> (Materializer, PathChanges) {
-    let mut graph = Materializer::default();
+    let mut graph = staged(Materializer::default(), world);
+    let changes = graph.settle();
+    (graph, changes)
+}
+
+/// In another order than the history's: backwards, and entities last.
+fn staged(mut graph: Materializer, world: &World) -> Materializer {
     world.links.iter().rev().for_each(|link| graph.estate_mut().stage_link(link));
     world.edges.iter().rev().for_each(|edge| graph.estate_mut().stage_edge(edge));
     world.entities.values().rev().for_each(|entity| graph.estate_mut().stage_entity(entity));
-    let changes = graph.settle();
-    (graph, changes)
+    graph
 }
 
 fn apply<T: PartialEq + std::fmt::Debug>(halves: &mut BTreeMap<(EntityId, EntityId), Arc<T>>, changes: &[Change<T>]) {

@@ -33,7 +33,7 @@ impl Service {
         place.run(async move || surroundings(&latest, &wanted).await).await
     }
 
-    /// Derives the whole tenant in memory, so it takes about as long as a full rescan. Nothing is written.
+    /// Reads the whole graph, and derives all that the proposal bears on. Nothing is written.
     #[doc(hidden)]
     #[boxed]
     pub async fn check(&self, caller: &Caller, proposal: Proposal) -> Result<CheckReport> {

@@ -22,14 +22,14 @@ impl Service {
         self.simulate(place, None, async move |premise| replay::replay(&premise.snapshot, revision).await).await
     }
 
-    /// Derives the whole tenant in memory, so it takes about as long as a full rescan.
+    /// Reads the whole graph, and derives all that leads to what is taken away.
     pub async fn what_if(&self, tenant: &TenantId, request: WhatIfRequest) -> Result<WhatIf> {
         let place = self.simulations.join(tenant)?;
         self.caught_up(tenant, request.as_of.is_none()).await?;
         self.simulate(place, request.as_of, async move |premise| answer::what_if(&premise, &request).await).await
     }
 
-    /// Derives the whole tenant in memory, so it takes at least as long as a full rescan.
+    /// Tries many changes, so it can take as long as a full rescan.
     pub async fn fixes(&self, tenant: &TenantId, query: FixQuery) -> Result<FixList> {
         let place = self.simulations.join(tenant)?;
         self.caught_up(tenant, query.as_of.is_none()).await?;

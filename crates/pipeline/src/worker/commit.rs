@@ -11,6 +11,7 @@ use selvage_jobs::dispatch;
 use selvage_jobs::prune::horizon::by_retention;
 use selvage_jobs::seal::facts::Facts;
 use selvage_jobs::seal::manifest;
+use selvage_jobs::stitch::stitcher::Stitcher;
 use selvage_revisions::error::{Error, Result};
 use selvage_revisions::stamp::Stamp;
 use selvage_revisions::tally::Tally;
@@ -19,6 +20,7 @@ use selvage_rows::findings::FindingRow;
 use selvage_rows::journal;
 use selvage_rows::journal::JournalEntry;
 use selvage_rows::link_settings::load;
+use selvage_rows::stitch_indexes::SavedIndexes;
 use selvage_rows::stitch_runs::rules_enabled;
 use selvage_rows::stored::{Snapshot, Stored};
 use selvage_rows::task::{FollowUp, StitchTask, Task};
@@ -51,6 +53,8 @@ impl Service {
         let Changes { writes, alerts, mut follow_ups, outcome, .. } = changes;
         match task {
             Task::Stitch(_) => follow_ups.extend(by_retention(&snapshot, stamp.now).await?),
+            // They hold the keys on which entities were matched.
+            Task::Purge { .. } if !writes.is_empty() => SavedIndexes::discard(&snapshot).await?,
             Task::Sweep { prune } => self.sweep(lease, &snapshot, prune).await?,
             _ => {}
         }
@@ -64,6 +68,9 @@ impl Service {
             if stop.is_cancelled() {
                 return batches.settle().await.map(|()| false);
             }
+        }
+        if let Err(error) = save_indexes(&mut stitcher, &snapshot).await {
+            tracing::warn!(%error, "could not save the stitcher's indexes, so the next to start will derive more");
         }
         let previous = match lease.head {
             Revision(0) => stamp.now,
@@ -128,6 +135,14 @@ impl Service {
         let own = if self.config.runs_own_jobs { None } else { load(snapshot).await?.debounce_ms };
         Ok(own.map_or(self.config.debounce, Duration::from_millis))
     }
+}
+
+/// They are of the graph that the job read, and so hold whether or not it is published.
+async fn save_indexes(stitcher: &mut Stitcher, snapshot: &Snapshot) -> Result<()> {
+    for indexes in stitcher.indexes_to_save(snapshot).await? {
+        indexes.save(snapshot).await?;
+    }
+    Ok(())
 }
 
 /// Keeps batches with the store while the next is being serialized.

@@ -10,7 +10,7 @@ use selvage_domain::{Edge, Entity, EntityId};
 use selvage_findings::{Change, Observation};
 use selvage_jobs::apply::decide;
 use selvage_jobs::graph_update::GraphUpdate;
-use selvage_jobs::stitch::engine::{Derived, Engine};
+use selvage_jobs::stitch::engine::{Depth, Derived, Engine};
 use selvage_path_materializer::Materializer;
 use selvage_queries::changes::documents::AccessChange;
 use selvage_queries::check::{CheckReport, CheckedAccess, FindingChange, blind_spots, describe};
@@ -53,7 +53,7 @@ pub async fn check(premise: &Premise, proposal: &Checked) -> Result<CheckReport>
         causes.extend(own.iter().map(|cause| states[0].cause(&states[1], cause)));
         plans.push(states);
     }
-    let mut engine = Engine::settled(snapshot, premise.rules_enabled).await?;
+    let mut engine = Engine::settled(snapshot, premise.rules_enabled, Depth::Findings).await?;
     settle(&mut engine, &mut rows);
     update.entities().iter().for_each(|change| rows.put(change.after.clone()));
     update.edges().iter().for_each(|edge| rows.put_edge(edge.clone()));

@@ -93,5 +93,5 @@ fn on_paper(path: Path<'_>) -> PaperPath {
 fn other_holder(after: &Materializer, path: &PaperPath) -> Option<EntityId> {
     let routes = after.routes_of(path.id.workload_id);
     let is_reached = |holder: &EntityId| routes.binary_search_by_key(holder, |route| route.holder_id).is_ok();
-    after.grants_on(path.id.destination_id).iter().map(|grant| grant.holder_id).find(is_reached)
+    after.holders_on(path.id.destination_id).find(is_reached)
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools as _;
 use selvage_domain::{Edge, EdgeType, Entity, EntityId, EntityStatus, Link, Removal, Time};
-use selvage_jobs::stitch::engine::{Derived, Engine};
+use selvage_jobs::stitch::engine::{Depth, Derived, Engine};
 use selvage_path_materializer::Materializer;
 use selvage_queries::names::{records, resolve_exactly};
 use selvage_queries::paths::lookup::derived_step;
@@ -29,7 +29,7 @@ pub(crate) struct Removals {
 
 impl Simulation {
     pub(crate) async fn load(snapshot: &Snapshot, rules_enabled: bool) -> Result<Self> {
-        Ok(Self { engine: Engine::settled(snapshot, rules_enabled).await? })
+        Ok(Self { engine: Engine::settled(snapshot, rules_enabled, Depth::Findings).await? })
     }
 
     pub(crate) fn erase(&mut self, removals: &Removals) -> Derived {

@@ -57,10 +57,11 @@ fn company(roles: &[Role]) -> Company {
 
 #[tokio::test]
 async fn a_warm_engine_a_cold_one_and_searches_from_both_ends_agree() {
-    let (world, rng) = (World::start(Backend::Embedded).await.unwrap(), &mut Rng::with_seed(1));
+    let (mut world, rng) = (World::start(Backend::Embedded).await.unwrap(), &mut Rng::with_seed(1));
     let mut roles = Vec::from_iter((0..ACCOUNTS.len()).map(|number| role(number, rng)));
     let mut escalations = 0;
     for round in 0..10 {
+        world.restart_now_and_then(round);
         for number in rng.choose_multiple(0..ACCOUNTS.len(), 2) {
             roles[number] = role(number, rng);
         }
