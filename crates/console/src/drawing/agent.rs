@@ -113,10 +113,10 @@ fn data(agent: &Agent, uses: &[Stop]) -> Vec<Stop> {
         } else {
             item.sensitivity.map(text::label)
         };
-        let detail = mark.into_iter().chain([item.levels.iter().join(", ")]).join(" · ");
+        let traits = mark.into_iter().chain([item.levels.iter().join(", ")]).collect();
         let row_of = |name: &String| uses.iter().position(|it| it.node.full_name.as_ref() == Some(name));
         let from = item.through.iter().find_map(row_of).map(|row| (2, row));
-        Stop { from, ..Stop::new(Node { detail, ..plain }, item.assurance, item.escalation) }
+        Stop { from, ..Stop::new(Node { traits, ..plain }, item.assurance, item.escalation) }
     };
     let all = agent.writes.iter().chain(&agent.reads).unique_by(|it| (it.entity_id, &it.resource));
     shortened(all.sorted_by_key(|it| (it.effect.min(BlastEffect::Changes), it.is_wildcard)).map(stop), 0)

@@ -131,15 +131,12 @@ impl Stack {
         let account = names.get(&members[0]).and_then(|entity| entity.account_name.as_deref());
         match bundle {
             // The only box of a column has nothing to narrow, so it leads to its entity.
-            Bundle::One(_) if self.bundles.len() == 1 && first.detail.ends_with(&format!("· {system_name}")) => first,
-            Bundle::One(_) if self.bundles.len() == 1 => {
-                Node { detail: format!("{} · {system_name}", first.detail), ..first }
-            }
-            Bundle::One(id) => Node { detail: format!("{} · {paths}", first.detail), url: narrowed(id), ..first },
+            Bundle::One(_) if self.bundles.len() == 1 => first.with(system_name),
+            Bundle::One(id) => Node { url: narrowed(id), ..first.with(paths) },
             Bundle::Kind(kind, _) => Node {
                 name: format!("{count} × {}", names.get(&members[0]).map_or(kind.clone(), entity::kind)),
                 full_name: None,
-                detail: format!("{} · {paths}", account.unwrap_or(system_name)),
+                traits: vec![account.unwrap_or(system_name).to_owned(), paths],
                 url: narrowed(kind),
                 look: Look::Bundle,
                 ..first

@@ -20,7 +20,8 @@ pub(super) struct Node {
     pub(super) name: String,
     /// Shown on hover, when `name` leaves some of it out.
     pub(super) full_name: Option<String>,
-    pub(super) detail: String,
+    /// What is said beneath its name.
+    pub(super) traits: Vec<String>,
     pub(super) icon: Icon,
     pub(super) system: &'static str,
     pub(super) url: Option<String>,
@@ -39,36 +40,38 @@ pub(super) enum Look {
 impl Node {
     pub(super) fn of(id: EntityId, names: &Names) -> Self {
         let Some(entity) = names.get(&id) else {
-            return Self { detail: format!("{id:.12}"), ..Self::unscanned(entity::UNKNOWN) };
+            return Self { traits: vec![format!("{id:.12}")], ..Self::unscanned(entity::UNKNOWN) };
         };
-        let traits = [Some(entity::kind(entity)), entity.account_name.clone(), entity::distinction(entity, names)];
-        let kind = traits.into_iter().flatten().unique().join(" · ");
-        let (look, detail) = match entity.status {
-            EntityStatus::Active => (Look::Single, kind),
-            status => (Look::Faded, format!("{} · {kind}", text::label(status))),
+        let (look, status) = match entity.status {
+            EntityStatus::Active => (Look::Single, None),
+            status => (Look::Faded, Some(text::label(status))),
         };
+        let traits =
+            [status, Some(entity::kind(entity)), entity.account_name.clone(), entity::distinction(entity, names)];
+        let traits = traits.into_iter().flatten().collect();
         let (icon, system) = (entity.entity_type.into(), system::class(&entity.source_system));
         let (name, full_name) = (entity::short_name(entity).to_owned(), Some(entity.display_name.clone()));
-        Self { name, full_name, detail, icon, system, url: Some(urls::entity(id)), look }
+        Self { name, full_name, traits, icon, system, url: Some(urls::entity(id)), look }
+    }
+
+    pub(super) fn with(mut self, more: impl Into<String>) -> Self {
+        self.traits.push(more.into());
+        self
+    }
+
+    fn detail(&self) -> String {
+        self.traits.iter().unique().join(" · ")
     }
 
     pub(super) fn unscanned(name: &str) -> Self {
         let (name, system) = (name.to_owned(), system::class(""));
-        Self {
-            name,
-            full_name: None,
-            detail: String::new(),
-            icon: Icon::Question,
-            system,
-            url: None,
-            look: Look::Faded,
-        }
+        Self { name, full_name: None, traits: Vec::new(), icon: Icon::Question, system, url: None, look: Look::Faded }
     }
 
     /// For all that a column has no room for.
     pub(super) fn rest(count: usize, detail: String, url: Option<String>) -> Self {
         let more = Self::unscanned(&format!("{} more", text::number(count)));
-        Self { detail, icon: Icon::Stack, url, look: Look::Bundle, ..more }
+        Self { icon: Icon::Stack, url, look: Look::Bundle, ..more.with(detail) }
     }
 
     /// As an item of a list, for where there is no room to draw.
@@ -76,7 +79,7 @@ impl Node {
         html! {
             li {
                 span.entity.(self.system) { a href=[&self.url] { (self.icon) bdi { (self.name) } } }
-                span.beneath { (self.detail) }
+                span.beneath { (self.detail()) }
             }
         }
     }
@@ -91,7 +94,7 @@ impl Node {
         };
         html! {
             a.node.(self.system).(self.look) href=[&self.url] {
-                title { (self.full_name.as_ref().unwrap_or(&self.name)) " (" (self.detail) ")" }
+                title { (self.full_name.as_ref().unwrap_or(&self.name)) " (" (self.detail()) ")" }
                 @if self.look == Look::Bundle {
                     rect.box x=(left + 4) y=(top + 4) width=(width) height=(HEIGHT) rx="8" {}
                 }
@@ -99,7 +102,7 @@ impl Node {
                 rect.tile x=(left + 8) y=(top + 9) width="28" height="28" rx="6" {}
                 (self.icon.at(left + 14, top + 15))
                 svg x=(left + TEXT_LEFT) y=(top) width=(width - TEXT_LEFT - 4) height=(HEIGHT) {
-                    (line("name", 20, &self.name, NAME_LETTER)) (line("detail", 36, &self.detail, DETAIL_LETTER))
+                    (line("name", 20, &self.name, NAME_LETTER)) (line("detail", 36, &self.detail(), DETAIL_LETTER))
                 }
             }
         }

@@ -55,7 +55,7 @@ async fn page(visitor: &Visitor, mut query: ReviewQuery, typed: Option<&Ruling>)
     let here = &if typed.is_some() { Address::new(HERE) } else { visitor.here.clone() };
     let queue = service.review_queue(tenant, query.clone()).await?;
     (query.limit, query.cursor) = (Some(Limit::MAX), None);
-    let all = block::length(&service.review_queue(tenant, query).await?);
+    let all = block::length(here, &queue, service.review_queue(tenant, query)).await?;
     let context = Context {
         names: service
             .entity_summaries(tenant, queue.items.iter().flat_map(|it| it.setback.entity_ids.clone()).collect())

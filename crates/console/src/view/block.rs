@@ -22,16 +22,26 @@ pub(crate) fn total(count: u64, [one, many]: [&str; 2], order: &str) -> Markup {
 /// The same for a list that comes in pages and is not always counted.
 pub(crate) fn page_total<T>(here: &Address, page: &List<T>, all: Option<u64>, nouns: [&str; 2], order: &str) -> Markup {
     let shown = page.items.len() as u64;
-    match (all, here.get("cursor").is_none() && page.next_cursor.is_none()) {
+    match (all, is_whole(here, page)) {
         (_, true) => total(shown, nouns, order),
         (Some(all), _) => total(all, nouns, order),
         (None, _) => html! { p.muted { "More than " (text::counted(shown, nouns[0], nouns[1])) ", " (order) "." } },
     }
 }
 
-/// The length of a list, if its first page at the largest size is all of it.
-pub(crate) fn length<T>(first: &List<T>) -> Option<u64> {
-    first.next_cursor.is_none().then_some(first.items.len() as u64)
+/// The length of a list, if `largest`, its first page at the largest size, is all of it. That is read only when `page`
+/// is not.
+pub(crate) async fn length<T, E>(
+    here: &Address,
+    page: &List<T>,
+    largest: impl Future<Output = Result<List<T>, E>>,
+) -> Result<Option<u64>, E> {
+    let length = |list: &List<T>| list.next_cursor.is_none().then_some(list.items.len() as u64);
+    Ok(if is_whole(here, page) { length(page) } else { length(&largest.await?) })
+}
+
+fn is_whole<T>(here: &Address, page: &List<T>) -> bool {
+    here.get("cursor").is_none() && page.next_cursor.is_none()
 }
 
 /// Items of a list, with all but the first few folded away.

@@ -26,7 +26,7 @@ pub(super) async fn list(visitor: Visitor, Params(mut query): Params<SyncQuery>)
     let (here, connector) = (&visitor.here, query.connector_id.clone());
     let syncs = visitor.service.syncs(visitor.tenant(), query.clone()).await?;
     (query.limit, query.cursor) = (Some(Limit::MAX), None);
-    let all = block::length(&visitor.service.syncs(visitor.tenant(), query).await?);
+    let all = block::length(here, &syncs, visitor.service.syncs(visitor.tenant(), query)).await?;
     let body = html! {
         div.filters {
             (block::choices(here, "waiting_for_review", &[(None, "All"), (Some("true"), "Held for review")]))
