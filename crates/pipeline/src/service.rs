@@ -83,7 +83,13 @@ impl Default for Config {
 impl Config {
     /// For a process with no workers: jobs run at once, with no debounce, while their caller waits.
     pub fn standalone() -> Self {
-        Self { debounce: Duration::ZERO, runs_own_jobs: true, ..Self::default() }
+        Self::default().without_workers()
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_workers(self) -> Self {
+        Self { debounce: Duration::ZERO, runs_own_jobs: true, ..self }
     }
 }
 

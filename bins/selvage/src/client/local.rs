@@ -117,8 +117,7 @@ fn config(store: &str) -> Result<(Config, SigningArgs)> {
         let complaint = complaint.lines().next().unwrap_or_default().trim_start_matches("error: ");
         Failure::bad_input(format_args!("a variable in the environment has an {complaint}"))
     })?;
-    let (mut config, standalone) = (environment.pipeline.config(), Config::standalone());
-    (config.debounce, config.runs_own_jobs) = (standalone.debounce, standalone.runs_own_jobs);
+    let mut config = environment.pipeline.config().without_workers();
     config.courier =
         environment.pipeline.courier(store).map_err(|error| Failure::bad_input(format_args!("{error:#}")))?;
     Ok((config, environment.pipeline.signing))
