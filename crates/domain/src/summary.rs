@@ -20,6 +20,23 @@ pub struct EntitySummary {
     pub account_name: Option<String>,
 }
 
+impl EntitySummary {
+    /// The first of its account, its system, its kind and its source id that no namesake among `others` shares. `None`
+    /// if it has no namesake. `words` gives the last three as the caller shows them.
+    #[doc(hidden)]
+    pub fn distinction<'a>(
+        &self,
+        others: impl IntoIterator<Item = &'a Self>,
+        words: impl Fn(&Self) -> [String; 3],
+    ) -> Option<String> {
+        let traits = |it: &Self| [it.account_name.clone()].into_iter().chain(words(it).map(Some)).collect::<Vec<_>>();
+        let namesakes = others.into_iter().filter(|it| it.id != self.id && it.display_name == self.display_name);
+        let theirs: Vec<_> = namesakes.map(traits).collect();
+        let mut own = traits(theirs.first().map(|_| self)?).into_iter().enumerate();
+        own.find(|(index, own)| own.is_some() && theirs.iter().all(|it| it[*index] != *own))?.1
+    }
+}
+
 impl From<&Entity> for EntitySummary {
     fn from(entity: &Entity) -> Self {
         Self {

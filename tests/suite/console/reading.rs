@@ -145,3 +145,16 @@ async fn a_drawing_tells_namesakes_apart_and_so_does_a_ranking() {
     ["job", "twin"].iter().for_each(|id| page.assert_reads(&format!("export Workload · {id} · 1 path")));
     visit.page("/what-if").await.assert_reads("Remove Ledger ACL (permission) from Ledger ACL (role)");
 }
+
+#[tokio::test]
+async fn a_ranking_tells_namesakes_of_one_kind_apart() {
+    let site = Site::empty().await;
+    let graph = Graph::of("one").node_with("resource", "ledger", json!({"sensitivity": "restricted"}));
+    let graph = graph.node("identity", "dev").node("identity", "prod").edge("dev", "TRUSTED_BY", "prod");
+    let mut scan = site.world.scan_of(&graph.workload("job", "dev").grant("prod", "ledger"));
+    for node in scan["nodes"].as_array_mut().unwrap().iter_mut().filter(|node| node["nodeType"] == "identity") {
+        node["displayName"] = "deploy".into();
+    }
+    site.world.send_scan(scan).await;
+    site.admin().await.page("/what-if").await.assert_reads("Stop deploy (prod) from trusting deploy (dev)");
+}

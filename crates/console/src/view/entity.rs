@@ -40,16 +40,11 @@ fn bare_link(id: EntityId, names: &Names) -> Markup {
     names.get(&id).map_or_else(|| html! { span.muted title=(id) { (UNKNOWN) } }, link)
 }
 
-/// The first of its account, its system, its kind and its source id that no namesake shares. `None` if it has none.
+/// What tells it from its namesakes, if it has any.
 pub(crate) fn distinction(entity: &EntitySummary, names: &Names) -> Option<String> {
-    let traits = |it: &EntitySummary| {
-        let system = system::name(&it.source_system).to_owned();
-        [it.account_name.clone(), Some(system), Some(kind(it)), Some(text::shortened(&it.source_id, 36))]
-    };
-    let namesakes = names.values().filter(|it| it.id != entity.id && it.display_name == entity.display_name);
-    let theirs: Vec<_> = namesakes.map(traits).collect();
-    let mut own = traits(theirs.first().map(|_| entity)?).into_iter().enumerate();
-    own.find(|(index, own)| own.is_some() && theirs.iter().all(|it| it[*index] != *own))?.1
+    let words =
+        |it: &EntitySummary| [system::name(&it.source_system).to_owned(), kind(it), text::shortened(&it.source_id, 36)];
+    entity.distinction(names.values(), words)
 }
 
 pub(crate) fn name(id: EntityId, names: &Names) -> &str {

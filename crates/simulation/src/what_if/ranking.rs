@@ -102,10 +102,10 @@ async fn try_out(
 
 fn title(from: &EntitySummary, edge_type: Option<&EdgeType>, to: &EntitySummary) -> String {
     // Linked records often share a name, and so do a policy and its one statement.
-    let [from, to] = [from, to].map(|entity| match from.display_name == to.display_name {
-        true if from.source_system == to.source_system => format!("{} ({})", entity.display_name, entity.entity_type),
-        true => format!("{} ({})", entity.display_name, entity.source_system),
-        false => entity.display_name.clone(),
+    let words = |it: &EntitySummary| [it.source_system.clone(), it.entity_type.to_string(), it.source_id.clone()];
+    let [from, to] = [from, to].map(|entity| match entity.distinction([from, to], words) {
+        Some(distinction) => format!("{} ({distinction})", entity.display_name),
+        None => entity.display_name.clone(),
     });
     match edge_type.map(EdgeType::as_str) {
         Some("APPLIES_TO" | "GRANTS") => format!("Remove {to} from {from}"),
