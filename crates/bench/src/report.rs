@@ -35,9 +35,11 @@ pub(crate) fn native(runs: &[Native]) {
     });
     line("The store (× the files)", &|run| size(run.store_bytes, run));
     for (index, (name, _)) in runs.iter().take(1).flat_map(|run| run.later.iter().enumerate()) {
-        let cell =
-            |run: &Native| run.later.get(index).map(|(_, it)| spent(it, run.first.processor)).unwrap_or_default();
-        line(&format!("{name} (× the first load)"), &cell);
+        let cell = |run: &Native| {
+            let cost = |it: &Spent| format!("{}, {}", spent(it, run.first.processor), mebibytes(it.peak_bytes));
+            run.later.get(index).map(|(_, it)| cost(it)).unwrap_or_default()
+        };
+        line(&format!("{name} (× the first load), peak memory"), &cell);
     }
     line("Services on MongoDB: by the clock", &|run| run.on_mongo.map(|it| time(it.0)).unwrap_or_default());
     line("Services on MongoDB: disk (× the files)", &|run| run.on_mongo.map(|it| size(it.1, run)).unwrap_or_default());

@@ -62,7 +62,7 @@ pub struct Assessor {
     pub(crate) resumed: Option<Arc<Self>>,
 }
 
-/// What was staged comes to.
+/// What the staged changes bear on.
 pub(crate) struct Staged {
     reprofiled: HashSet<EntityId>,
     /// To be observed again.

@@ -19,6 +19,8 @@ use crate::database::Backend;
 use crate::deployment::Deployment;
 
 const PARSES: u32 = 3;
+/// More than any estate has, so that a broad search is timed and not refused.
+const SEARCH_ROWS: &str = "1000000000";
 
 /// An estate's files, and a store beside them.
 pub(crate) struct Site {
@@ -59,7 +61,8 @@ impl Site {
     /// Paths in `line` are within the site.
     pub(crate) fn selvage(&self, line: &str) -> Result<Spent> {
         let mut command = Command::new(std::env::current_exe()?.with_file_name("selvage"));
-        run(command.env_clear().current_dir(&self.home).args(line.split(' ')), self.limit)
+        command.env_clear().env("SELVAGE_MAX_SEARCH_ROWS", SEARCH_ROWS);
+        run(command.current_dir(&self.home).args(line.split(' ')), self.limit)
     }
 
     pub(crate) fn answer(&self, line: &str) -> Result<Value> {
