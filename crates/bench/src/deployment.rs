@@ -16,7 +16,7 @@ use crate::native::process::peak_memory;
 
 const START_LIMIT: Duration = Duration::from_secs(30);
 /// Longer than any load, so that a load is stitched once, and nobody gives up waiting for it.
-const PATIENCE_MS: &str = "7200000";
+const PATIENCE: Duration = Duration::from_hours(2);
 
 pub(crate) struct Deployment {
     pub(crate) database: Database,
@@ -35,7 +35,8 @@ impl Deployment {
             let mut command = Command::new(std::env::current_exe()?.with_file_name(program));
             command.args(arguments.split_whitespace()).kill_on_drop(true);
             command.env("SELVAGE_STORE", database.location()).env("SELVAGE_LISTEN", &address);
-            command.env("STITCH_DEBOUNCE_MS", PATIENCE_MS).env("SELVAGE_WAIT_MS", PATIENCE_MS);
+            command
+                .envs(["STITCH_DEBOUNCE_MS", "SELVAGE_WAIT_MS"].map(|name| (name, PATIENCE.as_millis().to_string())));
             command.env("SELVAGE_LOG", std::env::var("SELVAGE_LOG").as_deref().unwrap_or("error"));
             Ok(command)
         };
@@ -68,6 +69,16 @@ impl Deployment {
         let status = self.get("/status").await?;
         ensure!(status["jobs_pending"] == 0 && status["waiting_for_review"][0].is_null(), "unfinished: {status}");
         Ok(taken)
+    }
+
+    /// Waits until no job is left.
+    pub(crate) async fn settle(&self) -> Result<()> {
+        let started = Instant::now();
+        while self.get("/status").await?["jobs_pending"] != 0 {
+            ensure!(started.elapsed() < PATIENCE, "the workers did not finish");
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+        Ok(())
     }
 
     /// Fails unless the first stitch run found what the generator says is there.

@@ -7,9 +7,9 @@ pub(crate) mod process;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use selvage_estate::{ManagedPolicies, Options, generate};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -21,6 +21,8 @@ use crate::deployment::Deployment;
 const PARSES: u32 = 3;
 /// More than any estate has, so that a broad search is timed and not refused.
 const SEARCH_ROWS: &str = "1000000000";
+/// The command line gives up on a server after this long without an answer. The load goes on.
+const CLIENT_PATIENCE: Duration = Duration::from_mins(30);
 
 /// An estate's files, and a store beside them.
 pub(crate) struct Site {
@@ -123,12 +125,21 @@ pub(crate) async fn measure(site: &Site, accounts: usize, mongo: Option<&Backend
         ("Importing it", "ingest added.json".to_owned()),
     ];
     for (name, line) in questions {
-        native.later.push((name, site.selvage(&line)?));
+        let spent = site.selvage(&line)?;
+        eprintln!("  {name}: {:.1?}, {} MiB", spent.processor, spent.peak_bytes >> 20);
+        native.later.push((name, spent));
     }
     if let Some(backend) = mongo {
         let deployment = Deployment::start(backend).await?;
-        let load = site.selvage(&format!("ingest estate {}", deployment.client_options()))?;
-        native.on_mongo = Some((load.clock, deployment.database.bytes_on_disk().await?));
+        let started = Instant::now();
+        let load = site.selvage(&format!("ingest estate {}", deployment.client_options()));
+        if started.elapsed() < CLIENT_PATIENCE {
+            load?;
+        }
+        deployment.settle().await?;
+        native.on_mongo = Some((started.elapsed(), deployment.database.bytes_on_disk().await?));
+        let paths = &deployment.get("/status").await?["paths"];
+        ensure!(*paths == native.status["paths"], "the services found {paths} paths, unlike the embedded store");
         deployment.stop().await?;
     }
     Ok(native)
