@@ -33,7 +33,7 @@ struct Options {
     #[arg(long, value_delimiter = ',', default_value = "1,10,100")]
     accounts: Vec<usize>,
     /// After this many seconds a command is stopped, and reported as that
-    #[arg(long, default_value_t = 3600)]
+    #[arg(long, default_value_t = 7200)]
     limit: u64,
     /// The npm package with AWS's managed policies
     #[arg(long, env = "SELVAGE_TEST_POLICIES")]
